@@ -19,7 +19,7 @@ from boundmem.paths import Home
 Value = TypeVar("Value")
 
 # Raise it with any change to the tables, or to how a text becomes words and traits.
-VERSION = 10
+VERSION = 11
 _TEXT_TABLES = {
     "state": "TABLE state (key TEXT PRIMARY KEY, value) WITHOUT ROWID",
     "projects": "TABLE projects (number INTEGER PRIMARY KEY, name TEXT UNIQUE, passages INTEGER DEFAULT 0)",

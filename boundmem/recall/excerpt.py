@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from boundmem.recall.query import Term
+from boundmem.recall.spelling import plain, plain_with_places
 from boundmem.recall.words import is_unspaced
 
 
@@ -23,21 +25,22 @@ def excerpt(text: str, terms: Iterable[Term], width: int) -> str:
 
 def match_spans(text: str, terms: Iterable[Term]) -> list[tuple[int, int, Term]]:
     """Where the terms stand in a text, roughly as the index's stemmer would have it."""
-    # Lower-casing must not move anything, as it would for İ.
-    lower = text.replace("İ", "I").lower()
+    lower, places = plain_with_places(text)
     spans = []
     for term in terms:
-        for stem in map(_stem, term.forms):
+        for stem in filter(None, map(_stem, term.forms)):
             place = lower.find(stem)
             while place >= 0:
-                inside_word = place and lower[place - 1].isalnum() and not text[place].isupper()
+                inside_word = place and lower[place - 1].isalnum() and not text[places[place]].isupper()
                 if not inside_word or is_unspaced(stem[0]):
-                    spans.append((place, place + len(stem), term))
+                    spans.append((places[place], places[place + len(stem)], term))
                 place = lower.find(stem, place + len(stem))
     return sorted(spans, key=lambda span: span[:2])
 
 
+@lru_cache(maxsize=256)
 def _stem(form: str) -> str:
+    form = plain(form)
     if " " in form:
         return form.replace(" ", "") if is_unspaced(form[0]) else form
     return re.sub(r"(?<=\w{3})(?:ation|ing|ies|ed|es|[sey])$", "", form)

@@ -22,6 +22,7 @@ from boundmem.recall.passage import (
     thread_addresses,
     thread_of,
 )
+from boundmem.recall.spelling import plain
 from boundmem.recall.words import searchable, words
 
 _INSERT = f"INSERT INTO passages VALUES ({', '.join('?' * len(Passage.__struct_fields__))})"
@@ -66,7 +67,7 @@ class Index:
 
     def holding(self, phrases: Iterable[str], scope: Scope, column: str = "") -> set[int]:
         """The addresses of the passages with any of the phrases. Quoted, a phrase is never FTS syntax."""
-        quoted = " OR ".join('"' + phrase.replace('"', " ") + '"' for phrase in phrases)
+        quoted = " OR ".join('"' + plain(phrase).replace('"', " ") + '"' for phrase in phrases)
         statement = "SELECT json_group_array(rowid) FROM words WHERE words MATCH ? AND rowid BETWEEN ? AND ?"
         return self._addresses(statement, scope, f"{column} : ({quoted})" if column else quoted)
 
@@ -79,7 +80,7 @@ class Index:
     def threads_with_voice(self, word: str, scope: Scope) -> set[int]:
         """The threads in which somebody with this word in their name speaks, by their first addresses."""
         statement = "SELECT json_group_array(thread) FROM voices WHERE word = ? AND thread BETWEEN ? AND ?"
-        return self._addresses(statement, scope, word)
+        return self._addresses(statement, scope, plain(word))
 
     def passages(self, addresses: Iterable[int]) -> list[Passage]:
         """Those that exist and have not expired, in order."""
@@ -147,7 +148,7 @@ class Index:
         self.database.executemany("INSERT INTO words (rowid, told, asked) VALUES (?, ?, ?)", sorted(texts))
         self.database.executemany(
             "INSERT OR IGNORE INTO voices VALUES (?, ?)",
-            [(word, thread) for speaker, thread in voices for word in words(speaker.lower())],
+            [(word, thread) for speaker, thread in voices for word in words(plain(speaker))],
         )
         self._count((passage.address for passage in passages), 1)
 

@@ -78,7 +78,7 @@ def analyze(text: str) -> Analysis:
     if text.startswith(english.NO_ANSWER) and " but " not in text and len(sentences(text)) == 1:
         traits = ENDS_ASKING | ONLY_ASKS
     told, asked = searchable(statements), searchable(questions)
-    found = set(told.lower().split())
+    found = set(told.split())
     traits |= (
         TELLS_TIME * (not found.isdisjoint(english.TIME_WORDS))
         | TELLS_NAME * bool(re.search(r" [a-z]+ [\"`]?[A-Z][^\W\d]", statements))

@@ -21,6 +21,7 @@ from boundmem.recall.literals import literals_held
 from boundmem.recall.matches import AFTERMATH_DAYS, Match, Matches
 from boundmem.recall.passage import STRETCH_BITS, Passage
 from boundmem.recall.query import Query
+from boundmem.recall.spelling import plain
 from boundmem.recall.words import words
 
 
@@ -130,6 +131,7 @@ class _Scorer:
         addresses: set[int],
     ) -> None:
         self._query, self._matches, self._meaning, self._stretches = query, matches, meaning, stretches
+        self._named = list(map(plain, matches.speakers))
         found = [match for match in matches.terms if match.either]
         known = sum(match.weight for match in found) or 1
         unknown = sum(match.weight for match in matches.terms if not (match.either or match.term.optional))
@@ -191,7 +193,7 @@ class _Scorer:
         return sum(1 if len(one) > 3 else aptness for one in held) / (len(self._query.literals) or 1)
 
     def _speaker(self, passage: Passage) -> float:
-        named = self._matches.speakers
+        named = self._named
         if not named:
             return 0
         if self._matches.is_mention(passage.address):
@@ -221,7 +223,7 @@ class _Scorer:
 
 @lru_cache(maxsize=64)
 def _name_words(speaker: str) -> list[str]:
-    return words(speaker.lower())
+    return words(plain(speaker))
 
 
 def _shortfall(passage: Passage, enough_words: int, share: float) -> float:

@@ -8,6 +8,8 @@ case would lose (#tags, [[links]], C++, camelCase) is added as further words.
 import re
 import unicodedata
 
+from boundmem.recall.spelling import plain
+
 _UNSPACED = (
     r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0002ffff"
 )
@@ -53,7 +55,7 @@ def searchable(text: str) -> str:
     """The text as the full-text index takes it."""
     found = words(text)
     parts = [part for word in found if not word.islower() for part in humps(word)]
-    return " ".join([*found, *parts, *marked_words(text)])
+    return plain(" ".join([*found, *parts, *marked_words(text)]))
 
 
 def sentences(text: str) -> list[str]:

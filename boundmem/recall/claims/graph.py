@@ -23,10 +23,11 @@ from boundmem.notes.recency import stamp
 from boundmem.notes.topics import parse_topic
 from boundmem.recall.claims.mentions import Mention, found_mentions, topic_mention
 from boundmem.recall.database import Schema, Value, with_database, writing
+from boundmem.recall.spelling import plain
 from boundmem.recall.words import searchable
 
 # Raise it with any change to the tables, or to how a sentence is read.
-_VERSION = 1
+_VERSION = 2
 _TABLES = (
     "TABLE sources (name TEXT PRIMARY KEY, stamp TEXT, offset INTEGER) WITHOUT ROWID",
     """TABLE mentions (
@@ -102,7 +103,7 @@ class Graph:
         return self._database.execute(
             "SELECT entity, key FROM mentions WHERE number IN "
             "(SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT ?) ORDER BY at DESC",
-            [" ".join(f'"{term}"' for term in terms), limit],
+            [" ".join(f'"{plain(term)}"' for term in terms), limit],
         ).fetchall()
 
     def counts(self) -> tuple[int, int]:
