@@ -13,6 +13,7 @@ import msgspec
 
 from boundmem.errors import RefusedError
 from boundmem.logs.injected import is_our_tool, without_injected
+from boundmem.logs.passwords import without_passwords
 from boundmem.store.screen import defused
 
 Role = Literal["user", "assistant", "tool"]
@@ -75,7 +76,7 @@ def cleaned(text: str, role: Role) -> str:
     if "\x1b" in text:
         # What the screen would leave of a colour code hides the start of a secret.
         text = re.sub(_TERMINAL_ESCAPE, "", text)
-    return _cut(defused(text).strip(), TOOL_CHARS if role == "tool" else MESSAGE_CHARS)
+    return _cut(without_passwords(defused(text)).strip(), TOOL_CHARS if role == "tool" else MESSAGE_CHARS)
 
 
 def _cut(text: str, limit: int) -> str:

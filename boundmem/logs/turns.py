@@ -21,6 +21,7 @@ from boundmem.errors import storage_errors
 from boundmem.logs.cursor import Cursor, read_turns
 from boundmem.logs.erasure import Holds, erase_lines
 from boundmem.logs.identity import Identity, namings_in
+from boundmem.logs.passwords import without_passwords
 from boundmem.logs.retention import Retention
 from boundmem.logs.turn import Turn, new_turn
 from boundmem.paths import Home
@@ -174,4 +175,6 @@ def _not_among(present: list[Turn], turns: Sequence[Turn]) -> list[Turn]:
 
 def _words(turn: Turn) -> int:
     """Tools join a message's parts, and cut a tool's output, each in its own way."""
-    return hash((turn.role, "".join(turn.text.split())[: 200 if turn.role == "tool" else None]))
+    # An earlier release may have logged the same turn with its password.
+    text = without_passwords(turn.text)
+    return hash((turn.role, "".join(text.split())[: 200 if turn.role == "tool" else None]))

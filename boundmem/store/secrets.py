@@ -6,7 +6,7 @@ Every pattern is bounded or anchored to a word's start, so that time stays linea
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -135,9 +135,13 @@ def find_secrets(text: str) -> Iterator[Secret]:
 
 def redact(text: str) -> str:
     """The text with each secret swapped for a mark."""
+    return masked(text, find_secrets(text))
+
+
+def masked(text: str, secrets: Iterable[Secret]) -> str:
     pieces: list[str] = []
     position = 0
-    for secret in sorted(find_secrets(text), key=lambda secret: secret.start):
+    for secret in sorted(secrets, key=lambda secret: secret.start):
         if secret.start >= position:
             pieces += [text[position : secret.start], "[redacted]"]
         position = max(position, secret.end)
