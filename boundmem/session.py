@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
     from boundmem.curate.checkpoints.schedule import Schedule
     from boundmem.logs.turns import TurnLog
+    from boundmem.recall.answers import Answer
     from boundmem.recall.hits import Hit
     from boundmem.recall.per_turn import Recall
     from boundmem.tools.call import Caller
@@ -44,7 +45,6 @@ class Session:
         self.cwd = cwd
         self._notices: list[str] = []
         self._greeting_due = False
-        self._question = self._recalled = ""
         self._host = host
         self._parent = parent
         self._host_prompt = host_prompt
@@ -97,6 +97,8 @@ class Session:
             if self._one_shot:
                 self._dream_advice()
         self._notices += self._checkpoints.problems()
+        if self._answer:
+            self._notices += self._answer.so_far()
         return self._notices
 
     @property
@@ -126,13 +128,15 @@ class Session:
         """Start a turn. Gives what is said once, and so may stay in the transcript."""
         if "_caller" in vars(self):
             self._caller.refusals_for_space = 0
-        self._question, self._recalled = prompt, self._recall.give(prompt)
+        recalled = self._recall.give(prompt)
+        if self._answer:
+            self._notices += self._answer.begin(prompt, recalled.splitlines())
         self._notices += self._recall.notices
         self._recall.notices.clear()
         # A hook gives it with the greeting: on a turn, reading the stores would cost a fifth of its time.
         # A turn without a prompt is a command of ours, such as /dream itself.
         advice = self._dream_advice() if prompt and not self._one_shot else ""
-        return injected("\n".join(filter(None, [self._checkpoints.recap(), self._recalled, advice])))
+        return injected("\n".join(filter(None, [self._checkpoints.recap(), recalled, advice])))
 
     def context(self, prompt: str) -> str:
         """Start a turn. Gives the text to put beside the user's message."""
@@ -145,16 +149,19 @@ class Session:
         speaker: str | None = None,
         at: datetime | None = None,
         ref: str | None = None,
+        *,
+        final: bool | None = None,
     ) -> None:
-        """Log a finished message, so that later sessions can find it."""
+        """Log a finished message, so that later sessions can find it.
+
+        `final` tells the answer checks whether an assistant's message is the last of its turn.
+        """
         turn = self._turns.capture(
             text, session=self.id, project=self.project, role=role, speaker=speaker, at=at, ref=ref
         )
         self._checkpoints.captured(turn)
-        if role == "assistant" and self.folder.config.recall.answer_checks:
-            from boundmem.recall.answers import check_answer
-
-            self._notices += check_answer(text, self._question, self._recalled.splitlines())
+        if self._answer:
+            self._notices += self._answer.hear(text, role, final)
 
     def compact(self) -> None:
         """Call it before the host compacts the conversation."""
@@ -163,7 +170,17 @@ class Session:
 
     def close(self) -> None:
         """End the session. It can be resumed by its id."""
+        if self._answer:
+            self._notices += self._answer.end()
         self._checkpoints.closing()
+
+    @cached_property
+    def _answer(self) -> Answer | None:
+        if not self.folder.config.recall.answer_checks:
+            return None
+        from boundmem.recall.answers import Answer
+
+        return Answer()
 
     @cached_property
     def _checkpoints(self) -> Schedule:

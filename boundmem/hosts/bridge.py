@@ -90,8 +90,8 @@ class Bridge:
                 return {"text": self.session.begin_turn(prompt)}
             case messages.Call(name, arguments):
                 return self.session.call(name, arguments)
-            case messages.Capture(text, role, speaker, at):
-                self.session.capture(text, role=role, speaker=speaker, at=at)
+            case messages.Capture(text, role, speaker, at, final):
+                self.session.capture(text, role=role, speaker=speaker, at=at, final=final)
                 return {}
             case messages.Compact():
                 self.session.compact()

@@ -46,6 +46,7 @@ class Capture(_Request, frozen=True):
     role: Literal["user", "assistant", "tool"]
     speaker: _Name | None = None
     at: Annotated[datetime, msgspec.Meta(tz=True)] | None = None
+    final: bool | None = None
 
 
 class Compact(_Request, frozen=True):

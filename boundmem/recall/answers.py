@@ -1,10 +1,14 @@
-"""Checks on a model's finished answer. They only warn, need no model, and stay silent when in doubt."""
+"""Checks on a model's finished answer. They only warn, need no model, and stay silent when in doubt.
+
+An answer is all that the model says in one turn, before, between and after its tool calls.
+"""
 
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
+from boundmem.logs.injected import without_injected
 from boundmem.store.screen import defused, preview
 
 _FENCE = re.compile(r"[ \t>]*(?:(?:[-*+]|\d+\.) +)?(`{3,}(?=[^`]*$)|~{3,})[ \t]*(\S*)")
@@ -15,30 +19,94 @@ _ENTITY = re.compile(
     r"|[A-Za-z]\w{0,60}(?:_|[a-z][A-Z])\w+"  # an identifier
     r"|(?<=[\w,] )[A-Z]\w+)"  # a name that does not start its sentence
 )
+_ANNOUNCEMENT = re.compile(
+    r"(?i)(?:^|[.!,] )(?:(?:now|first|next) )?(?:let me(?! know)|let['’]s|I['’]ll|I will|I['’]m going to) "
+    r"|[\w`](?::|…|\.\.\.)$"
+)
+_ANNOUNCEMENT_CHARS = 200
 _QUESTION_CHARS = 2_000
 _ECHO_WORDS = 8
 
 
-@dataclass(frozen=True)
-class _Block:
+class _Block(NamedTuple):
     line: int
     language: str
     body: str
     is_closed: bool
 
 
-def check_answer(answer: str, question: str = "", recalled: Sequence[str] = ()) -> list[str]:
-    """One line for the person about each thing that looks wrong. `recalled` is what this turn was given."""
+class Answer:
+    """The answer of the current turn, as its messages come. Each method gives the warnings that are new."""
+
+    def __init__(self) -> None:
+        self._question = ""
+        self._recalled: Sequence[str] = ()
+        self._messages: list[str] = []
+        self._told: set[str] = set()
+        # The last message may be the turn's last, and has not been checked.
+        self._is_due = False
+
+    def begin(self, question: str, recalled: Sequence[str]) -> list[str]:
+        warnings = self.end()
+        self._question, self._recalled = without_injected(question), recalled
+        self._messages, self._told = [], set()
+        return warnings
+
+    def hear(self, text: str, role: str, final: bool | None) -> list[str]:
+        """`final` is whether an assistant's message ends the turn, if the host knows."""
+        if role == "user":
+            return self.begin(text, self._recalled)
+        if role == "assistant":
+            self._messages.append(text)
+        self._is_due = role == "assistant" and final is not False
+        return self.end() if final else []
+
+    def so_far(self) -> list[str]:
+        """For a host that looks now, when nobody has said whether the turn is over."""
+        return [] if self._is_due and _announces_more(self._messages[-1]) else self.end()
+
+    def end(self) -> list[str]:
+        if not self._is_due:
+            return []
+        self._is_due = False
+        *earlier, last = self._messages
+        warnings = check_answer(last, self._question, self._recalled, earlier)
+        new = [warning for warning in dict.fromkeys(warnings) if warning not in self._told]
+        self._told.update(new)
+        return new
+
+
+def check_answer(
+    answer: str, question: str = "", recalled: Sequence[str] = (), earlier: Sequence[str] = ()
+) -> list[str]:
+    """One line for the person about each thing that looks wrong.
+
+    `recalled` is what this turn was given, and `earlier` the model's messages in it before this one.
+    """
     if not answer.strip():
         return []
-    blocks = list(_code_blocks(answer))
+    messages = [*earlier, answer]
+    whole = "\n".join(messages)
     warnings = [
-        *(f"The code fence on line {block.line} is never closed." for block in blocks if not block.is_closed),
-        *_json_warnings(answer, blocks),
-        *_entity_warnings(answer, question),
-        *_echo_warnings(answer, recalled),
+        *(warning for message in messages for warning in _form_warnings(message)),
+        *_entity_warnings(whole, question),
+        *_echo_warnings(whole, recalled),
     ]
     return [defused(warning) for warning in warnings]
+
+
+def _announces_more(message: str) -> bool:
+    line = message.strip()
+    return len(line) <= _ANNOUNCEMENT_CHARS and "\n" not in line and bool(_ANNOUNCEMENT.search(line))
+
+
+def _form_warnings(message: str) -> Iterator[str]:
+    """Each message is shown by itself, so its fences and line numbers are its own."""
+    blocks = list(_code_blocks(message))
+    yield from (
+        f"The code fence on line {each.line} is never closed." for each in blocks if not each.is_closed
+    )
+    yield from _json_warnings(message, blocks)
 
 
 def _code_blocks(answer: str) -> Iterator[_Block]:

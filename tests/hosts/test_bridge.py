@@ -172,3 +172,18 @@ def test_a_refusal_inside_a_command_is_its_last_warning(ask, monkeypatch):
     run_id = ask(op="command", name="try")["result"]["run"]
     effects = [ask(op="resume", run=run_id, answer=True)["result"]["effect"] for _ in range(2)]
     assert effects == [{"do": "warn", "text": "No."}, None]
+
+
+def test_an_answer_is_checked_when_its_final_message_comes(home):
+    configure(home.root, recall={"answerChecks": True})
+    said = {"op": "capture", "role": "assistant"}
+    replies = exchange(
+        START,
+        {"op": "turn", "prompt": "Do src/auth.py and src/cart.py log in?"},
+        said | {"text": "Two files, auth.py first.", "final": False},
+        said | {"text": "Yes.", "final": True},
+    )
+    assert [reply["notices"] for reply in replies[2:]] == [
+        [],
+        ["The answer does not mention src/cart.py from the question."],
+    ]

@@ -1,7 +1,8 @@
 import pytest
 
+from boundmem import Memory
 from boundmem.recall.answers import check_answer
-from tests.support.basics import fake_secret
+from tests.support.basics import configure, fake_secret
 
 RECALLED = "2026-03-01 user: the staging database moved to the second rack after the flood in March"
 
@@ -52,3 +53,81 @@ def test_entities_of_the_question_that_the_answer_lacks_are_named():
 def test_a_warning_repeats_no_secret():
     [warning] = check_answer("No.", f"Is `{fake_secret()}` valid?")
     assert fake_secret() not in warning
+
+
+ASKED = "What does src/auth.py do?"
+LACKS = "The answer does not mention src/auth.py from the question."
+
+
+@pytest.fixture
+def session(home):
+    with Memory.open(configure(home.root, recall={"answerChecks": True})).session() as session:
+        session.context(ASKED)
+        session.capture(ASKED)
+        yield session
+
+
+def play(session, *messages, watching=False, **options):
+    """Assistant messages, with a tool's result between them."""
+    for number, message in enumerate(messages):
+        if number:
+            session.capture("def login(): ...", role="tool", speaker="read")
+        session.capture(message, role="assistant", **options)
+        if watching:
+            list(session.notices)
+
+
+@pytest.mark.parametrize(
+    "messages", [("One file to read.", "src/auth.py logs in."), ("Reading src/auth.py.", "It logs in.")]
+)
+def test_a_turns_messages_are_one_answer(session, messages):
+    play(session, *messages)
+    assert session.notices == []
+
+
+@pytest.mark.parametrize("opening", ["Let me look.", "Sure! I’ll read it first.", "Checking the file:"])
+def test_an_announcement_is_no_answer_to_a_host_that_reads_notices_after_each_call(session, opening):
+    play(session, opening, "src/auth.py logs in.", watching=True)
+    assert session.notices == []
+
+
+def test_a_host_can_say_that_more_follows(session):
+    play(session, "One file to read.", watching=True, final=False)
+    play(session, "src/auth.py logs in.", final=True)
+    assert session.notices == []
+
+
+def test_a_whole_answer_that_lacks_a_name_is_warned_of_once(session):
+    play(session, "Let me look.", "It logs in.", "That is all. Let me know if you want more.", watching=True)
+    session.close()
+    assert session.notices == [LACKS]
+
+
+@pytest.mark.parametrize("answer", ["It logs in.", "I'll pass."])
+@pytest.mark.parametrize(
+    "end", [lambda s: s.context("Thanks"), lambda s: s.capture("Ok"), lambda s: s.close()]
+)
+def test_the_end_of_a_turn_checks_its_answer_against_its_own_question(session, answer, end):
+    play(session, answer)
+    end(session)
+    assert session.notices == [LACKS]
+
+
+def test_a_turn_that_was_broken_off_has_no_answer(session):
+    play(session, "One file to read.")
+    session.capture("def login(): ...", role="tool")
+    session.context("Never mind.")
+    assert session.notices == []
+
+
+def test_a_turn_that_is_captured_late_is_checked_against_its_own_question(session):
+    session.context("And src/cart.py?")
+    session.capture(ASKED)
+    play(session, "src/auth.py logs in.")
+    assert session.notices == []
+
+
+def test_json_is_checked_also_after_an_announcement(session):
+    play(session, "Let me read src/auth.py.", '{"does": ')
+    [warning] = session.notices
+    assert "JSON is invalid on line 1" in warning

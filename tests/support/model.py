@@ -5,7 +5,7 @@
     model.requests[0].system
 
 Each request takes the next step of the script; after the last, the answer is "ok". A step is a text, a
-`call(...)`, a list of calls, a `Raw` HTTP answer, or a function from the `Request` to one of those.
+`call(...)`, a list of calls and texts, a `Raw` HTTP answer, or a function from the `Request` to one of those.
 """
 
 import json
@@ -115,6 +115,7 @@ def _text(message):
 def _message(step, number):
     if isinstance(step, str):
         return {"role": "assistant", "content": step}
+    parts = step if isinstance(step, list) else [step]
     calls = [
         {
             "index": index,
@@ -122,9 +123,10 @@ def _message(step, number):
             "type": "function",
             "function": {"name": each.name, "arguments": json.dumps(each.arguments)},
         }
-        for index, each in enumerate(step if isinstance(step, list) else [step])
+        for index, each in enumerate(part for part in parts if isinstance(part, Call))
     ]
-    return {"role": "assistant", "content": None, "tool_calls": calls}
+    text = "".join(part for part in parts if isinstance(part, str))
+    return {"role": "assistant", "content": text or None, "tool_calls": calls}
 
 
 def _completion(message, stream):

@@ -145,7 +145,7 @@ class Hook:
         self._session.capture(self._text("prompt"), role="user")
 
     def _capture_answer(self) -> None:
-        self._session.capture(self._text("last_assistant_message"), role="assistant")
+        self._session.capture(self._text("last_assistant_message"), role="assistant", final=True)
 
     def _gather_notices(self) -> None:
         self.notices += self._session.notices

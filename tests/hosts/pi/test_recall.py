@@ -95,3 +95,12 @@ def test_answer_checks_are_opt_in_and_only_warn(pi, model, home, on):
     done = pi.print("Show me.")
     assert done.stdout == "```python\nprint(1)\n"
     assert ("never closed" in done.stderr) == on
+
+
+@pytest.mark.parametrize(("answer", "warnings"), [("src/auth.py logs in.", 0), ("I'll say it logs in.", 1)])
+def test_only_the_whole_answer_of_a_turn_is_checked(pi, model, home, answer, warnings):
+    configure(home.root, recall={"answerChecks": True})
+    model.script(["One file to read.", call("bash", command="echo login")], answer)
+    done = pi.print("What does src/auth.py do?")
+    assert "One file to read." in model.requests[1].conversation
+    assert done.stderr.count("does not mention src/auth.py") == warnings

@@ -69,7 +69,8 @@ class Provider(MemoryProvider):  # type: ignore[misc]
     def sync_turn(self, user_content: str, assistant_content: str, *, session_id: str = "") -> None:
         if self._is_conversation:
             self._try(lambda: self._ask(session_id, op="capture", role="user", text=user_content))
-            self._try(lambda: self._ask(session_id, op="capture", role="assistant", text=assistant_content))
+            answer = {"role": "assistant", "text": assistant_content, "final": True}
+            self._try(lambda: self._ask(session_id, op="capture", **answer))
 
     def handle_tool_call(self, tool_name: str, args: dict[str, Any], **_: Any) -> str:
         name = "memory" if tool_name == _MEMORY_TOOL else tool_name

@@ -64,7 +64,12 @@ export default function (pi: ExtensionAPI) {
     }
     const author =
       message.role === "toolResult" ? { role: "tool", speaker: message.toolName } : { role: message.role };
-    if (text) await connection.post(ctx, { op: "capture", text, at: new Date(message.timestamp), ...author });
+    const final =
+      message.role === "assistant" &&
+      message.stopReason !== "aborted" &&
+      !message.content.some((block) => block.type === "toolCall");
+    const at = new Date(message.timestamp);
+    if (text) await connection.post(ctx, { op: "capture", text, at, final, ...author });
   });
 
   // The memory check ends the first request of a turn and is in no other, so it never piles up.
