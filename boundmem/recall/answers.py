@@ -19,6 +19,16 @@ _ENTITY = re.compile(
     r"|[A-Za-z]\w{0,60}(?:_|[a-z][A-Z])\w+"  # an identifier
     r"|(?<=[\w,] )[A-Z]\w+)"  # a name that does not start its sentence
 )
+_PERSON = r"[A-Z][^\W_]{1,30}+(?: [A-Z][^\W_]{1,30}+){0,2}(?![\w/(]|\.\w)"
+# Who is spoken to, or who speaks: an answer has no cause to repeat either.
+_ADDRESS = re.compile(
+    r"\b(?i:(?:hi|hey|hello|hiya|howdy|yo|dear|greetings|hola|hallo|olá|ciao|bonjour|salut)(?: there| again)?"
+    r"|good (?:morning|afternoon|evening|night)|thanks|thank you|cheers|regards|bye|sorry"
+    rf"|I['’]m|I am|my name is|your name is|call me),? {_PERSON}"
+    rf"|(?:^|(?<=[.!?] ))(?:(?i:ok|okay|so|well|now|please|yes|no|morning),? )?{_PERSON}(?=,)"
+    rf"|\b[a-z\d]\w{{0,30}}+(?P<last>, {_PERSON})(?=[.!?]|$)",
+    re.MULTILINE,
+)
 _ANNOUNCEMENT = re.compile(
     r"(?i)(?:^|[.!,] )(?:(?:now|first|next) )?(?:let me(?! know)|let['’]s|I['’]ll|I will|I['’]m going to) "
     r"|[\w`](?::|…|\.\.\.)$"
@@ -144,12 +154,21 @@ def _entity_warnings(answer: str, question: str) -> Iterator[str]:
     # A long prompt is mostly pasted material, whose names no answer repeats.
     if len(question) > _QUESTION_CHARS:
         return
-    prose = "".join(question.split("```")[::2])
+    prose = _without_address("".join(question.split("```")[::2]))
     entities = dict.fromkeys(quoted or bare for quoted, bare in _ENTITY.findall(prose))
     said = answer.casefold()
     missing = [name for name in entities if name.rpartition("/")[2].removesuffix("()").casefold() not in said]
     if missing:
         yield f"The answer does not mention {', '.join(missing[:5])} from the question."
+
+
+def _without_address(prose: str) -> str:
+    parts = prose.split("`")
+    parts[::2] = [
+        _ADDRESS.sub(lambda found: found[0].removesuffix(found["last"] or found[0]), part)
+        for part in parts[::2]
+    ]
+    return "`".join(parts)
 
 
 def _echo_warnings(answer: str, recalled: Sequence[str]) -> Iterator[str]:

@@ -50,6 +50,39 @@ def test_entities_of_the_question_that_the_answer_lacks_are_named():
     ]
 
 
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Hi Nova, what is 2+2?",
+        "hey there ChatGPT what is 2+2?",
+        "Good morning, Nova Prime! What is 2+2?",
+        "That helped. Thank you Nova. What is 2+2?",
+        "OK Nova, what is 2+2?",
+        "So, Nova, what is 2+2?",
+        "What is 2+2, Nova?",
+        "ChatGPT, what is 2+2?",
+        "Hola Inês, cuánto es 2+2?",
+        "Hi, I'm Ana. What is 2+2?",
+        "My name is Ana Silva, what is 2+2?\nThanks, Ana",
+    ],
+)
+def test_whoever_is_greeted_or_speaks_need_not_be_named(question):
+    assert check_answer("4", question) == []
+
+
+@pytest.mark.parametrize(
+    ("question", "missing"),
+    [
+        ("Hi Nova, does it run on Windows?", "Windows"),
+        ("Does it run on Linux, Windows?", "Linux, Windows"),
+        ("OK README.md is next.", "README.md"),
+        ("Thanks, load_file works?", "load_file"),
+    ],
+)
+def test_a_greeting_hides_no_other_name(question, missing):
+    assert check_answer("Yes.", question) == [f"The answer does not mention {missing} from the question."]
+
+
 def test_a_warning_repeats_no_secret():
     [warning] = check_answer("No.", f"Is `{fake_secret()}` valid?")
     assert fake_secret() not in warning
