@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from boundmem.logs.injected import without_injected
+from boundmem.recall.english import IDLE_WORDS, NAMES, WORK_WORDS
 from boundmem.store.screen import defused, preview
 
 _FENCE = re.compile(r"[ \t>]*(?:(?:[-*+]|\d+\.) +)?(`{3,}(?=[^`]*$)|~{3,})[ \t]*(\S*)")
@@ -16,9 +17,13 @@ _JSON_START = re.compile(r'(?:\[\s*)?\{\s*["\']|\[\s*"')
 _ENTITY = re.compile(
     r"`([^`\n]{2,60})`"
     r"|(?<![\w./-])([\w./-]{1,120}\w\.[A-Za-z]\w{1,4}(?![\w/])"  # a file
-    r"|[A-Za-z]\w{0,60}(?:_|[a-z][A-Z])\w+"  # an identifier
-    r"|(?<=[\w,] )[A-Z]\w+)"  # a name that does not start its sentence
+    r"|[A-Za-z]\w{0,60}(?:_|[a-z][A-Z])\w+)"  # an identifier
+    r"|(?<=[\w,] )([A-Z]\w+)"  # a name that does not start its sentence
 )
+_SENTENCE_END = re.compile(r"(?<=[.!?:])\s|\n")
+_ORDINARY = (IDLE_WORDS | WORK_WORDS) - NAMES
+_SMALL_IN_A_TITLE = re.compile(r"an?|and|as|at|but|by|for|from|in|of|on|or|the|to|vs|with")
+_MOST_NAMES_IN_A_ROW = 3
 _PERSON = r"[A-Z][^\W_]{1,30}+(?: [A-Z][^\W_]{1,30}+){0,2}(?![\w/(]|\.\w)"
 # Who is spoken to, or who speaks: an answer has no cause to repeat either.
 _ADDRESS = re.compile(
@@ -155,11 +160,32 @@ def _entity_warnings(answer: str, question: str) -> Iterator[str]:
     if len(question) > _QUESTION_CHARS:
         return
     prose = _without_address("".join(question.split("```")[::2]))
-    entities = dict.fromkeys(quoted or bare for quoted, bare in _ENTITY.findall(prose))
+    entities = dict.fromkeys(_entities(prose))
     said = answer.casefold()
     missing = [name for name in entities if name.rpartition("/")[2].removesuffix("()").casefold() not in said]
     if missing:
         yield f"The answer does not mention {', '.join(missing[:5])} from the question."
+
+
+def _entities(prose: str) -> Iterator[str]:
+    # Blanking what is quoted keeps a sentence from ending inside it.
+    plain = re.sub(r"`[^`\n]*`", lambda quoted: "`" * len(quoted[0]), prose)
+    start = 0
+    for sentence in _SENTENCE_END.split(plain):
+        capitals_tell = not _is_title_case(sentence)
+        for quoted, spelt, name in _ENTITY.findall(prose, start, start + len(sentence)):
+            if not name or (capitals_tell and name.lower() not in _ORDINARY):
+                yield quoted or spelt or name
+        start += len(sentence) + 1
+
+
+def _is_title_case(sentence: str) -> bool:
+    """Every Word Has a Capital, OR IS ALL CAPITALS, and not because each is a name."""
+    words = [word for token in sentence.split() if (word := token.strip(",.!?:;()\"'")).isalpha()]
+    if any(word.islower() and not _SMALL_IN_A_TITLE.fullmatch(word) for word in words):
+        return False
+    capitals = [word.lower() for word in words[1:] if not word.islower()]
+    return len(capitals) > _MOST_NAMES_IN_A_ROW or not _ORDINARY.isdisjoint(capitals)
 
 
 def _without_address(prose: str) -> str:

@@ -83,6 +83,35 @@ def test_a_greeting_hides_no_other_name(question, missing):
     assert check_answer("Yes.", question) == [f"The answer does not mention {missing} from the question."]
 
 
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Can You Help Me With This?",
+        "CAN YOU SORT THESE NUMBERS?",
+        "How to Fix a Broken Pipe",
+        "Calculate Average Monthly Rainfall Totals",
+        "Quick Question About Sorting\nis it stable?",
+        "can You do This for me, and do NOT guess PLEASE",
+    ],
+)
+def test_capitals_of_style_or_emphasis_make_no_names(question):
+    assert check_answer("Sure.", question) == []
+
+
+@pytest.mark.parametrize(
+    ("question", "missing"),
+    [
+        ("Can You Fix src/auth.py And MAX_SIZE In `Cart`?", "src/auth.py, MAX_SIZE, Cart"),
+        ("Please Help Me. Does it run on Windows?", "Windows"),
+        ("Is Paris in France?", "Paris, France"),
+        ("Compare Postgres and Redis", "Postgres, Redis"),
+        ("Did you ask Will?", "Will"),
+    ],
+)
+def test_real_names_count_beside_such_capitals(question, missing):
+    assert check_answer("Sure.", question) == [f"The answer does not mention {missing} from the question."]
+
+
 def test_a_warning_repeats_no_secret():
     [warning] = check_answer("No.", f"Is `{fake_secret()}` valid?")
     assert fake_secret() not in warning
