@@ -4,6 +4,7 @@ A repository is identified by its first commit and by its remote, whichever it h
 outside git, a project is its place. An id is kept once it is given, also when more becomes known.
 A repository takes the id that its commit or its remote already has: among the folders in `projects/`,
 which other devices made too, and then among this device's sightings.
+A worktree is sighted too, so that it keeps its id while its link to the repository is broken.
 """
 
 import os
@@ -19,7 +20,7 @@ from boundmem.disk.jsonl import JsonLines
 from boundmem.disk.lock import locked
 from boundmem.errors import storage_errors
 from boundmem.logs.erasure import Holds, erase_lines
-from boundmem.logs.repository import Repository
+from boundmem.logs.repository import Link, Repository
 from boundmem.paths import Home
 
 _OTHER_TOPS = (".hg", ".jj", ".svn")
@@ -42,20 +43,33 @@ class Sighting(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 def project_id(home: Home, directory: Path, cwd: str | os.PathLike[str]) -> str:
     """The id of the project that holds `cwd`. `directory` is the memory directory."""
-    top, repository = _top(Path(os.path.realpath(os.path.expanduser(cwd))))
-    if repository and repository.chosen_id:
-        return _slug(repository.chosen_id, 80)
+    here = Path(os.path.realpath(os.path.expanduser(cwd)))
+    top, repository, links = _top(here)
+    chosen = repository and repository.chosen_id and _slug(repository.chosen_id, 80)
+    if chosen and not links:
+        return chosen
     log = JsonLines(home.logs / "projects.jsonl", Sighting)
     earlier: list[Sighting] = []
     with suppress(OSError):
         earlier = list(log.newest_first())
-    seen = _sight(_original(repository), earlier) if repository else _sight_folder(top)
-    seen = msgspec.structs.replace(seen, project=_choose_id(seen, earlier, _note_folders(directory)))
-    if seen != _last_at(seen.place, earlier):
-        # A home that cannot be written still gets an id.
-        with suppress(OSError), locked(home.logs / "projects.lock"):
-            log.append([seen], durable=False)
-    return seen.project
+
+    def keep(seen: Sighting) -> str:
+        if seen != _last_at(seen.place, earlier):
+            # A home that cannot be written still gets an id.
+            with suppress(OSError), locked(home.logs / "projects.lock"):
+                log.append([seen], durable=False)
+        return seen.project
+
+    live = links.pop() if repository and links and links[-1].folder == top else None
+    for link in links:
+        if known := _id_of_broken(link, here, earlier):
+            return keep(_sight_link(link, known))
+    if not (project := chosen):
+        seen = _sight(_original(repository), earlier) if repository else _sight_folder(top)
+        project = keep(
+            msgspec.structs.replace(seen, project=_choose_id(seen, earlier, _note_folders(directory)))
+        )
+    return keep(_sight_link(live, project)) if live else project
 
 
 def erase_sightings(home: Home, holds: Holds, *, dry_run: bool = False) -> list[str]:
@@ -64,17 +78,21 @@ def erase_sightings(home: Home, holds: Holds, *, dry_run: bool = False) -> list[
         return erase_lines(home.logs / "projects.jsonl", holds, dry_run=dry_run)
 
 
-def _top(cwd: Path) -> tuple[Path, Repository | None]:
+def _top(cwd: Path) -> tuple[Path, Repository | None, list[Link]]:
+    """With the links on the way up. All but the top's own are broken."""
     user_home = _user_home()
+    links: list[Link] = []
     for folder in (cwd, *cwd.parents):
         # Dotfiles kept in git do not make one project of all that lies below the user's home.
         if folder == user_home != cwd:
             break
+        if link := Link.at(folder):
+            links.append(link)
         if repository := Repository.at(folder):
-            return folder, repository
+            return folder, repository, links
         if any(os.path.isdir(folder / name) for name in _OTHER_TOPS):
-            return folder, None
-    return cwd, None
+            return folder, None, links
+    return cwd, None, links
 
 
 def _original(repository: Repository) -> Repository:
@@ -89,6 +107,25 @@ def _original(repository: Repository) -> Repository:
 
 def _sight_folder(top: Path) -> Sighting:
     return Sighting(v=1, name=_slug(top.name), place=_path_hash(top), path=_path_hash(top))
+
+
+def _sight_link(link: Link, project: str) -> Sighting:
+    place = _hash("link", link.birthmark, 16)
+    return Sighting(
+        v=1, project=project, name=_slug(link.folder.name), place=place, path=_path_hash(link.folder)
+    )
+
+
+def _id_of_broken(link: Link, cwd: Path, earlier: list[Sighting]) -> str | None:
+    """The id that the worktree had; else that of the one repository that was seen where it points."""
+    if before := _last_at(_sight_link(link, "").place, earlier):
+        return before.project
+    if _last_at(_path_hash(cwd), earlier):
+        # It has been a plain folder, and has turns under that id.
+        return None
+    path = _path_hash(link.repository_top)
+    there = {other.place: other.project for other in reversed(earlier) if other.path == path != other.place}
+    return next(iter(there.values())) if len(there) == 1 else None
 
 
 def _sight(repository: Repository, earlier: list[Sighting]) -> Sighting:

@@ -9,6 +9,30 @@ _GIT_SECONDS = 3
 _READ_BYTES = 256 * 1024
 
 
+class Link(NamedTuple):
+    """A `.git` file, by which a worktree or a submodule points to its repository, there or not."""
+
+    folder: Path
+    target: Path
+
+    @classmethod
+    def at(cls, folder: Path) -> "Link | None":
+        text = _text(folder / ".git")
+        return (
+            cls(folder, folder / text.removeprefix("gitdir:").strip()) if text.startswith("gitdir:") else None
+        )
+
+    @property
+    def birthmark(self) -> str:
+        return _stamp(self.folder / ".git")
+
+    @property
+    def repository_top(self) -> Path:
+        """Where the repository was when the link was written."""
+        git = Path(os.path.realpath(self.target))
+        return Repository(git.parent.parent if git.parent.name == "worktrees" else git, None, None).top
+
+
 class Repository(NamedTuple):
     # The folder that all worktrees share: `.git` in the main one.
     common: Path
@@ -19,8 +43,8 @@ class Repository(NamedTuple):
     def at(cls, folder: Path) -> "Repository | None":
         """The repository of which this folder is a worktree's top, or that it is, if bare."""
         git = folder / ".git"
-        if (pointer := _text(git)).startswith("gitdir:"):
-            git = folder / pointer.removeprefix("gitdir:").strip()
+        if link := Link.at(folder):
+            git = link.target
         elif not os.path.isdir(git) and os.path.isdir(folder / "refs"):
             git = folder
         if not os.path.lexists(git / "HEAD"):

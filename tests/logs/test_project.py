@@ -60,6 +60,69 @@ def test_subfolders_worktrees_clones_and_moves_share_the_id(tmp_path, identify):
     assert identify(shop.rename(tmp_path / "renamed")) == identify(tmp_path / "copy") == first
 
 
+@pytest.fixture
+def worktree(tmp_path):
+    git(repository(tmp_path / "app"), "worktree", "add", tmp_path / "wt")
+    (tmp_path / "wt" / "src").mkdir()
+    return tmp_path / "wt"
+
+
+@pytest.mark.parametrize("chosen", [False, True])
+def test_a_worktree_keeps_its_id_while_its_repository_is_elsewhere(tmp_path, identify, worktree, chosen):
+    if chosen:
+        git(worktree, "config", "boundmem.project", "draft-1a2b3c4d")
+    project = identify(worktree)
+    moved = (tmp_path / "app").rename(tmp_path / "moved")
+    assert identify(worktree) == identify(worktree / "src") == identify(moved) == project
+    assert identify(repository(tmp_path / "app", commits=0)) != project
+    assert identify(worktree) == project
+    git(moved, "worktree", "repair")
+    assert identify(worktree) == project
+    shutil.rmtree(moved)
+    assert identify(worktree.rename(tmp_path / "rest")) == project
+
+
+def test_a_worktree_never_seen_takes_the_id_of_the_place_that_it_points_to(tmp_path, identify, worktree):
+    project = identify(tmp_path / "app")
+    (tmp_path / "app").rename(tmp_path / "moved")
+    assert identify(worktree / "src") == project
+    identify(repository(tmp_path / "app", commits=0))
+    assert identify(worktree) == project
+
+
+def test_a_lost_worktree_that_has_an_id_of_its_own_keeps_that(tmp_path, identify, worktree):
+    (tmp_path / "app").rename(tmp_path / "moved")
+    own = identify(worktree)
+    (tmp_path / "moved").rename(tmp_path / "app")
+    identify(tmp_path / "app")
+    (tmp_path / "app").rename(tmp_path / "moved")
+    assert identify(worktree) == own
+
+
+def test_a_checkout_keeps_its_id_when_its_separate_git_folder_moves(tmp_path, identify):
+    app = repository(tmp_path / "app")
+    git(app, "init", "--separate-git-dir", tmp_path / "store")
+    project = identify(app)
+    (tmp_path / "store").rename(tmp_path / "moved")
+    assert identify(app) == project
+
+
+def test_a_new_folder_in_a_worktrees_place_is_another_project(identify, worktree):
+    project = identify(worktree)
+    shutil.rmtree(worktree)
+    worktree.mkdir()
+    assert identify(worktree) != project
+
+
+def test_a_known_worktree_is_not_recorded_again(tmp_path, identify, worktree):
+    identify(worktree)
+    before = (log := tmp_path / "laptop" / "logs" / "projects.jsonl").read_bytes()
+    identify(worktree)
+    (tmp_path / "app").rename(tmp_path / "moved")
+    identify(worktree)
+    assert log.read_bytes() == before
+
+
 @pytest.mark.parametrize("commits", [0, 1])
 def test_unrelated_repositories_with_one_name_differ(tmp_path, identify, commits):
     ours, theirs = (repository(tmp_path / owner / "app", commits) for owner in ("ours", "theirs"))
