@@ -6,6 +6,7 @@ A bad line costs only itself. It is named by its number and never quoted, since 
 
 import io
 import json
+import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -27,8 +28,8 @@ def read_objects(
                     while line and not line.endswith("\n"):
                         line = file.readline(line_chars)
                     raise ValueError(f"it is over {line_chars:,} characters")
-                if line := line.strip().lstrip("\ufeff").rstrip("\x1a"):
-                    yield convert(_object(line))
+                if text := line.strip().lstrip("\ufeff").rstrip("\x1a"):
+                    yield convert(_object(text, has_end=line.endswith("\n")))
             except ValueError as error:
                 problems.append(f"{path}, line {number}: {error}")
 
@@ -45,10 +46,12 @@ def _open(path: Path) -> io.TextIOWrapper:
     return io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]), errors="backslashreplace")
 
 
-def _object(line: str) -> dict[str, Any]:
+def _object(line: str, *, has_end: bool) -> dict[str, Any]:
     try:
         value = json.loads(line)
     except json.JSONDecodeError as error:
+        if _is_cut_short(error, has_end):
+            raise ValueError("it is cut short, as by a crash or an unfinished copy") from None
         # A byte that does not decode arrives as `\xNN`, which is no escape in JSON.
         if line.startswith("\\x", error.pos):
             raise ValueError("it is not UTF-8; save the file as UTF-8") from None
@@ -58,3 +61,18 @@ def _object(line: str) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise ValueError("it is not one JSON object")
     return value
+
+
+def _is_cut_short(error: json.JSONDecodeError, has_end: bool) -> bool:
+    """Whether the line is sound as far as it goes, and stops inside a character or inside its object."""
+    rest = error.doc[error.pos :]
+    if error.msg == "Extra data":
+        return False
+    if re.fullmatch(r"(?:\\x[0-9a-f]{2}){1,3}", rest):
+        return True
+    # With a line end, it may be one line of JSON that is spread over many.
+    if has_end or not error.doc.startswith("{"):
+        return False
+    # What is left may be the start of a number, of `true` or of an escape, and in UTF-16 half a character.
+    stub = r"[\w.+-]{0,5}\\?(?:\\x[0-9a-f]{2})?"
+    return error.msg.startswith("Unterminated string") or bool(re.fullmatch(stub, rest))

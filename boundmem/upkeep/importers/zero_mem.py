@@ -67,8 +67,9 @@ def _read(path: Path) -> dict[str, Any]:
             store = json.loads(path.read_bytes())
         except json.JSONDecodeError as error:
             raise refusal(f"is not JSON (line {error.lineno}, column {error.colno}: {error.msg})") from None
-        except UnicodeDecodeError:
-            raise refusal("is not UTF-8") from None
+        except UnicodeDecodeError as error:
+            is_cut = error.reason in ("unexpected end of data", "truncated data")
+            raise refusal("is cut short, inside a character" if is_cut else "is not UTF-8") from None
         except (RecursionError, ValueError):
             raise refusal("is nested too deeply, or holds a number that is too long") from None
     if not isinstance(store, dict) or not isinstance(store.get("units"), list):

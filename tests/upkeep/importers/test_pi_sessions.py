@@ -122,6 +122,36 @@ def test_bad_lines_and_foreign_files_are_named_and_the_rest_is_kept(folder):
     assert kept(folder) == ["good"]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_file_cut_at_any_byte_is_said_to_be_cut_short(folder, encoding):
+    file = write_session("s1", message("user", "good"))
+    start = file.read_text()
+    last = json.dumps(message("user", 'é€😀 "\x01"', 1.5, done=True), ensure_ascii=False)
+    data = (start + last).encode(encoding)
+    for end in range(len(start.encode(encoding)) + 1, len(data)):
+        file.write_bytes(data[:end])
+        planned = plan(folder, None)
+        [problem] = planned.problems
+        assert (planned.new, "line 3: it is cut short" in problem, "UTF-8" in problem) == (1, True, False)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        (b'{"text": "caf\xc3\n', "cut short"),
+        (b'{"text": "caf\xe9"}', "not UTF-8"),
+        (b'{"text": "caf\xe9 au', "not UTF-8"),
+        (b"{\n", "not JSON"),
+        (b'{"a": 1} b', "not JSON"),
+    ],
+)
+def test_a_cut_is_told_from_other_damage(folder, line, cause):
+    file = write_session("s1")
+    file.write_bytes(file.read_bytes() + line)
+    [problem] = plan(folder, None).problems
+    assert cause in problem
+
+
 def test_no_sessions_is_a_refusal_that_names_the_place(folder):
     with pytest.raises(RefusedError, match=r"no pi sessions at .*sessions"):
         plan(folder, None)

@@ -82,7 +82,12 @@ def test_a_bad_unit_is_named_and_the_rest_is_kept(folder):
 
 @pytest.mark.parametrize(
     ("data", "cause"),
-    [(b'{"units": [', "line 1, column 12"), (b"[]", '"units"'), (b'"caf\xe9"', "not UTF-8")],
+    [
+        (b'{"units": [', "line 1, column 12"),
+        (b"[]", '"units"'),
+        (b'"caf\xe9"', "not UTF-8"),
+        (b'{"units": ["caf\xc3', "cut short"),
+    ],
 )
 def test_a_file_that_is_no_store_is_refused_with_the_cause(folder, data, cause):
     write_store().write_bytes(data)
