@@ -52,6 +52,8 @@ def import_source(arguments: list[str]) -> int:
             show(f"  + {line}")
         for problem in shortened(plan.problems):
             say(f"Skipped: {problem}")
+        if plan.expired:
+            say(f"Turns past retention are left out. To take them, raise {_limits(folder)} in config.json.")
 
     applies = bool(plan.preview) and not options.dry_run
     if applies:
@@ -63,7 +65,9 @@ def import_source(arguments: list[str]) -> int:
         emit_json({"source": options.source, "applied": applies, **fields, "path": str(plan.path)})
     else:
         say("Imported." if applies else "Nothing was changed.")
-    nothing_was_readable = plan.problems and not (plan.new or plan.already_here or plan.forgotten)
+    nothing_was_readable = plan.problems and not (
+        plan.new or plan.already_here or plan.forgotten or plan.expired
+    )
     return 1 if nothing_was_readable else 0
 
 
@@ -74,8 +78,19 @@ def _with_source(arguments: list[str]) -> list[str]:
     return ["export", *arguments] if is_export else arguments
 
 
+def _limits(folder: Folder) -> str:
+    capture = folder.config.capture
+    limits = {"maxAgeDays": capture.max_age_days, "maxTurns": capture.max_turns}
+    return " or ".join(f"capture.{key} ({limit:,})" for key, limit in limits.items() if limit)
+
+
 def _counts(plan: Plan) -> str:
-    others = {"already here": plan.already_here, "forgotten": plan.forgotten, "skipped": len(plan.problems)}
+    others = {
+        "already here": plan.already_here,
+        "past retention": plan.expired,
+        "forgotten": plan.forgotten,
+        "skipped": len(plan.problems),
+    }
     return ", ".join(
         [f"{plan.new:,} new", *(f"{count:,} {label}" for label, count in others.items() if count)]
     )

@@ -46,6 +46,14 @@ class TurnCounts(NamedTuple):
     newest: datetime | None
 
 
+class Comparison(NamedTuple):
+    """Earlier turns beside the log. Those neither fresh nor expired are in it, or repeat a fresh one."""
+
+    fresh: list[Turn]
+    # How many the log lacks and retention would not keep.
+    expired: int
+
+
 class TurnLog:
     def __init__(self, home: Home, config: CaptureConfig) -> None:
         self._home = home
@@ -81,10 +89,16 @@ class TurnLog:
 
     def missing(self, turns: Sequence[Turn]) -> list[Turn]:
         """Those of some earlier turns that the log lacks and that retention would keep, oldest first."""
+        return self.compare(turns).fresh
+
+    def compare(self, turns: Sequence[Turn]) -> Comparison:
         present = list(self)
-        fresh = _not_among(present, turns)
-        kept = {turn.id for turn in self._retention.kept([*fresh, *present])}
-        return [turn for turn in fresh if turn.id in kept]
+        absent = _not_among(present, turns)
+        kept = {turn.id for turn in self._retention.kept([*absent, *present])}
+        dropped = {(turn.at, _words(turn)) for turn in absent if turn.id not in kept}
+        # A fork's copy of a dropped turn is not here either.
+        expired = sum((turn.at, _words(turn)) in dropped for turn in turns) if dropped else 0
+        return Comparison([turn for turn in absent if turn.id in kept], expired)
 
     def add_missing(self, turns: Sequence[Turn]) -> None:
         with self._writing("add the turns"):

@@ -1,6 +1,6 @@
 import json
 
-from tests.support.basics import run_cli
+from tests.support.basics import configure, run_cli
 from tests.support.pi_sessions import message, write_session
 
 
@@ -20,6 +20,19 @@ def test_it_previews_asks_imports_and_leaves_the_source_alone(memory):
     again = run_cli("import", "pi-sessions")
     assert (again.returncode, "0 new, 1 already here" in again.stdout) == (0, True)
     assert source.read_bytes() == before
+
+
+def test_turns_that_retention_would_drop_are_not_said_to_be_here(home):
+    configure(home.root, capture={"maxAgeDays": 1})
+    said = [message("user", f"old {n}", n - 10**8) for n in range(2)]
+    write_session("s1", *said)
+    write_session("fork", said[0], {"type": "message"})
+
+    told = run_cli("import", "pi-sessions")
+    assert (told.returncode, "0 new, 3 past retention, 1 skipped" in told.stdout) == (0, True)
+    assert "capture.maxAgeDays" in told.stderr
+    counts = json.loads(run_cli("import", "pi-sessions", "--yes", "--json").stdout)
+    assert (counts["new"], counts["already_here"], counts["expired"]) == (0, 0, 3)
 
 
 def test_a_source_with_nothing_readable_fails(tmp_path):

@@ -48,8 +48,9 @@ class Logs:
         home = self._folder.home
         observed = {each.id for each in self._observations} - {each.id for each in Observations(home)}
         fingerprints = set(self._fingerprints) - set(Forgotten(home).fingerprints)
+        fresh, tally.expired = self._turn_log.compare(self._turns)
+        tally.count(len(fresh), len(self._turns) - tally.expired, counted(len(fresh), "turn", "turns"))
         for new, offered, one, many in (
-            (self._turn_log.missing(self._turns), self._turns, "turn", "turns"),
             (Checkpoints(home).missing(self._checkpoints), self._checkpoints, "checkpoint", "checkpoints"),
             (Identity(home).news(self._names), {each.who for each in self._names}, "name", "names"),
             (observed, self._observations, "observation", "observations"),

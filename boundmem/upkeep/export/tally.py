@@ -9,6 +9,7 @@ class Tally:
     problems: list[str] = field(default_factory=list)
     new: int = 0
     already_here: int = 0
+    expired: int = 0
 
     def count(self, new: int, offered: int, *lines: str) -> None:
         self.new += new

@@ -23,6 +23,8 @@ class Plan:
     new: int
     already_here: int
     forgotten: int
+    # Turns that are not here, and that retention would drop at once.
+    expired: int = 0
     # What cannot be imported, each with its file and cause. The rest still can.
     problems: tuple[str, ...]
     apply: Callable[[], object]

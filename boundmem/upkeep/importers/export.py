@@ -41,6 +41,7 @@ def plan(folder: Folder, path: Path | None) -> Plan:
         new=tally.new,
         already_here=tally.already_here,
         forgotten=sieve.forgotten,
+        expired=tally.expired,
         problems=tuple(tally.problems),
         apply=apply,
     )

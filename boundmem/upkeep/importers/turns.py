@@ -50,7 +50,7 @@ def plan_turns(
         Identity(folder.home),
     )
     turns = _turns(folder, messages, sieve)
-    fresh = log.missing(turns)
+    fresh, expired = log.compare(turns)
     namings = identity.news([*namings_in(fresh), *(naming for naming in names if sieve.passes(naming.name))])
 
     def apply() -> None:
@@ -62,8 +62,9 @@ def plan_turns(
         path=path,
         preview=tuple(preview),
         new=len(fresh) + len(namings),
-        already_here=len(turns) - len(fresh),
+        already_here=len(turns) - len(fresh) - expired,
         forgotten=sieve.forgotten,
+        expired=expired,
         problems=tuple(problems),
         apply=apply,
     )

@@ -133,6 +133,14 @@ def test_export_never_overwrites_unasked_or_writes_into_the_folder(folder, file)
     assert json.loads(run_cli("export").stdout.splitlines()[1])["file"]["text"] == "One.\n"
 
 
+def test_turns_past_this_homes_retention_are_counted_apart(memory, folder, tmp_path, file):
+    session = memory.session()
+    for text in ("one", "two", "three"):
+        session.capture(text)
+    planned = plan(Folder.open(configure(tmp_path / "other", capture={"maxTurns": 1})), export(folder, file))
+    assert (planned.new, planned.already_here, planned.expired) == (1, 0, 2)
+
+
 def test_an_export_that_would_not_be_whole_is_refused(tmp_path):
     add(laptop := device(tmp_path, "laptop"), "One.")
     seal(laptop)

@@ -100,7 +100,8 @@ def test_under_retention_old_sessions_do_not_push_out_new_turns(home):
     write_session("s1", *(message("user", f"old {n}", n) for n in range(3)))
     imported(folder)
     assert kept(folder) == ["old 2", "today"]
-    assert plan(folder, None).new == 0
+    again = plan(folder, None)
+    assert (again.new, again.already_here, again.expired) == (0, 1, 2)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
