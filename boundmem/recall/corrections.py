@@ -1,180 +1,183 @@
-"""Putting a correction before the fact that it corrects. Both stay among the hits.
+"""Putting a correction before the fact that it corrects, and a doubtful one just after it.
 
-A later passage corrects the best hit if it takes it back at once ("no wait, 25 MB"), gives the same subject
-another value, or says that the same thing has changed. One about a sibling does not: "the production
-database moved" leaves "the staging database" alone. In doubt the order stays as it is.
+A later passage is surely a correction if it takes the best hit back at once ("no wait, 25 MB"), repeats it
+with another value, or only announces one. One about a sibling is surely none: "the production database moved"
+leaves "the staging database" alone. The rest are weighed.
 """
 
+from collections.abc import Callable
 from datetime import datetime
-from functools import cached_property
-from itertools import pairwise
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from boundmem.recall import english
 from boundmem.recall.excerpt import match_spans
+from boundmem.recall.finding import Finding
+from boundmem.recall.index import Index
 from boundmem.recall.literals import has_literal
-from boundmem.recall.matches import Matches
 from boundmem.recall.passage import ONLY_ASKS, SUPERSEDED, TELLS_NAME, TELLS_NUMBER, TELLS_TIME, Passage
-from boundmem.recall.query import Query, Term
-from boundmem.recall.ranking import Ranked
-from boundmem.recall.statement import ORDINARY, Statement, statement_in
-from boundmem.recall.words import sentences, words
+from boundmem.recall.query import Query
+from boundmem.recall.ranking import Ranked, Signals
+from boundmem.recall.revision import Fact, Signs
+from boundmem.recall.statement import ORDINARY, content
+from boundmem.recall.words import words
 
 _SHORT_WORDS = 25
 _FEW_WORDS = 3
+_WEIGHED = 20
 _LIKELY_ORIGINALS = 5
-_MOST = 0.6
-_ABOUT_HALF = 0.45
-_SOME = 0.25
+# As log odds. A doubtful correction is shown from about one chance in eight.
+_SURE, _DOUBTFUL = 9.0, -2.0
 
 
-def corrections_first(ranked: list[Ranked], query: Query, matches: Matches) -> list[Ranked]:
-    """But the fact as it was, if that is what the query asks for."""
-    if len(ranked) < 2 or query.period or not ranked[0].held:
+class Suspect(NamedTuple):
+    hit: Ranked
+    signs: Signs
+    odds: float
+
+
+def corrections_first(finding: Finding, index: Index, admits: Callable[[Passage], bool]) -> list[Ranked]:
+    """But the fact as it was, if that is what the query asks for. A correction need not be a hit yet."""
+    ranked = finding.ranked
+    if finding.query.asks_formerly:
+        return _original_first(finding, index)
+    found = [one for one in suspects(finding, index, admits) if one.odds > _DOUBTFUL]
+    if not found:
         return ranked
-    if query.asks_formerly:
-        return _original_first(ranked, query, matches)
-    fact = _Fact(ranked[0], query, matches)
-    found = {
-        one.passage.address: one
-        for one in ranked[1:]
-        if _could_correct(one.passage, ranked[0].passage, matches) and fact.is_corrected_by(one)
-    }
-    # What directly follows a correction mostly confirms it.
-    firsts = [one for address, one in found.items() if address - 1 not in found]
-    if not firsts:
-        return ranked
-    last = max(firsts, key=lambda one: _moment(one.passage))
-    first = replace(last, score=ranked[0].score, corrects_next=True)
-    return [first, *(one for one in ranked if one is not last)]
+    likeliest = max(found, key=lambda one: one.odds)
+    # It may have been corrected in its turn. What directly follows it mostly confirms it.
+    again = [one for one in found if one.odds > 0 and _is_afterwards(one.hit.passage, likeliest.hit.passage)]
+    hit, _, odds = max(again, key=lambda one: _moment(one.hit.passage), default=likeliest)
+    fact, correction = ranked[0], replace(hit, score=ranked[0].score, corrects=ranked[0].passage.address)
+    pair = [correction, fact] if odds > 0 else [fact, correction]
+    return pair + [one for one in ranked[1:] if one is not hit]
 
 
-def _original_first(ranked: list[Ranked], query: Query, matches: Matches) -> list[Ranked]:
-    best = ranked[0]
+def suspects(finding: Finding, index: Index, admits: Callable[[Passage], bool]) -> list[Suspect]:
+    """The passages that may correct the best hit."""
+    ranked = finding.ranked
+    if not (ranked and ranked[0].held and ranked[0].passage.at) or finding.query.period:
+        return []
+    fact, weighed = Fact(ranked[0], finding, index), ranked[:_WEIGHED]
+    known = {one.passage.address: one for one in ranked}
+    leads = index.passages(fact.leads() - {one.passage.address for one in weighed})
+    weighed += [
+        known.get(lead.address) or Ranked(lead, weighed[-1].score, Signals(), frozenset())
+        for lead in leads
+        if admits(lead)
+    ]
+    return _weigh(fact, weighed, finding, index)
+
+
+def _original_first(finding: Finding, index: Index) -> list[Ranked]:
+    ranked = finding.ranked
     corrected = [
         one
         for one in ranked[1:_LIKELY_ORIGINALS]
         if one.held
-        and _could_correct(best.passage, one.passage, matches)
-        and _Fact(one, query, matches).is_corrected_by(best)
+        and any(odds > 0 for *_, odds in _weigh(Fact(one, finding, index), ranked[:1], finding, index))
     ]
-    first = min(corrected, key=lambda one: _moment(one.passage)) if corrected else best
-    return [replace(first, score=best.score), *(one for one in ranked if one is not first)]
+    if not corrected or finding.query.period:
+        return ranked
+    first = min(corrected, key=lambda one: _moment(one.passage))
+    return [replace(first, score=ranked[0].score), *(one for one in ranked if one is not first)]
 
 
-def _could_correct(later: Passage, fact: Passage, matches: Matches) -> bool:
-    if not (later.at and fact.at) or later.role == "tool" or later.traits & (ONLY_ASKS | SUPERSEDED):
+def _weigh(fact: Fact, hits: list[Ranked], finding: Finding, index: Index) -> list[Suspect]:
+    old = fact.hit
+    later = [one for one in hits if _could_correct(one, old, finding)]
+    around = {one.passage.address + step for one in [old, *later] for step in (-1, 1)}
+    beside = {passage.address: passage for passage in index.passages(around)} if later else {}
+    literals = [literal for literal in finding.query.literals if has_literal(old.passage.text, literal)]
+    found = []
+    for one in later:
+        signs = fact.signs(one, beside)
+        has_literals = all(has_literal(one.passage.text, literal) for literal in literals)
+        if _takes_back(one, old, signs) or (has_literals and (_restates(one, old) or _announces(one, signs))):
+            found.append(Suspect(one, signs, _SURE))
+        elif has_literals:
+            odds = fact.odds(signs)
+            found.append(Suspect(one, signs, odds if _may_go_first(signs) else min(odds, 0)))
+    return found
+
+
+def _could_correct(hit: Ranked, fact: Ranked, finding: Finding) -> bool:
+    new, old = hit.passage, fact.passage
+    if not (new.at and old.at) or new.role == "tool" or new.traits & (ONLY_ASKS | SUPERSEDED):
         return False
-    is_reply = later.address == fact.address + 1 and later.voice != fact.voice
-    of_another = matches.speakers and later.speaker != fact.speaker
-    return not (is_reply or of_another) and _moment(later) > _moment(fact)
+    is_reply = new.address == old.address + 1 and new.voice != old.voice
+    of_another = finding.matches.speakers and new.speaker != old.speaker
+    if is_reply or of_another or _moment(new) <= _moment(old):
+        return False
+    return not _is_sibling(hit, fact, finding.query)
 
 
-class _Fact:
-    def __init__(self, best: Ranked, query: Query, matches: Matches) -> None:
-        self._passage, self._query = best.passage, query
-        self._held = [term for term in query.terms if term.text in best.held]
-        self._weights = {match.term: match.weight for match in matches.terms if not match.term.optional}
-        self._literals = [one for one in query.literals if has_literal(best.passage.text, one)]
-        self._words = _plain_words(best.passage.text)
-        self._said = _content(best.passage.text)
-
-    @cached_property
-    def _statement(self) -> Statement:
-        return statement_in(self._passage.text, self._weights)
-
-    def is_corrected_by(self, one: Ranked) -> bool:
-        new, old = one.passage, self._passage
-        shared = [term for term in self._held if term.text in one.held]
-        follows = new.address - old.address in (1, 2) and new.voice == old.voice
-        if len(shared) < _SOME * len(self._held) and not follows:
-            return False
-        if self._is_sibling(new.text, [term for term in self._held if term not in shared]):
-            return False
-        opening = words(new.text[:60].lower())[:2]
-        if follows and english.has_phrase(opening, english.TAKING_BACK) and (shared or self._same_sort(new)):
-            return True
-        if not all(has_literal(new.text, one) for one in self._literals):
-            return False
-        return self._restates(new, shared) or self._has_changed(new, shared) or self._revalues(new.text)
-
-    def _is_sibling(self, new: str, missing: list[Term]) -> bool:
-        """Whether another word stands where the fact has a term: "tax API" for "shipping API"."""
-        heads = {
-            head for word, head in pairwise(self._words) if head.isalpha() and match_spans(word, missing)
-        } - ORDINARY
-        known = ORDINARY.union(self._words)
-        return any(
-            head in heads and word.isalpha() and word not in known
-            for word, head in pairwise(_plain_words(new))
-        )
-
-    def _restates(self, new: Passage, shared: list[Term]) -> bool:
-        """The same words but for a few, and in particular the same subject."""
-        if not (self._both_short(new) and shared == self._held and (len(shared) > 1 or self._same_sort(new))):
-            return False
-        said, says = self._said, _content(new.text)
-        gone, come = set(said) - set(says), set(says) - set(said)
-        return (
-            gone.isdisjoint(said[:1]) and 0 < len(gone) <= len(said) / 3 + 0.5 and 0 < len(come) <= _FEW_WORDS
-        )
-
-    def _has_changed(self, new: Passage, shared: list[Term]) -> bool:
-        """Whether it says that something changed, and that something is what the fact is about."""
-        share, says = len(shared) / len(self._held), _content(new.text)
-        if share < _SOME or not _tells_change(new.text, shared, lightly=self._both_short(new)):
-            return False
-        rest = {word for word in self._said if not match_spans(word, self._held)}
-        names_old_value = len(rest) <= _FEW_WORDS and not rest.isdisjoint(says)
-        same_subject = bool(_opens_with(new.text, shared) and self._same_sort(new) & self._query.expects)
-        is_most = share >= _MOST and len(shared) >= min(len(self._query.terms), 2)
-        return names_old_value or same_subject or is_most
-
-    def _revalues(self, new: str) -> bool:
-        """Whether it gives the same subject another value of the same sort, in whatever words."""
-        was, now, weights = self._statement, statement_in(new, self._weights), self._weights
-        fresh = {sort for value, sort in now.values.items() if not has_literal(self._passage.text, value)}
-        if fresh.isdisjoint(was.values.values()):
-            return False
-        named = {term for *_, term in match_spans(now.sentence, was.terms)}
-        share = sum(weights[term] for term in named) / sum(weights[term] for term in was.terms)
-        if share >= _ABOUT_HALF and any(has_literal(new, value) for value in was.values):
-            return True
-        if max(len(words(was.clause)), len(words(now.sentence))) > _SHORT_WORDS:
-            return False
-        # Among facts that differ in one word, that word is the rarest.
-        rarest = max(weights[term] for term in was.terms)
-        is_specific = all(term in named for term in was.terms if weights[term] == rarest)
-        same_subject = len(named) > 1 and _opens_with(now.sentence, list(weights))
-        return is_specific and (same_subject or not was.units.isdisjoint(now.units))
-
-    def _same_sort(self, new: Passage) -> int:
-        return new.traits & self._passage.traits & (TELLS_NUMBER | TELLS_NAME | TELLS_TIME)
-
-    def _both_short(self, new: Passage) -> bool:
-        return new.voice == self._passage.voice and max(new.length, self._passage.length) <= _SHORT_WORDS
+def _may_go_first(signs: Signs) -> bool:
+    """It must share a word with the fact, and do more than come back to it."""
+    return bool((signs.subject or signs.echo) and (signs.new_value or signs.change_nearby or signs.disowns))
 
 
-def _tells_change(text: str, about: list[Term], *, lightly: bool) -> bool:
-    """Whether a sentence about the terms says that something changed. "Now" says so only lightly."""
-    marks = english.CHANGE + english.LIGHT_CHANGE * lightly
+def _is_sibling(hit: Ranked, fact: Ranked, query: Query) -> bool:
+    """Whether another word stands where the fact has a term: "tax API" for "shipping API"."""
+    missing = [term for term in query.terms if term.text in fact.held - hit.held]
+    said = _in_place(fact.passage.text)
+    places = {(before, after) for before, word, after in said if match_spans(word, missing)}
+    heads = {after for _, after in places if after.isalpha()} - ORDINARY
+    known = ORDINARY.union(word for _, word, _ in said)
+    is_short = _are_short(hit.passage, fact.passage)
     return any(
-        english.has_phrase(words(sentence.lower()), marks) and match_spans(sentence, about)
-        for sentence in ([text] if lightly else sentences(text))
+        word.isalpha() and word not in known and (after in heads or (is_short and (before, after) in places))
+        for before, word, after in _in_place(hit.passage.text)
     )
 
 
-def _opens_with(text: str, terms: list[Term]) -> bool:
-    return any(match_spans(word, terms) for word in _content(text)[:1])
+def _takes_back(hit: Ranked, fact: Ranked, signs: Signs) -> bool:
+    """At once, and with no other subject: not "sorry, I was away for 10 minutes"."""
+    new, old = hit.passage, fact.passage
+    if not (signs.takes_back and new.address - old.address in (1, 2) and new.voice == old.voice):
+        return False
+    others = set(content(new.text)) - set(content(old.text)) - english.TAKING_BACK_WORDS
+    is_bare = len(others) <= 1 or all(len(word) <= 2 or not word.isalpha() for word in others)
+    return bool(hit.held & fact.held or (is_bare and _same_sort(new, old)))
 
 
-def _plain_words(text: str) -> list[str]:
-    return [word for word in words(text.lower()) if word not in english.ASIDES]
+def _restates(hit: Ranked, fact: Ranked) -> bool:
+    """The same words but for a few, and in particular the same subject."""
+    new, old = hit.passage, fact.passage
+    if new.voice != old.voice or not _are_short(new, old) or not fact.held <= hit.held:
+        return False
+    if len(fact.held) == 1 and not _same_sort(new, old):
+        return False
+    said, says = content(old.text), content(new.text)
+    gone, come = set(said) - set(says), set(says) - set(said)
+    return gone.isdisjoint(said[:1]) and 0 < len(gone) <= len(said) / 3 + 0.5 and 0 < len(come) <= _FEW_WORDS
 
 
-def _content(text: str) -> list[str]:
-    return [word for word in words(text.lower()) if word not in ORDINARY]
+def _announces(hit: Ranked, signs: Signs) -> bool:
+    """Subject, change, value, and little else: "Staging moved to 6000"."""
+    return (
+        bool(signs.opens and signs.change and signs.new_value)
+        and len(content(hit.passage.text)) <= _FEW_WORDS
+    )
+
+
+def _same_sort(new: Passage, old: Passage) -> int:
+    return new.traits & old.traits & (TELLS_NUMBER | TELLS_NAME | TELLS_TIME)
+
+
+def _are_short(new: Passage, old: Passage) -> bool:
+    return max(new.length, old.length) <= _SHORT_WORDS
+
+
+def _in_place(text: str) -> list[tuple[str, str, str]]:
+    """Each word, between its neighbours."""
+    said = ["", *(word for word in words(text.lower()) if word not in english.ASIDES), ""]
+    return list(zip(said, said[1:], said[2:], strict=False))
+
+
+def _is_afterwards(one: Passage, other: Passage) -> bool:
+    return _moment(one) > _moment(other) and (one.address != other.address + 1 or one.voice == other.voice)
 
 
 def _moment(passage: Passage) -> tuple[datetime, int]:

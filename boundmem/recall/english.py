@@ -107,13 +107,21 @@ TIME_WORDS = WEEKDAYS | _words("""
 
 # What people say when they take back or replace a fact.
 TAKING_BACK = _phrases("actually, correction, no, wait, sorry, oops, scratch that, make that, meant, my bad")
+TAKING_BACK_WORDS = _words(" ".join(TAKING_BACK)) | STEERING_WORDS
 CHANGE = _phrases("""
-    anymore, bumped, change of plan, changed, correction, delayed, dropped, from now on, given up, increased,
-    instead, lowered, meant, migrated, misspoke, moved, no longer, postponed, raised, reduced, renamed,
-    replaced, rescheduled, reverted, rewrote, scratch that, slipped, stopped, switched, switching, these days,
+    actually, after all, any more, anymore, back to, bump, bumped, cancelled, change, change of plan, changed,
+    convert, correction, cut, delayed, double, down to, downgrade, drop, dropped, extend, extended,
+    from here on, from now, from now on, from today, from tomorrow, from tonight, given up, going forward,
+    gone, halve, has left, increase, increased, instead, leaving, left the, lower, lowered, make it,
+    make that, meant, migrated, misspoke, move, moved, moving, new, no longer, no more, now, nowadays, ported,
+    postponed, push, pushed, raise, raised, rather than, rebooked, reduce, reduced, rename, renamed, replace,
+    replaced, replacement, replaces, replacing, rescheduled, retired, retiring, reverted, rewrote,
+    scratch that, settled on, shorten, slipped, stop, stopped, swap, swapped, switch, switched, switching,
+    take over, taken over, takes over, the old, these days, took over, up to, update, updated, upgrade,
     upgraded, was wrong
 """)
-LIGHT_CHANGE = _phrases("actually, down to, make it, make that, new, now, nowadays, up to, update, updated")
+# They stand before the old value.
+DISOWNING = _phrases("from, instead of, no more, not, rather than, replace, replaced")
 # They stand between a subject and its verb: "Bob now takes".
 ASIDES = _words("actually also currently just now still")
 # A question with one of these asks for the fact as it was, not for its correction.

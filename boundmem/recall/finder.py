@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from boundmem.folder.folder import Folder
 from boundmem.recall.corrections import corrections_first
 from boundmem.recall.file_feed import is_unchanged
+from boundmem.recall.finding import Finding
 from boundmem.recall.index import Index, Scope
 from boundmem.recall.matches import Matches, find_matches
 from boundmem.recall.modes import Models
@@ -31,12 +32,6 @@ class Method(msgspec.Struct, frozen=True):
     corrections: bool = True
 
 
-class Finding(msgspec.Struct, frozen=True):
-    matches: Matches
-    ranked: list[Ranked]
-    meaning: Meaning
-
-
 class Finder(msgspec.Struct, frozen=True):
     index: Index
     folder: Folder
@@ -55,9 +50,14 @@ class Finder(msgspec.Struct, frozen=True):
             ranked = diversified(ranked, depth)
         ranked = [one for one in ranked[:depth] if self.is_current(one.passage)]
         ranked = self._reranked(query, ranked[:_RERANKED]) + ranked[_RERANKED:]
+        finding = Finding(query, scope, matches, meaning, ranked)
+
+        def admits(passage: Passage) -> bool:
+            return not any(passage.address in span for span in hidden) and self.is_current(passage)
+
         if self.method.corrections:
-            ranked = corrections_first(ranked, query, matches)
-        return Finding(matches, ranked[:limit], meaning)
+            ranked = corrections_first(finding, self.index, admits)
+        return replace(finding, ranked=ranked[:limit])
 
     def is_current(self, passage: Passage) -> bool:
         """False for a passage of a file that has changed since it was indexed."""

@@ -10,7 +10,7 @@ from math import inf, log
 
 from boundmem.recall import english
 from boundmem.recall.excerpt import excerpt, match_spans
-from boundmem.recall.finder import Finding
+from boundmem.recall.finding import Finding
 from boundmem.recall.focus import Focus
 from boundmem.recall.matches import Match, Matches
 from boundmem.recall.passage import ONLY_ASKS, SUPERSEDED
@@ -60,8 +60,8 @@ def passing(finding: Finding, focus: Focus) -> list[Ranked]:
     anchors = {one.passage.address for one in good if not _is_bystander(one, enough)}
     good = [one for one in good if one.passage.address in anchors or _adds_to(one, anchors)]
     # A correction is as good as the fact that it corrects, whatever its words.
-    if good and ranked[0].corrects_next and good[0] is ranked[1]:
-        good.insert(0, ranked[0])
+    addresses = {one.passage.address for one in good}
+    good = [one for one in ranked if one.passage.address in addresses or one.corrects in addresses]
     close = [one for one in good if one.score >= good[0].score - _SCORE_MARGIN or _answers(one, good[0])]
     # Replies to the same question, asked before, may be guesses. They must not push out the statement.
     statement = max(good, key=lambda one: len(one.held), default=None)

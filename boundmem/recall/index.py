@@ -65,10 +65,11 @@ class Index:
             tuple(project_addresses(number, tools=tools) for number, _ in rows), sum(size for _, size in rows)
         )
 
-    def holding(self, phrases: Iterable[str], scope: Scope, column: str = "") -> set[int]:
+    def holding(self, phrases: Iterable[str], scope: Scope, column: str = "", *, most: int = -1) -> set[int]:
         """The addresses of the passages with any of the phrases. Quoted, a phrase is never FTS syntax."""
         quoted = " OR ".join('"' + plain(phrase).replace('"', " ") + '"' for phrase in phrases)
-        statement = "SELECT json_group_array(rowid) FROM words WHERE words MATCH ? AND rowid BETWEEN ? AND ?"
+        statement = f"""SELECT json_group_array(rowid) FROM (
+            SELECT rowid FROM words WHERE words MATCH ? AND rowid BETWEEN ? AND ? LIMIT {most})"""
         return self._addresses(statement, scope, f"{column} : ({quoted})" if column else quoted)
 
     def dated(self, first: int, last: int, scope: Scope, limit: int) -> set[int]:

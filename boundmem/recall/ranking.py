@@ -94,7 +94,8 @@ class Ranked(msgspec.Struct, frozen=True):
     signals: Signals
     # The query's terms that the passage holds.
     held: frozenset[str]
-    corrects_next: bool = False
+    # The address of the fact that it corrects, or may.
+    corrects: int | None = None
 
 
 def rank(

@@ -12,11 +12,11 @@ import msgspec
 from boundmem.recall import english
 from boundmem.recall.excerpt import match_spans
 from boundmem.recall.query import Term
-from boundmem.recall.words import sentences
+from boundmem.recall.words import sentences, words
 
 Sort = Literal["number", "day", "name"]
 
-ORDINARY = english.STOP_WORDS.union(english.CHANGE, english.LIGHT_CHANGE)
+ORDINARY = english.STOP_WORDS.union(english.CHANGE)
 # Compiled when first used, which on most turns is never.
 _CLAUSE_END = r"[,;:]\s+(?:and |but )?| and | but "
 # A word, or words joined as in a path, a time or a version.
@@ -42,7 +42,7 @@ class Statement(msgspec.Struct, frozen=True):
 def statement_in(text: str, weights: Mapping[Term, float]) -> Statement:
     def read(clause: str, sentence: str) -> Statement:
         terms = frozenset(term for *_, term in match_spans(clause, weights))
-        return Statement(clause, sentence, terms, _values(clause, weights) if terms else {})
+        return Statement(clause, sentence, terms, values_in(clause, weights) if terms else {})
 
     clauses = [read(clause, whole) for whole in sentences(text) for clause in re.split(_CLAUSE_END, whole)]
     best = max(
@@ -52,7 +52,7 @@ def statement_in(text: str, weights: Mapping[Term, float]) -> Statement:
     return best if best.values else read(best.sentence, best.sentence)
 
 
-def _values(clause: str, terms: Mapping[Term, float]) -> dict[str, Sort]:
+def values_in(clause: str, terms: Mapping[Term, float]) -> dict[str, Sort]:
     found: dict[str, Sort] = {}
     for place, chunk in enumerate(re.findall(_CHUNK, clause)):
         lower = chunk.lower()
@@ -63,3 +63,7 @@ def _values(clause: str, terms: Mapping[Term, float]) -> dict[str, Sort]:
         elif lower not in ORDINARY and ((place and not chunk.islower()) or not chunk.isalpha()):
             found[lower] = "name"
     return {value: sort for value, sort in found.items() if not match_spans(value, terms)}
+
+
+def content(text: str) -> list[str]:
+    return [word for word in words(text.lower()) if word not in ORDINARY]

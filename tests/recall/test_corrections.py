@@ -1,6 +1,7 @@
 import pytest
 
-from tests.support.recall import found, say
+from tests.support.basics import cases
+from tests.support.recall import capture_all, found, say
 
 FACT = "The staging database listens on port 5433."
 QUESTION = "Which port does the staging database listen on?"
@@ -122,3 +123,54 @@ def test_a_question_about_the_past_gets_the_fact_even_if_its_correction_matches_
     say(memory, fact)
     say(memory, "Actually we deploy on Thursdays now, not Tuesdays.")
     assert found(memory, question)[0] == memory.session().recall(question)[0].text == fact
+
+
+@pytest.mark.parametrize(
+    "aside",
+    [
+        "Sorry, I was away for 10 minutes",
+        "Actually the meeting moved to 3pm",
+        "Actually I need 2 reviewers on this PR",
+        "Actually the staging database moved to port 6000",
+    ],
+)
+@pytest.mark.parametrize("question", ["logs", "How long are logs kept?"])
+def test_taking_back_something_else_leaves_the_fact_first(memory, question, aside):
+    fact = "Logs are kept for 30 days"
+    session = say(memory, fact)
+    session.capture("Understood.", role="assistant")
+    session.capture(aside)
+    assert found(memory, question)[0] == memory.session().recall(question)[0].text == fact
+
+
+def test_a_correction_is_found_by_the_old_value_alone(memory):
+    say(memory, "My favourite editor is Vim.")
+    say(memory, "I switched from Vim to Zed.")
+    assert memory.session().recall("What is my favourite editor?")[0].text == "I switched from Vim to Zed."
+
+
+def test_the_old_value_leads_neither_into_another_project_nor_into_the_context(memory, tmp_path):
+    here, there = tmp_path / "here", tmp_path / "there"
+    here.mkdir()
+    there.mkdir()
+    say(memory, "The default editor is Vim.", cwd=here)
+    say(memory, "I switched from Vim to Emacs.", cwd=there)
+    session = say(memory, "I switched from Vim to Zed.", cwd=here)
+    assert [hit.text for hit in session.recall("What is the default editor?")] == [
+        "The default editor is Vim."
+    ]
+
+
+def test_a_doubtful_correction_is_quoted_after_the_fact(memory):
+    fact, later = "The default branch is master.", "master is now called main."
+    say(memory, fact)
+    say(memory, later)
+    assert [hit.text for hit in memory.session().recall("What is the default branch?")] == [fact, later]
+
+
+def test_the_order_does_not_depend_on_the_limit(memory):
+    coding = cases("coding/game")
+    capture_all(memory, coding["turns"])
+    for asked in coding["questions"]:
+        if asked["kind"] == "correction":
+            assert found(memory, asked["question"], limit=1) == found(memory, asked["question"], limit=20)[:1]
