@@ -7,13 +7,7 @@ def has_phrase(words: list[str], phrases: tuple[str, ...]) -> bool:
     return any(f" {phrase} " in line for phrase in phrases)
 
 
-def seems_foreign(words: list[str]) -> bool:
-    """Whether some lower-case words hold no fewer small words of other languages than of English."""
-    foreign = sum(word in _FOREIGN for word in words)
-    return foreign > 0 and foreign >= sum(word in STOP_WORDS for word in words)
-
-
-def _words(text: str) -> frozenset[str]:
+def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
@@ -21,7 +15,7 @@ def _phrases(text: str) -> tuple[str, ...]:
     return tuple(phrase.strip() for phrase in text.split(","))
 
 
-STOP_WORDS = _words("""
+STOP_WORDS = word_set("""
     a about after again all also am an and any anything are aren as at be because been before being both but
     by can could couldn d did didn do does doesn doing don done during each either else ever for from had
     hadn has hasn have haven having he her here hers herself him himself his how i if in into is isn it its
@@ -31,21 +25,12 @@ STOP_WORDS = _words("""
     us ve very was wasn we were weren what when where whether which while who whom whose why will with would
     wouldn you your yours yourself
 """)
-# German, Dutch, Scandinavian, French, Spanish, Portuguese, Italian, Polish.
-_FOREIGN = _words("""
-    das dem der ein eine es für ich ist mein meine mit nicht und wann warum welche wer wie wir wo zu
-    een het hoe ik mijn waar wat är det er hur hva hvad hvor jag jeg och og på vad
-    avec ce dans des du est et je le les mon ou où pour pourquoi quand quel quelle qui sur un une
-    cómo con cuál cuándo cuánto de del dónde el en está la las los mi para por que qué quién se una
-    como é em meu minha não onde qual quando quem um uma che chi cosa di è il mio perché
-    co czy gdzie jak jest kiedy się
-""")
-CONTRACTIONS = _words("d ll m re s t ve")
-NEGATIONS = _words("never no nope nor not off t")
-NAMES = _words("don may us will")
+CONTRACTIONS = word_set("d ll m re s t ve")
+NEGATIONS = word_set("never no nope nor not off t")
+NAMES = word_set("don may us will")
 
 # Words that frame a question or a request, and say little of what it is about.
-FRAME_WORDS = _words("""
+FRAME_WORDS = word_set("""
     according ago ask asked describe described discuss discussed earlier exactly formerly get gets got
     initially kind kinds know last lately let likely mention mentioned now originally please previously recall
     recently remember remind said say says sort still talk talked tell thing things think told type types use
@@ -53,15 +38,15 @@ FRAME_WORDS = _words("""
 """)
 
 # A sentence made of these alone steers the work at hand, and asks nothing of the past.
-STEERING_WORDS = _words("""
+STEERING_WORDS = word_set("""
     added afternoon ahead alright awesome back better bye carry continue cool correct evening everything
     explain fine go going good great happened hello help hey hi hmm instead keep lgtm longer look looks make
-    maybe mean morning need never next nice nope noted ok okay one perfect proceed ready really redo rest
-    retry right see seems sense shorter simpler sorry sound sounds stop sure thank thanks try understood undo
-    wait way well worked working works wrong yeah yep yes
+    makes maybe mean morning need never next nice nope noted ok okay one perfect proceed ready really redo
+    rest retry right see seems sense shorter simpler sorry sound sounds stop sure thank thanks try understood
+    undo wait way well worked working works wrong yeah yep yes
 """)
 # So does one with these, unless it is a question: "run the tests", but not "how do I run the tests?"
-WORK_WORDS = _words("""
+WORK_WORDS = word_set("""
     add apply bug build change changes check clean code commit create delete diff error errors fail failed
     failing fails file files finish first fix function implement issue like line list new open option output
     plan project push read refactor remove resume revert review run save second ship show start step summarize
@@ -69,7 +54,8 @@ WORK_WORDS = _words("""
 """)
 IDLE_WORDS = STOP_WORDS | FRAME_WORDS | STEERING_WORDS
 ABOUT_ONESELF = _phrases("do i, did i, my")
-QUESTION_WORDS = _words("how what when where which who why")
+PAST_TENSE = word_set("did happened was were")
+QUESTION_WORDS = word_set("how what when where which who why")
 QUESTION_OPENINGS = QUESTION_WORDS.union(
     _phrases("whats, did, does, do i, do we, do you, is, are, was, were, am i, have i, have we, remind me")
 )
@@ -83,8 +69,8 @@ NO_ANSWER = (
     "Let me check ",
     "Let me look ",
 )
-FIRST_PERSON = _words("i me my mine myself we our us")
-NUMBER_WORDS = _words("two three four five six seven eight nine ten twelve twenty hundred twice dozen")
+FIRST_PERSON = word_set("i me my mine myself we our us")
+NUMBER_WORDS = word_set("two three four five six seven eight nine ten twelve twenty hundred twice dozen")
 
 # What a question asks for, by a word or a pair of words in it.
 ASKS_TIME = _phrases("""
@@ -97,9 +83,9 @@ ASKS_NUMBER = _phrases("how many, how much, how often, how old, how big, port, v
 ABOUT_ASSISTANT = _phrases("did you, you said, you told, you suggested, you recommended, assistant")
 ABOUT_USER = _phrases("i, my, user")
 
-RELATIVE_TIME = _words("ago last on past this today yesterday")
-WEEKDAYS = _words("monday tuesday wednesday thursday friday saturday sunday")
-TIME_WORDS = WEEKDAYS | _words("""
+RELATIVE_TIME = word_set("ago last on past this today yesterday")
+WEEKDAYS = word_set("monday tuesday wednesday thursday friday saturday sunday")
+TIME_WORDS = WEEKDAYS | word_set("""
     ago yesterday today tonight tomorrow last next recently since week weeks weekend month months year years
     january february march april june july august september october november december
     summer winter spring autumn
@@ -107,7 +93,7 @@ TIME_WORDS = WEEKDAYS | _words("""
 
 # What people say when they take back or replace a fact.
 TAKING_BACK = _phrases("actually, correction, no, wait, sorry, oops, scratch that, make that, meant, my bad")
-TAKING_BACK_WORDS = _words(" ".join(TAKING_BACK)) | STEERING_WORDS
+TAKING_BACK_WORDS = word_set(" ".join(TAKING_BACK)) | STEERING_WORDS
 CHANGE = _phrases("""
     actually, after all, any more, anymore, back to, bump, bumped, cancelled, change, change of plan, changed,
     convert, correction, cut, delayed, double, down to, downgrade, drop, dropped, extend, extended,
@@ -123,9 +109,9 @@ CHANGE = _phrases("""
 # They stand before the old value.
 DISOWNING = _phrases("from, instead of, no more, not, rather than, replace, replaced")
 # They stand between a subject and its verb: "Bob now takes".
-ASIDES = _words("actually also currently just now still")
+ASIDES = word_set("actually also currently just now still")
 # A question with one of these asks for the fact as it was, not for its correction.
-FORMERLY = _words("before first formerly initial initially old original originally previous previously")
+FORMERLY = word_set("before first formerly initial initially old original originally previous previously")
 
 # The stemmer cannot tell that the words of a group are one.
 _GROUPS = """

@@ -8,8 +8,9 @@ is taken, so a long prompt costs no more than a short one.
 import msgspec
 
 from boundmem.recall import english
+from boundmem.recall.foreign import small_words
 from boundmem.recall.query import Query, ends_of, parse_query
-from boundmem.recall.words import is_question, sentences, words
+from boundmem.recall.words import clauses, is_question, sentences, words
 
 _PROMPT_CHARS = 1_200
 _TERMS = 12
@@ -21,6 +22,8 @@ class Focus(msgspec.Struct, frozen=True):
     query: Query
     # The terms of each sentence that may ask something.
     sentences: list[frozenset[str]]
+    # Those of each clause, where such a sentence has several.
+    clauses: list[frozenset[str]]
     is_question: bool
     # The words with a capital inside a sentence, in lower case.
     names: frozenset[str]
@@ -37,7 +40,7 @@ def focus_of(prompt: str) -> Focus | None:
     for place in sorted(range(len(found)), key=urgency):
         if _only_steers(found[place]):
             continue
-        terms = frozenset(term.text for term in parse_query(found[place]).terms)
+        terms = _terms(found[place])
         if chosen and len(terms.union(*chosen.values())) > _TERMS:
             break
         chosen[place] = terms
@@ -49,7 +52,13 @@ def focus_of(prompt: str) -> Focus | None:
     ]
     kept = [found[place] for place in sorted(chosen)]
     names = frozenset(word.lower() for sentence in kept for word in words(sentence)[1:] if word.istitle())
-    return Focus(parse_query(" ".join(kept)), asking, any(map(_asks, kept)), names)
+    parts = [_terms(part) for split in map(clauses, kept) if len(split) > 1 for part in split]
+    return Focus(parse_query(" ".join(kept)), asking, parts, any(map(_asks, kept)), names)
+
+
+def _terms(text: str) -> frozenset[str]:
+    small = small_words(words(text.lower()))
+    return frozenset(term.text for term in parse_query(text).terms if small.isdisjoint(term.text.split()))
 
 
 def _asks(sentence: str) -> bool:

@@ -9,12 +9,15 @@ in any case.
 from math import inf, log
 
 from boundmem.recall import english
+from boundmem.recall.dates import Period
 from boundmem.recall.excerpt import excerpt, match_spans
 from boundmem.recall.finding import Finding
 from boundmem.recall.focus import Focus
 from boundmem.recall.matches import Match, Matches
 from boundmem.recall.passage import ONLY_ASKS, SUPERSEDED
+from boundmem.recall.query import Query
 from boundmem.recall.ranking import Ranked
+from boundmem.recall.words import words
 
 # The closeness that is enough for a question, and what is added to it: a task seldom asks anything of the
 # past; with a name that was never said, what is close is about someone else; and among more passages the
@@ -43,7 +46,18 @@ _REMARK_WORDS = 8
 def passing(finding: Finding, focus: Focus) -> list[Ranked]:
     """Those that are good enough, and not far behind the best of them."""
     ranked, matches, meaning = finding.ranked, finding.matches, finding.meaning
-    asked = [[match for match in matches.terms if match.term.text in terms] for terms in focus.sentences]
+    if focus.is_question and (period := _lone_period(focus.query)):
+        return [
+            one
+            for one in ranked
+            if _may_be_given(one) and period.first <= (one.passage.day or 0) <= period.last
+        ]
+    # A clause leaves out much of the prompt, so one shared word is not enough there.
+    asked = [
+        ([match for match in matches.terms if match.term.text in terms], least)
+        for parts, least in ((focus.sentences, 1), (focus.clauses, 2))
+        for terms in parts
+    ]
     enough = _enough_closeness(focus, matches) if meaning.is_legible else inf
 
     def is_good(one: Ranked) -> bool:
@@ -54,7 +68,7 @@ def passing(finding: Finding, focus: Focus) -> list[Ranked]:
             closeness = (one.signals.meaning + one.signals.window + one.signals.like_words) / 3
             if closeness >= enough or closeness < enough - _COVERING:
                 return closeness >= enough
-        return any(_covers(one, terms, matches.searched) for terms in asked)
+        return any(_covers(one, terms, least, matches.searched) for terms, least in asked)
 
     good = [one for one in ranked if _may_be_given(one) and is_good(one)]
     anchors = {one.passage.address for one in good if not _is_bystander(one, enough)}
@@ -62,12 +76,20 @@ def passing(finding: Finding, focus: Focus) -> list[Ranked]:
     # A correction is as good as the fact that it corrects, whatever its words.
     addresses = {one.passage.address for one in good}
     good = [one for one in ranked if one.passage.address in addresses or one.corrects in addresses]
-    close = [one for one in good if one.score >= good[0].score - _SCORE_MARGIN or _answers(one, good[0])]
+    close = [one for one in good if one.score >= good[0].score - _SCORE_MARGIN or _completes(one, good[0])]
     # Replies to the same question, asked before, may be guesses. They must not push out the statement.
     statement = max(good, key=lambda one: len(one.held), default=None)
     if statement and len(statement.held) > max(len(one.held) for one in close[:2]):
         return [close[0], statement, *(one for one in close[1:] if one is not statement)]
     return close
+
+
+def _lone_period(query: Query) -> Period | None:
+    """That of "what did we do yesterday?", which names nothing else."""
+    if english.PAST_TENSE.isdisjoint(words(query.text.lower())):
+        return None
+    generic = english.IDLE_WORDS | english.WORK_WORDS
+    return query.period if all(term.optional or term.text in generic for term in query.terms) else None
 
 
 def _may_be_given(one: Ranked) -> bool:
@@ -88,11 +110,12 @@ def _is_bystander(one: Ranked, enough: float) -> bool:
     return not (one.held or one.signals.reply or one.signals.meaning >= enough * _OWN_SHARE)
 
 
-def _answers(one: Ranked, best: Ranked) -> bool:
-    """A prompt is much more like a later question than its answer is."""
-    return (best.passage.role, one.passage.role) == ("user", "assistant") and _adds_to(
-        one, {best.passage.address}
-    )
+def _completes(one: Ranked, best: Ranked) -> bool:
+    """A prompt is much more like a later question than its answer is, and a reply may only acknowledge it."""
+    roles = best.passage.role, one.passage.role
+    if roles == ("assistant", "user"):
+        return one.passage.address + 1 == best.passage.address and one.held >= best.held
+    return roles == ("user", "assistant") and _adds_to(one, {best.passage.address})
 
 
 def _adds_to(one: Ranked, anchors: set[int]) -> bool:
@@ -100,14 +123,19 @@ def _adds_to(one: Ranked, anchors: set[int]) -> bool:
     return one.passage.address - 1 in anchors and one.passage.length >= _REMARK_WORDS
 
 
-def _covers(one: Ranked, terms: list[Match], searched: int) -> bool:
+def _covers(one: Ranked, terms: list[Match], least: int, searched: int) -> bool:
     counted = [(match, share) for match, share in _shares(one, terms) if share or not match.term.optional]
     whole = sum(_weight(match) for match, _ in counted)
     covered = sum(share * _weight(match) for match, share in counted)
-    telling = sum(bool(share) and match.term.text not in english.IDLE_WORDS for match, share in counted)
+    shared = {match.term.text for match, share in counted if share} - english.IDLE_WORDS
+    topical = {match.term.text for match, _ in counted} - english.IDLE_WORDS - english.WORK_WORDS
+    if topical and len(topical & shared) < least:
+        # "Write a function that" opens any task.
+        return False
+    telling = len(shared)
     several, one_term = _LONG_COVERAGE if one.passage.length > _LONG_WORDS else _COVERAGE
     needed = min(_COVERAGE) if searched < _SMALL_INDEX else several if telling > 1 else one_term
-    return telling > 0 and covered >= needed * whole
+    return telling >= least and covered >= needed * whole
 
 
 def _shares(one: Ranked, terms: list[Match]) -> list[tuple[Match, float]]:

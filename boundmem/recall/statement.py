@@ -12,13 +12,11 @@ import msgspec
 from boundmem.recall import english
 from boundmem.recall.excerpt import match_spans
 from boundmem.recall.query import Term
-from boundmem.recall.words import sentences, words
+from boundmem.recall.words import clauses, sentences, words
 
 Sort = Literal["number", "day", "name"]
 
 ORDINARY = english.STOP_WORDS.union(english.CHANGE)
-# Compiled when first used, which on most turns is never.
-_CLAUSE_END = r"[,;:]\s+(?:and |but )?| and | but "
 # A word, or words joined as in a path, a time or a version.
 _CHUNK = r"[^\W_]+(?:[.:/_-]+[^\W_]+)*"
 # Having a value outweighs a common term, in the choice of a clause.
@@ -44,9 +42,9 @@ def statement_in(text: str, weights: Mapping[Term, float]) -> Statement:
         terms = frozenset(term for *_, term in match_spans(clause, weights))
         return Statement(clause, sentence, terms, values_in(clause, weights) if terms else {})
 
-    clauses = [read(clause, whole) for whole in sentences(text) for clause in re.split(_CLAUSE_END, whole)]
+    found = [read(clause, whole) for whole in sentences(text) for clause in clauses(whole)]
     best = max(
-        clauses or [read(text, text)],
+        found or [read(text, text)],
         key=lambda one: sum(map(weights.__getitem__, one.terms)) + _VALUE_WEIGHT * bool(one.values),
     )
     return best if best.values else read(best.sentence, best.sentence)

@@ -14,9 +14,9 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from boundmem.recall import english
 from boundmem.recall.catchup import Progress, no_progress
 from boundmem.recall.database import writing
+from boundmem.recall.foreign import seems_foreign
 from boundmem.recall.index import Index, Scope
 from boundmem.recall.matches import Match
 from boundmem.recall.models import Embedder
@@ -83,7 +83,7 @@ def meaning_of(index: Index, embedder: Embedder, text: str, terms: list[Match], 
         nearest = table.nearest(wanted.vector, scope)
     if not nearest.similarity:
         return nearest
-    is_foreign = embedder.knows_only_english and english.seems_foreign(words(text.lower()))
+    is_foreign = embedder.knows_only_english and seems_foreign(words(text.lower()))
     return replace(
         nearest,
         is_legible=wanted.is_legible and not is_foreign,

@@ -15,6 +15,8 @@ _UNSPACED = (
 )
 _MARKS = r"\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 _WORD = re.compile(r"[^\W_]+")
+_GROUPED_NUMBER = r"(?<![\d,])\d{1,3}(?:,\d{3})+(?!\d)"
+_CLAUSE_END = r"[,;:]\s+(?:and |but )?| and | but "
 _SENTENCE_END = re.compile(r"(?<=[.!?])[\"')]?\s+|\n")
 
 
@@ -39,7 +41,7 @@ def humps(word: str) -> list[str]:
 
 
 def marked_words(text: str) -> list[str]:
-    """One word for each #tag, [[link]] and name such as C++ or F#."""
+    """One word for each #tag, [[link]] and name such as C++ or F#, and for a number such as 1,500."""
     found = []
     if "#" in text:
         found += ["hashtag" + _joined(tag) for tag in re.findall(r"(?<![\w#&/])#(\w[\w/-]*)", text)]
@@ -48,6 +50,8 @@ def marked_words(text: str) -> list[str]:
         found += ["wikilink" + _joined(link) for link in re.findall(r"\[\[([^\[\]|#\n]{1,200})", text)]
     if "++" in text:
         found += [name + "plusplus" for name in re.findall(r"\b([A-Za-z]{1,12})\+\+", text)]
+    if "," in text:
+        found += [number.replace(",", "") for number in re.findall(_GROUPED_NUMBER, text)]
     return [word.lower() for word in found]
 
 
@@ -62,6 +66,10 @@ def sentences(text: str) -> list[str]:
     if not text.isascii():
         text = text.replace("？", "?\n").replace("؟", "?\n").replace("。", ".\n")
     return [sentence for sentence in _SENTENCE_END.split(text) if sentence.strip()]
+
+
+def clauses(sentence: str) -> list[str]:
+    return re.split(_CLAUSE_END, sentence)
 
 
 def is_question(sentence: str) -> bool:

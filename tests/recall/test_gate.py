@@ -1,0 +1,85 @@
+"""When per-turn recall speaks in a young home, where every word is rare."""
+
+from datetime import datetime, timedelta
+
+import pytest
+
+from tests.support.recall import say
+
+PORT = "The staging database listens on port 5433."
+OWNER = "Marta owns the billing service, ask her before changing invoices"
+EXCHANGES = [
+    (PORT, "Got it, I'll use 5433 for staging."),
+    (OWNER, "Noted, I will check with Marta first."),
+    ("Can you fix the failing test?", "Fixed: the discount was applied twice."),
+    ("Write a function that validates email addresses", "Here it is."),
+    ("Update the README with the steps", "Updated, it has a section on them."),
+    ("We picked Redis because we need sorted sets", "That makes sense."),
+]
+
+
+@pytest.fixture
+def young(memory):
+    session = memory.session()
+    for prompt, reply in EXCHANGES:
+        session.capture(prompt)
+        session.capture(reply, role="assistant")
+    return memory
+
+
+def recalled(memory, prompt):
+    return [hit.text for hit in memory.session().recall(prompt)]
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "I've been away for a couple of weeks and totally forgot: which port does the staging database use?",
+        "Connect to the staging database and list the tables",
+        "Before lunch with the auditors from Oslo, dump the staging database",
+    ],
+)
+def test_one_clause_of_a_sentence_is_enough(young, prompt):
+    assert recalled(young, prompt)[0] == PORT
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "Can you fix the typo?",
+        "Update the changelog",
+        "Write a function that reverses a string",
+        "That makes sense",
+    ],
+)
+def test_words_that_any_task_has_are_no_match(young, prompt):
+    assert recalled(young, prompt) == []
+
+
+def test_a_reply_does_not_push_out_the_statement_that_it_acknowledges(young):
+    assert OWNER in recalled(young, "Who is Marta?")
+
+
+@pytest.mark.parametrize(
+    ("said", "asked", "unrelated"),
+    [
+        ("L'équipe déploie le mardi", "Quand est-ce que l'équipe déploie ?", "Où est le chat ?"),
+        ("El servidor está en Madrid", "¿Y dónde es que está el servidor?", "¿Dónde está el gato?"),
+        ("배포는 금요일에 하지 않습니다", "배포는 언제 하나요?", "고양이는 언제 자나요?"),
+        ("我的猫叫小白", "我的猫叫什么名字？", "我的车是什么颜色？"),
+        ("我们使用Redis做缓存", "缓存用什么？", "我们什么时候吃饭？"),
+    ],
+)
+def test_the_small_words_of_other_languages_neither_hide_nor_make_a_match(memory, said, asked, unrelated):
+    say(memory, said)
+    assert recalled(memory, asked) == [said]
+    assert recalled(memory, unrelated) == []
+
+
+def test_a_question_that_names_only_a_day_gets_that_day(memory):
+    now = datetime.now().astimezone()
+    for days, text in enumerate(["We renamed the invoice tables", "We rewrote the parser", "We set up CI"]):
+        say(memory, text, at=now - timedelta(days=days))
+    assert recalled(memory, "what did we do yesterday") == ["We rewrote the parser"]
+    for prompt in ("what was the weather yesterday?", "ok, yesterday", "can you fix this today?"):
+        assert recalled(memory, prompt) == []
