@@ -74,11 +74,14 @@ NUMBER_WORDS = word_set("two three four five six seven eight nine ten twelve twe
 
 # What a question asks for, by a word or a pair of words in it.
 ASKS_TIME = _phrases("""
-    when did, when is, when was, how long, what date, what day, what time, what year, which day, which month,
+    when did, when is, when was, how long, what date, what day, what year, which day, which month,
     which year
 """)
 ASKS_NAME = _phrases("where, which, who, name, names, called")
-ASKS_NUMBER = _phrases("how many, how much, how often, how old, how big, port, version, limit, number, size")
+ASKS_NUMBER = _phrases("""
+    how big, how far, how large, how many, how much, how often, how old, limit, number, port, size, version,
+    what time
+""")
 # Whose words a question is about.
 ABOUT_ASSISTANT = _phrases("did you, you said, you told, you suggested, you recommended, assistant")
 ABOUT_USER = _phrases("i, my, user")
@@ -90,6 +93,8 @@ TIME_WORDS = WEEKDAYS | word_set("""
     january february march april june july august september october november december
     summer winter spring autumn
 """)
+# 9:30, 5pm, 2026-03-01, 30 seconds
+CLOCK_OR_SPAN = r"\d(?::\d\d|-\d\d-\d\d|[ -]?(?:[ap]m|m?s|secs?|seconds?|mins?|minutes?|h|hours?|days?))\b"
 
 # What people say when they take back or replace a fact.
 TAKING_BACK = _phrases("actually, correction, no, wait, sorry, oops, scratch that, make that, meant, my bad")

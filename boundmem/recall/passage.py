@@ -58,6 +58,11 @@ class Passage(msgspec.Struct, frozen=True):
     def voice(self) -> tuple[str | None, str | None]:
         return self.role, self.speaker
 
+    @property
+    def start(self) -> int:
+        """The address of the first piece of its turn or entry."""
+        return self.address - self.piece
+
 
 class Analysis(msgspec.Struct, frozen=True):
     """The words of a text's statements and of its questions: a question is weak evidence for its words."""
@@ -80,7 +85,7 @@ def analyze(text: str) -> Analysis:
     told, asked = searchable(statements), searchable(questions)
     found = set(told.split())
     traits |= (
-        TELLS_TIME * (not found.isdisjoint(english.TIME_WORDS))
+        TELLS_TIME * bool(found & english.TIME_WORDS or re.search(english.CLOCK_OR_SPAN, statements))
         | TELLS_NAME * bool(re.search(r" [a-z]+ [\"`]?[A-Z][^\W\d]", statements))
         | TELLS_NUMBER * bool(found & english.NUMBER_WORDS or re.search(r"\d", told))
         | PERSONAL * (not found.isdisjoint(english.FIRST_PERSON))

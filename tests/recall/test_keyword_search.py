@@ -54,6 +54,8 @@ def test_nothing_is_found_in_an_empty_home_or_for_an_unknown_word(memory):
         ("#deploy", "Noted under #deploy", "We deploy at noon"),
         ("[[Release plan]]", "See [[Release plan|here]]", "The release plan is late"),
         ("what is due on March 12?", "Taxes are due March 12", "Rent is due March 21"),
+        ("what time is standup?", "Standup is at 9:30", "I missed standup today"),
+        ("how long is the timeout?", "The timeout is 30 seconds", "The timeout fired again"),
         ("C++", "I write C++ daily", "I write C daily"),
         ("C#", "I write C# daily", "I write C daily"),
         ("the who", "I saw The Who", "I saw Queen"),
