@@ -16,6 +16,7 @@ from boundmem.recall.excerpt import match_spans
 from boundmem.recall.finding import Finding
 from boundmem.recall.index import Index
 from boundmem.recall.literals import has_literal
+from boundmem.recall.ordering import telling_words
 from boundmem.recall.passage import ONLY_ASKS, SUPERSEDED, TELLS_NAME, TELLS_NUMBER, TELLS_TIME, Passage
 from boundmem.recall.query import Query
 from boundmem.recall.ranking import Ranked, Signals
@@ -51,7 +52,7 @@ def corrections_first(finding: Finding, index: Index, admits: Callable[[Passage]
     hit, _, odds = max(again, key=lambda one: _moment(one.hit.passage), default=likeliest)
     fact, correction = ranked[0], replace(hit, score=ranked[0].score, corrects=ranked[0].passage.address)
     pair = [correction, fact] if odds > 0 else [fact, correction]
-    return pair + [one for one in ranked[1:] if one is not hit]
+    return pair + [one for one in ranked[1:] if one.passage.start != hit.passage.start]
 
 
 def suspects(finding: Finding, index: Index, admits: Callable[[Passage], bool]) -> list[Suspect]:
@@ -108,9 +109,9 @@ def _could_correct(hit: Ranked, fact: Ranked, finding: Finding) -> bool:
         return False
     is_reply = new.address == old.address + 1 and new.voice != old.voice
     of_another = finding.matches.speakers and new.speaker != old.speaker
-    if is_reply or of_another or _moment(new) <= _moment(old):
+    if is_reply or of_another or new.start == old.start or _moment(new) <= _moment(old):
         return False
-    return not _is_sibling(hit, fact, finding.query)
+    return telling_words(new.text) != telling_words(old.text) and not _is_sibling(hit, fact, finding.query)
 
 
 def _may_go_first(signs: Signs) -> bool:

@@ -102,7 +102,7 @@ class Index:
             return passage.text
         statement = "SELECT key, text FROM passages WHERE address >= ? ORDER BY address"
         found = []
-        for key, text in self.database.execute(statement, [passage.address - passage.piece]):
+        for key, text in self.database.execute(statement, [passage.start]):
             if key != passage.key:
                 break
             found.append(text)

@@ -13,8 +13,8 @@ def worth_showing(ranked: list[Ranked]) -> list[Ranked]:
     best: dict[int, Ranked] = {}
     for one in ranked:
         passage = one.passage
-        if one.held or one.signals.reply or passage.length > _REMARK_WORDS or _telling_words(passage.text):
-            best.setdefault(passage.address - passage.piece, one)
+        if one.held or one.signals.reply or passage.length > _REMARK_WORDS or telling_words(passage.text):
+            best.setdefault(passage.start, one)
     return list(best.values())
 
 
@@ -27,11 +27,11 @@ def diversified(ranked: list[Ranked], wanted: int) -> list[Ranked]:
         if len(kept) >= wanted:
             return kept + ranked[place:] + copies
         digest = one.passage.digest
-        gist = digest if digest in seen else _telling_words(one.passage.text) or digest
+        gist = digest if digest in seen else telling_words(one.passage.text) or digest
         (copies if gist in seen and one.passage.kind == "turn" else kept).append(one)
         seen |= {digest, gist}
     return kept + copies
 
 
-def _telling_words(text: str) -> tuple[str, ...]:
+def telling_words(text: str) -> tuple[str, ...]:
     return tuple(word for word in words(text.lower()) if word not in _FILLER)

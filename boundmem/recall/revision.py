@@ -15,9 +15,10 @@ from boundmem.recall.excerpt import match_spans
 from boundmem.recall.finding import Finding
 from boundmem.recall.index import Index
 from boundmem.recall.literals import has_literal
+from boundmem.recall.matches import Match
 from boundmem.recall.passage import Passage
 from boundmem.recall.ranking import Ranked
-from boundmem.recall.statement import content, statement_in, values_in
+from boundmem.recall.statement import Statement, content, statement_in, values_in
 from boundmem.recall.words import words
 
 
@@ -46,15 +47,15 @@ class Signs(NamedTuple):
 
 
 WEIGHTS = Signs(
-    prior=-6.54, behind=-0.12, subject=2.45, context=1.8, same_terms=0.71, opens=1.1, echo=1.93,
-    rarest_echo=1.07, disowns=1.5, new_value=1.44, change=0.85, change_nearby=0.96, recounts=1.56,
-    takes_back=0.6, by_user=0.92, length=-2.27, fact_subject=0.48, fact_length=-0.64, fact_is_news=-1.59,
+    prior=-6.93, behind=-0.1, subject=2.32, context=2.02, same_terms=0.83, opens=1.12, echo=1.98,
+    rarest_echo=1.23, disowns=1.47, new_value=1.53, change=0.9, change_nearby=0.91, recounts=1.53,
+    takes_back=0.89, by_user=1.04, length=-2.28, fact_subject=0.47, fact_length=-0.61, fact_is_news=-1.62,
 )  # fmt: skip
 WEIGHTS_WITH_MEANING = Signs(
-    prior=-4.94, behind=-0.09, subject=0.63, context=0.18, same_terms=1.01, opens=0.52, echo=1.68,
-    rarest_echo=1.73, disowns=1.57, new_value=1.56, change=0.9, change_nearby=1.21, recounts=0.81,
-    takes_back=1.75, by_user=0.97, length=-2.01, fact_subject=2.31, fact_length=-1.77, fact_is_news=-2.65,
-    meaning=4.66, like_words=4.35,
+    prior=-5.01, behind=-0.08, subject=0.39, context=0.4, same_terms=1.02, opens=0.57, echo=1.69,
+    rarest_echo=1.73, disowns=1.58, new_value=1.57, change=0.88, change_nearby=1.24, recounts=0.83,
+    takes_back=1.74, by_user=0.96, length=-2.05, fact_subject=2.34, fact_length=-1.73, fact_is_news=-2.6,
+    meaning=4.64, like_words=4.49,
 )  # fmt: skip
 
 # A word in so many passages says nothing, and one in so few leads to those that speak of the same thing.
@@ -72,7 +73,6 @@ class Fact:
         self.hit, self._finding, self._index = hit, finding, index
         self._matches = [match for match in finding.matches.terms if not match.term.optional]
         self._weights = {match.term: match.weight for match in self._matches}
-        self._whole = sum(self._weights.values()) or 1
         self._statement = statement_in(hit.passage.text, self._weights)
 
     @cached_property
@@ -108,51 +108,56 @@ class Fact:
         }
         new_value = not fresh.isdisjoint(was.values.values())
         said = words(new.text.lower())
-        held = self._weight_in([old.address])
+        held = [match for match in self._matches if old.address in match.either]
+        disowning = tuple(f"{mark} {word}" for mark in english.DISOWNING for word in repeated)
+        meaning, like_words = self._meanings(later, exchange, old_exchange)
         return Signs(
-            1,
-            min(max(self.hit.score - later.score, 0), _FAR_BEHIND),
-            sum(map(self._weights.__getitem__, statement_in(text, self._weights).terms)) / self._whole,
-            self._weight_in(range(new.address - 2, new.address + 1)) / self._whole,
-            sum(m.weight for m in self._matches if {old.address, new.address} <= m.either) / (held or 1),
-            any(match_spans(word, self._weights) for word in content(now.sentence)[:1]),
-            sum(map(rarity.__getitem__, echoed)) / (sum(rarity.values()) or 1),
-            max(map(rarity.__getitem__, repeated), default=0),
-            english.has_phrase(
-                said, tuple(f"{mark} {word}" for mark in english.DISOWNING for word in repeated)
-            ),
-            new_value,
-            _tells_change(now.sentence),
-            _tells_change(text),
-            new_value and now.terms >= was.terms and not was.units.isdisjoint(now.units),
-            english.has_phrase(said[:2], english.TAKING_BACK),
-            new.role == "user",
-            _length(new),
-            sum(map(self._weights.__getitem__, was.terms)) / self._whole,
-            _length(old),
-            "now" in words(was.sentence.lower()),
-            *self._meanings(later, exchange, old_exchange),
+            prior=1,
+            behind=min(max(self.hit.score - later.score, 0), _FAR_BEHIND),
+            subject=self._share_in(statement_in(text, self._weights)),
+            context=_share_at(self._matches, range(new.address - 2, new.address + 1)),
+            same_terms=_share_at(held, [new.address]),
+            opens=any(match_spans(word, self._weights) for word in content(now.sentence)[:1]),
+            echo=sum(rarity[word] for word in echoed) / (sum(rarity.values()) or 1),
+            rarest_echo=max((rarity[word] for word in repeated), default=0),
+            disowns=english.has_phrase(said, disowning),
+            new_value=new_value,
+            change=_tells_change(now.sentence),
+            change_nearby=_tells_change(text),
+            recounts=new_value and now.terms >= was.terms and not was.units.isdisjoint(now.units),
+            takes_back=english.has_phrase(said[:2], english.TAKING_BACK),
+            by_user=new.role == "user",
+            length=_length(new),
+            fact_subject=self._share_in(was),
+            fact_length=_length(old),
+            fact_is_news="now" in words(was.sentence.lower()),
+            meaning=meaning,
+            like_words=like_words,
         )
 
     def odds(self, signs: Signs) -> float:
-        return float(
-            sum(map(mul, signs, WEIGHTS_WITH_MEANING if self._finding.meaning.is_legible else WEIGHTS))
-        )
+        weights = WEIGHTS_WITH_MEANING if self._finding.meaning.is_legible else WEIGHTS
+        return float(sum(map(mul, signs, weights)))
 
-    def _weight_in(self, addresses: Collection[int]) -> float:
-        return sum(match.weight for match in self._matches if not match.either.isdisjoint(addresses))
+    def _share_in(self, statement: Statement) -> float:
+        return sum(self._weights[term] for term in statement.terms) / (sum(self._weights.values()) or 1)
 
     def _meanings(
         self, later: Ranked, exchange: Collection[int], old_exchange: Collection[int]
-    ) -> tuple[float, ...]:
+    ) -> tuple[float, float]:
         meaning = self._finding.meaning
         if not (meaning.is_legible and meaning.covers(later.passage) and meaning.covers(self.hit.passage)):
-            return ()
+            return 0, 0
         new, old = (
             max(meaning.similarity.get(address, meaning.floor) for address in addresses)
             for addresses in (exchange, old_exchange)
         )
         return new - old, max(later.signals.like_words - self.hit.signals.like_words, _UNLIKE)
+
+
+def _share_at(matches: list[Match], addresses: Collection[int]) -> float:
+    found = sum(match.weight for match in matches if not match.either.isdisjoint(addresses))
+    return found / (sum(match.weight for match in matches) or 1)
 
 
 def _exchange(passage: Passage, beside: Mapping[int, Passage]) -> dict[int, str]:

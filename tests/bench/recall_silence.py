@@ -40,13 +40,7 @@ def main(conversations, mode):
     for name, coding in projects.items():
         other = projects["game" if name == "homelab" else "homelab"]
         foreign = [("another project's questions", asked["question"]) for asked in other["questions"]]
-        answerable = [
-            (
-                f"{'paraphrases' if asked['kind'] == 'paraphrase' else 'other questions'} ({asked['part']})",
-                asked,
-            )
-            for asked in coding["questions"]
-        ]
+        answerable = [(f"{asked['kind']} ({asked['part']})", asked) for asked in coding["questions"]]
         measure(
             coding["turns"], answerable, unrelated_prompts(coding) + foreign, mode, shares["coding sessions"]
         )

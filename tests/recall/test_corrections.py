@@ -174,3 +174,16 @@ def test_the_order_does_not_depend_on_the_limit(memory):
     for asked in coding["questions"]:
         if asked["kind"] == "correction":
             assert found(memory, asked["question"], limit=1) == found(memory, asked["question"], limit=20)[:1]
+
+
+def test_a_long_turn_is_one_hit_even_if_it_corrects_itself(memory):
+    text = f"The default editor is Vim. {'Then we spoke of other matters. ' * 25}I switched from Vim to Zed."
+    say(memory, text)
+    assert found(memory, "What is the default editor?") == [text]
+
+
+def test_a_repeat_is_no_correction(memory):
+    other = "The database of the shop has a port of its own"
+    for text in (other, FACT, f"Well then, as it is, {FACT}"):
+        say(memory, text, role="assistant")
+    assert found(memory, QUESTION)[1] == other
