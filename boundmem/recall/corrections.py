@@ -111,7 +111,8 @@ def _could_correct(hit: Ranked, fact: Ranked, finding: Finding) -> bool:
     of_another = finding.matches.speakers and new.speaker != old.speaker
     if is_reply or of_another or new.start == old.start or _moment(new) <= _moment(old):
         return False
-    return telling_words(new.text) != telling_words(old.text) and not _is_sibling(hit, fact, finding.query)
+    adds_words = set(telling_words(new.text)).difference(telling_words(old.text))
+    return bool(adds_words) and not _is_sibling(hit, fact, finding.query)
 
 
 def _may_go_first(signs: Signs) -> bool:

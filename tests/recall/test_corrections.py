@@ -182,8 +182,8 @@ def test_a_long_turn_is_one_hit_even_if_it_corrects_itself(memory):
     assert found(memory, "What is the default editor?") == [text]
 
 
-def test_a_repeat_is_no_correction(memory):
-    other = "The database of the shop has a port of its own"
-    for text in (other, FACT, f"Well then, as it is, {FACT}"):
-        say(memory, text, role="assistant")
-    assert found(memory, QUESTION)[1] == other
+def test_a_repeat_that_adds_nothing_is_no_correction(memory):
+    fact = "The default branch was renamed to master."
+    say(memory, fact, role="assistant")
+    say(memory, "Renamed to master!")
+    assert found(memory, "What is the default branch?") == [fact]
