@@ -5,6 +5,8 @@ A sentence that merely steers the work ("ok, try again") asks nothing. Of the re
 is taken, so a long prompt costs no more than a short one.
 """
 
+import re
+
 import msgspec
 
 from boundmem.recall import english
@@ -52,8 +54,13 @@ def focus_of(prompt: str) -> Focus | None:
     ]
     kept = [found[place] for place in sorted(chosen)]
     names = frozenset(word.lower() for sentence in kept for word in words(sentence)[1:] if word.istitle())
-    parts = [_terms(part) for split in map(clauses, kept) if len(split) > 1 for part in split]
+    parts = [_terms(part) for split in map(_clauses, kept) if len(split) > 1 for part in split]
     return Focus(parse_query(" ".join(kept)), asking, parts, any(map(_asks, kept)), names)
+
+
+def _clauses(sentence: str) -> list[str]:
+    """In a question "and" mostly joins names: "what did Ana and her family see?"."""
+    return re.split(r"[,;:] ", sentence) if _asks(sentence) else clauses(sentence)
 
 
 def _terms(text: str) -> frozenset[str]:

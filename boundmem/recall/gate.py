@@ -1,11 +1,12 @@
 """Whether a passage answers a prompt well enough to be given unasked.
 
-A passage passes when it, with the turns beside it, covers enough of one of the prompt's sentences, each
-term weighing by its rarity. A term that was never said is the rarest of all, so another topic fails even
-if it shares some words. With embeddings it passes when it is close in meaning, and must be somewhat close
-in any case.
+A passage passes when it, with the turns beside it, covers enough of one of the prompt's sentences or
+clauses, each term weighing by its rarity. A term that was never said is the rarest of all, so another topic
+fails even if it shares some words. With embeddings it passes when it is close in meaning, and must be
+somewhat close in any case.
 """
 
+from collections.abc import Iterable
 from math import inf, log
 
 from boundmem.recall import english
@@ -41,6 +42,7 @@ _TOGETHER_CHARS = 240
 _STEERING_WEIGHT = 0.5
 _BESIDE_SHARE = 0.8
 _REMARK_WORDS = 8
+_GENERIC = english.IDLE_WORDS | english.WORK_WORDS
 
 
 def passing(finding: Finding, focus: Focus) -> list[Ranked]:
@@ -52,12 +54,10 @@ def passing(finding: Finding, focus: Focus) -> list[Ranked]:
             for one in ranked
             if _may_be_given(one) and period.first <= (one.passage.day or 0) <= period.last
         ]
-    # A clause leaves out much of the prompt, so one shared word is not enough there.
-    asked = [
-        ([match for match in matches.terms if match.term.text in terms], least)
-        for parts, least in ((focus.sentences, 1), (focus.clauses, 2))
-        for terms in parts
-    ]
+    sentences, clauses = (
+        [[match for match in matches.terms if match.term.text in terms] for terms in parts]
+        for parts in (focus.sentences, focus.clauses)
+    )
     enough = _enough_closeness(focus, matches) if meaning.is_legible else inf
 
     def is_good(one: Ranked) -> bool:
@@ -68,7 +68,9 @@ def passing(finding: Finding, focus: Focus) -> list[Ranked]:
             closeness = (one.signals.meaning + one.signals.window + one.signals.like_words) / 3
             if closeness >= enough or closeness < enough - _COVERING:
                 return closeness >= enough
-        return any(_covers(one, terms, least, matches.searched) for terms, least in asked)
+        # A clause leaves out much of the prompt, so the passage itself must hold two of its words.
+        held = [terms for terms in clauses if len(_topical(terms) & one.held) > 1]
+        return any(_covers(one, terms, matches.searched) for terms in [*sentences, *held])
 
     good = [one for one in ranked if _may_be_given(one) and is_good(one)]
     anchors = {one.passage.address for one in good if not _is_bystander(one, enough)}
@@ -88,8 +90,7 @@ def _lone_period(query: Query) -> Period | None:
     """That of "what did we do yesterday?", which names nothing else."""
     if english.PAST_TENSE.isdisjoint(words(query.text.lower())):
         return None
-    generic = english.IDLE_WORDS | english.WORK_WORDS
-    return query.period if all(term.optional or term.text in generic for term in query.terms) else None
+    return query.period if all(term.optional or term.text in _GENERIC for term in query.terms) else None
 
 
 def _may_be_given(one: Ranked) -> bool:
@@ -123,19 +124,23 @@ def _adds_to(one: Ranked, anchors: set[int]) -> bool:
     return one.passage.address - 1 in anchors and one.passage.length >= _REMARK_WORDS
 
 
-def _covers(one: Ranked, terms: list[Match], least: int, searched: int) -> bool:
+def _covers(one: Ranked, terms: list[Match], searched: int) -> bool:
     counted = [(match, share) for match, share in _shares(one, terms) if share or not match.term.optional]
     whole = sum(_weight(match) for match, _ in counted)
     covered = sum(share * _weight(match) for match, share in counted)
     shared = {match.term.text for match, share in counted if share} - english.IDLE_WORDS
-    topical = {match.term.text for match, _ in counted} - english.IDLE_WORDS - english.WORK_WORDS
-    if topical and len(topical & shared) < least:
+    topical = _topical(match for match, _ in counted)
+    if topical and topical.isdisjoint(shared):
         # "Write a function that" opens any task.
         return False
     telling = len(shared)
     several, one_term = _LONG_COVERAGE if one.passage.length > _LONG_WORDS else _COVERAGE
     needed = min(_COVERAGE) if searched < _SMALL_INDEX else several if telling > 1 else one_term
-    return telling >= least and covered >= needed * whole
+    return telling > 0 and covered >= needed * whole
+
+
+def _topical(matches: Iterable[Match]) -> set[str]:
+    return {match.term.text for match in matches} - _GENERIC
 
 
 def _shares(one: Ranked, terms: list[Match]) -> list[tuple[Match, float]]:

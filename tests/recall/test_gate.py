@@ -56,6 +56,15 @@ def test_words_that_any_task_has_are_no_match(young, prompt):
     assert recalled(young, prompt) == []
 
 
+def test_half_of_a_question_is_no_match(young):
+    assert (
+        recalled(
+            young, "Which conference did Oskar from Tallinn attend with Ingrid and the staging database team?"
+        )
+        == []
+    )
+
+
 def test_a_reply_does_not_push_out_the_statement_that_it_acknowledges(young):
     assert OWNER in recalled(young, "Who is Marta?")
 
