@@ -8,9 +8,8 @@ placeholders stay. Each pattern starts at a fixed word and no value is read twic
 
 import re
 from collections.abc import Iterator
-from functools import cache
 
-from boundmem.store.secrets import Secret, masked
+from boundmem.store.secrets import Secret, compiled, masked
 
 _NAME_HINTS = ("passw", "passphrase", "pwd", "_pass", "sshpass", "rediscli_auth")
 _NAME = (
@@ -67,21 +66,21 @@ def without_passwords(text: str) -> str:
     if any(hint in lower for hint in _NAME_HINTS):
         found += _values(text, _after_names(text))
     if "--" in text and "pass" in lower:
-        options = _compiled(_LONG_OPTION).finditer(text)
+        options = compiled(_LONG_OPTION).finditer(text)
         found += _values(text, (_after(text, option, sure=option["sign"] == "=") for option in options))
     if "identified by '" in lower or "password '" in lower:
-        found += _values(text, ((lead.end(), True) for lead in _compiled(_IN_SQL).finditer(text)))
+        found += _values(text, ((lead.end(), True) for lead in compiled(_IN_SQL).finditer(text)))
     for hints, client, option in _CLIENTS:
         if any(hint in lower for hint in hints):
             found += _values(text, _after_client(text, client, option))
     if "://" in text and "@" in text:
-        addresses = _compiled(_IN_ADDRESS).finditer(text)
+        addresses = compiled(_IN_ADDRESS).finditer(text)
         found += (Secret("a password", *each.span(1)) for each in addresses if _is_literal(each[1]))
     return masked(text, found) if found else text
 
 
 def _after_names(text: str) -> Iterator[tuple[int, bool]]:
-    for lead in _compiled(_ASSIGNED).finditer(text):
+    for lead in compiled(_ASSIGNED).finditer(text):
         if lead["name"].isupper() and lead["sign"] == ": ":
             yield _after(text, lead, sure=False)
         else:
@@ -90,12 +89,12 @@ def _after_names(text: str) -> Iterator[tuple[int, bool]]:
 
 def _after(text: str, lead: re.Match[str], *, sure: bool) -> tuple[int, bool]:
     """A word that ends its line, or that an option follows, is no prose."""
-    return lead.end(), sure or bool(_compiled(r"\w{1,200}+(?:$|[\n`]| -| \\)").match(text, lead.end()))
+    return lead.end(), sure or bool(compiled(r"\w{1,200}+(?:$|[\n`]| -| \\)").match(text, lead.end()))
 
 
 def _after_client(text: str, client: str, option: str) -> Iterator[tuple[int, bool]]:
-    for command in _compiled(client + _REST_OF_COMMAND).finditer(text):
-        for lead in _compiled(option + "(?!-)").finditer(text, *command.span()):
+    for command in compiled(client + _REST_OF_COMMAND).finditer(text):
+        for lead in compiled(option + "(?!-)").finditer(text, *command.span()):
             yield lead.end(), True
 
 
@@ -103,7 +102,7 @@ def _values(text: str, places: Iterator[tuple[int, bool]]) -> Iterator[Secret]:
     """A place is where a value starts, and whether only a password stands there."""
     read = 0
     for start, sure in places:
-        if start < read or not (value := _compiled(_VALUE).match(text, start)):
+        if start < read or not (value := compiled(_VALUE).match(text, start)):
             continue
         read = value.end()
         literal = value["quoted"] or _unquoted(value["bare"], sure)
@@ -115,21 +114,16 @@ def _values(text: str, places: Iterator[tuple[int, bool]]) -> Iterator[Secret]:
 def _unquoted(word: str, sure: bool) -> str:
     """The word without the punctuation after it, or nothing if it is taken for code or prose."""
     value = word.rstrip(_CLOSING)
-    stands_out = sure or (len(value) >= 6 and _compiled(r"\d|.[!@#$%^&*]").search(value))
-    return value if stands_out and not _compiled(_CODE).fullmatch(word[:200]) else ""
+    stands_out = sure or (len(value) >= 6 and compiled(r"\d|.[!@#$%^&*]").search(value))
+    return value if stands_out and not compiled(_CODE).fullmatch(word[:200]) else ""
 
 
 def _is_literal(value: str) -> bool:
     value = value[:200]
-    if value.lower() in _NO_PASSWORDS or _compiled(_PLACEHOLDER).fullmatch(value):
+    if value.lower() in _NO_PASSWORDS or compiled(_PLACEHOLDER).fullmatch(value):
         return False
     # `password2`, `dbPassword` and `your-password-here` name one. `Password123` is one.
-    if _compiled(r"[A-Za-z_ .-]+\d?").fullmatch(value):
-        words = _compiled(r"[A-Z]?[a-z]+|[A-Z]+").findall(value)
+    if compiled(r"[A-Za-z_ .-]+\d?").fullmatch(value):
+        words = compiled(r"[A-Z]?[a-z]+|[A-Z]+").findall(value)
         return _NAMES_A_PASSWORD.isdisjoint(map(str.lower, words))
     return True
-
-
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.ASCII)

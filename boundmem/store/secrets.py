@@ -128,7 +128,7 @@ def find_secrets(text: str) -> Iterator[Secret]:
     lower = text.lower()
     for kind, hints, pattern, must_look_random in _SHAPES:
         if any(hint in lower for hint in hints):
-            for match in _compiled(pattern).finditer(text):
+            for match in compiled(pattern).finditer(text):
                 if not _is_placeholder(match[1]) and (not must_look_random or _looks_random(match[1])):
                     yield Secret(kind, *match.span(1))
 
@@ -149,7 +149,7 @@ def masked(text: str, secrets: Iterable[Secret]) -> str:
 
 
 @cache
-def _compiled(pattern: str) -> re.Pattern[str]:
+def compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.ASCII)
 
 
