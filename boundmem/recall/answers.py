@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from boundmem.logs.injected import without_injected
-from boundmem.recall.english import IDLE_WORDS, NAMES, WORK_WORDS
+from boundmem.recall.english import GENERIC_WORDS, NAMES
 from boundmem.store.screen import defused, preview
 
 _FENCE = re.compile(r"[ \t>]*(?:(?:[-*+]|\d+\.) +)?(`{3,}(?=[^`]*$)|~{3,})[ \t]*(\S*)")
@@ -21,7 +21,7 @@ _ENTITY = re.compile(
     r"|(?<=[\w,] )([A-Z]\w+)"  # a name that does not start its sentence
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?:])\s|\n")
-_ORDINARY = (IDLE_WORDS | WORK_WORDS) - NAMES
+_ORDINARY = GENERIC_WORDS - NAMES
 _SMALL_IN_A_TITLE = re.compile(r"an?|and|as|at|but|by|for|from|in|of|on|or|the|to|vs|with")
 _MOST_NAMES_IN_A_ROW = 3
 _PERSON = r"[A-Z][^\W_]{1,30}+(?: [A-Z][^\W_]{1,30}+){0,2}(?![\w/(]|\.\w)"

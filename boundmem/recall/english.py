@@ -53,6 +53,7 @@ WORK_WORDS = word_set("""
     task test tests update work write
 """)
 IDLE_WORDS = STOP_WORDS | FRAME_WORDS | STEERING_WORDS
+GENERIC_WORDS = IDLE_WORDS | WORK_WORDS
 ABOUT_ONESELF = _phrases("do i, did i, my")
 PAST_TENSE = word_set("did happened was were")
 QUESTION_WORDS = word_set("how what when where which who why")

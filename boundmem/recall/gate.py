@@ -42,7 +42,6 @@ _TOGETHER_CHARS = 240
 _STEERING_WEIGHT = 0.5
 _BESIDE_SHARE = 0.8
 _REMARK_WORDS = 8
-_GENERIC = english.IDLE_WORDS | english.WORK_WORDS
 
 
 def passing(finding: Finding, focus: Focus) -> list[Ranked]:
@@ -90,7 +89,11 @@ def _lone_period(query: Query) -> Period | None:
     """That of "what did we do yesterday?", which names nothing else."""
     if english.PAST_TENSE.isdisjoint(words(query.text.lower())):
         return None
-    return query.period if all(term.optional or term.text in _GENERIC for term in query.terms) else None
+    return (
+        query.period
+        if all(term.optional or term.text in english.GENERIC_WORDS for term in query.terms)
+        else None
+    )
 
 
 def _may_be_given(one: Ranked) -> bool:
@@ -140,7 +143,7 @@ def _covers(one: Ranked, terms: list[Match], searched: int) -> bool:
 
 
 def _topical(matches: Iterable[Match]) -> set[str]:
-    return {match.term.text for match in matches} - _GENERIC
+    return {match.term.text for match in matches} - english.GENERIC_WORDS
 
 
 def _shares(one: Ranked, terms: list[Match]) -> list[tuple[Match, float]]:
