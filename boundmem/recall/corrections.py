@@ -42,7 +42,7 @@ def corrections_first(finding: Finding, index: Index, admits: Callable[[Passage]
     """But the fact as it was, if that is what the query asks for. A correction need not be a hit yet."""
     ranked = finding.ranked
     if finding.query.asks_formerly:
-        return _original_first(finding, index)
+        return ranked if finding.query.period else _original_first(finding, index)
     found = [one for one in suspects(finding, index, admits) if one.odds > _DOUBTFUL]
     if not found:
         return ranked
@@ -79,7 +79,7 @@ def _original_first(finding: Finding, index: Index) -> list[Ranked]:
         if one.held
         and any(odds > 0 for *_, odds in _weigh(Fact(one, finding, index), ranked[:1], finding, index))
     ]
-    if not corrected or finding.query.period:
+    if not corrected:
         return ranked
     first = min(corrected, key=lambda one: _moment(one.passage))
     return [replace(first, score=ranked[0].score), *(one for one in ranked if one is not first)]

@@ -73,6 +73,7 @@ class Fact:
         self.hit, self._finding, self._index = hit, finding, index
         self._matches = [match for match in finding.matches.terms if not match.term.optional]
         self._weights = {match.term: match.weight for match in self._matches}
+        self._held = [match for match in self._matches if hit.passage.address in match.either]
         self._statement = statement_in(hit.passage.text, self._weights)
 
     @cached_property
@@ -86,6 +87,12 @@ class Fact:
             word: self._index.holding([word], self._finding.scope, most=_COMMON) for word in added[:_WORDS]
         }
 
+    @cached_property
+    def _rarity(self) -> dict[str, float]:
+        return {
+            word: 1 - log(min(len(found), _COMMON) or 1, _COMMON) for word, found in self._holders.items()
+        }
+
     def leads(self) -> set[int]:
         """The passages that share a rare word with it: "we went from npm to pnpm" matches no query term."""
         return {address for found in self._holders.values() if len(found) <= _RARE for address in found}
@@ -96,9 +103,7 @@ class Fact:
         exchange, old_exchange = _exchange(new, beside), _exchange(old, beside)
         text, old_text = " ".join(exchange.values()), " ".join(old_exchange.values())
         was, now = self._statement, statement_in(new.text, self._weights)
-        rarity = {
-            word: 1 - log(min(len(found), _COMMON) or 1, _COMMON) for word, found in self._holders.items()
-        }
+        rarity = self._rarity
         echoed = [word for word, found in self._holders.items() if not found.isdisjoint(exchange)]
         repeated = [word for word in echoed if new.address in self._holders[word]]
         fresh = {
@@ -108,7 +113,6 @@ class Fact:
         }
         new_value = not fresh.isdisjoint(was.values.values())
         said = words(new.text.lower())
-        held = [match for match in self._matches if old.address in match.either]
         disowning = tuple(f"{mark} {word}" for mark in english.DISOWNING for word in repeated)
         meaning, like_words = self._meanings(later, exchange, old_exchange)
         return Signs(
@@ -116,7 +120,7 @@ class Fact:
             behind=min(max(self.hit.score - later.score, 0), _FAR_BEHIND),
             subject=self._share_in(statement_in(text, self._weights)),
             context=_share_at(self._matches, range(new.address - 2, new.address + 1)),
-            same_terms=_share_at(held, [new.address]),
+            same_terms=_share_at(self._held, [new.address]),
             opens=any(match_spans(word, self._weights) for word in content(now.sentence)[:1]),
             echo=sum(rarity[word] for word in echoed) / (sum(rarity.values()) or 1),
             rarest_echo=max((rarity[word] for word in repeated), default=0),
