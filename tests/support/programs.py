@@ -6,7 +6,7 @@ TOOLS = ROOT / ".tools"
 
 
 def program(name):
-    """The path of node, pi, prettier, syncthing, tmux or tsc. It runs whatever PATH and HOME are."""
+    """The path of a program in .tools/bin, such as a host or syncthing. It runs under any PATH and HOME."""
     return _present(TOOLS / "bin" / name)
 
 
