@@ -84,7 +84,7 @@ class Memory:
 
     def search(self, query: str, limit: int = 5, mode: str = "keyword") -> list[Hit]:
         """The best hits in all projects. A mode that is not installed falls back, with a warning."""
-        from boundmem.recall.claims.lookup import claim_hits
+        from boundmem.recall.claim_hits import claim_hits
         from boundmem.recall.search import search
 
         results = search(self._folder, query, limit=limit, mode=mode)

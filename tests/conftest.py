@@ -22,7 +22,7 @@ def user_home(tmp_path_factory, monkeypatch):
 @pytest.fixture
 def home(user_home):
     """The default home of this test's user. It does not exist yet."""
-    from boundmem.paths import Home
+    from boundmem.places import Home
 
     return Home.locate()
 

@@ -9,9 +9,9 @@ import pytest
 
 import boundmem
 from boundmem import Memory, RefusedError, Session
-from boundmem.logs.checkpoints.log import Checkpoint, Finding
+from boundmem.claims.mentions import found_mentions
+from boundmem.logs.checkpoints.log import Checkpoint, Extract
 from boundmem.notes.names import slug
-from boundmem.recall.claims.mentions import found_mentions
 from boundmem.store.entry import Entry
 from tests.support.basics import fake_secret
 
@@ -22,8 +22,7 @@ SLUGS = {
     "CON": "con-note",
     "東京 メモ": "東京-メモ",
     "a_b.c": "a_b-c",
-    "long "
-    * 30: "long-long-long-long-long-long-long-long-long-long-long-long-long-long-long-long-long-long-long-long-long-long-long-long-long-long-long-long-long-long",
+    "long " * 60: "long-" * 28 + "l-e566ae64",
 }
 ENTRY_IDS = {"Prefers tabs.": "436990e4", "Zoë\n- 東京": "4e8de4c9"}
 AT = datetime(2026, 3, 1, tzinfo=UTC)
@@ -49,7 +48,7 @@ AT = datetime(2026, 3, 1, tzinfo=UTC)
 )
 def test_a_claim_keeps_its_digest(kind, text, subject, digest):
     """The claim logs hold only digests. If one changed, a claim that the person deleted could return."""
-    found = Finding(
+    found = Extract(
         kind=kind, text=text, subject=subject, role="user", turn="t", at=AT, evidence=text, confidence=1
     )
     checkpoint = Checkpoint(v=1, session="s", project="shop-1a2b3c4d", at=AT, turns=("t",), findings=(found,))

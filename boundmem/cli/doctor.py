@@ -7,8 +7,8 @@ from boundmem.errors import BoundmemError
 from boundmem.folder.folder import Folder
 from boundmem.folder.undo import versions
 from boundmem.hosts.health import examine_all
-from boundmem.paths import Home
-from boundmem.upkeep.findings import Finding
+from boundmem.places import Home
+from boundmem.upkeep.diagnosis import Diagnosis
 
 _LOOKS: dict[bool, tuple[str, Style]] = {True: ("Note", "yellow"), False: ("Problem", "red")}
 
@@ -23,7 +23,7 @@ def doctor(arguments: list[str]) -> int:
     home = Home.locate()
     findings, fixed = examine_all(home, options.encoding), []
     # One repair can uncover another: a converted file may turn out to be a list.
-    tried: set[Finding] = set()
+    tried: set[Diagnosis] = set()
     while options.fix and (todo := [each for each in findings if each.repair and each not in tried]):
         tried.update(todo)
         fixed += [each for each in todo if _repair(each, quiet=options.json)]
@@ -35,7 +35,7 @@ def doctor(arguments: list[str]) -> int:
     return int(not all(each.advisory for each in findings))
 
 
-def _print(findings: list[Finding]) -> None:
+def _print(findings: list[Diagnosis]) -> None:
     for fix, group in groupby(findings, lambda each: each.fix):
         for each in group:
             label, style = _LOOKS[each.advisory]
@@ -46,7 +46,7 @@ def _print(findings: list[Finding]) -> None:
         emit("All is well.", "green")
 
 
-def _repair(found: Finding, *, quiet: bool) -> bool:
+def _repair(found: Diagnosis, *, quiet: bool) -> bool:
     try:
         revision = found.repair(AUTHOR) if found.repair else None
     except BoundmemError as error:
@@ -61,7 +61,7 @@ def _repair(found: Finding, *, quiet: bool) -> bool:
     return True
 
 
-def _facts(found: Finding) -> dict[str, object]:
+def _facts(found: Diagnosis) -> dict[str, object]:
     return {
         "check": found.check,
         "cause": found.cause,

@@ -4,8 +4,8 @@ import argparse
 
 from boundmem.cli.common import command_parser, emit, say
 from boundmem.hosts.installers import HOSTS, installer
-from boundmem.hosts.installing import Plan, apply_plan
-from boundmem.paths import Home
+from boundmem.hosts.installing import InstallPlan, apply_plan
+from boundmem.places import Home
 
 _ANY_CLIENT = "mcp"
 _DEFAULT_PORT = 8765
@@ -80,7 +80,7 @@ def _set_up_parser(name: str, description: str, hosts: list[str]) -> argparse.Ar
     return parser
 
 
-def _carry_out(plan: Plan, home: Home, dry_run: bool) -> None:
+def _carry_out(plan: InstallPlan, home: Home, dry_run: bool) -> None:
     backups = [] if dry_run else apply_plan(plan, home)
     for change in plan.changes:
         emit(f"Would {change.verb} {change.path}" if dry_run else f"{change.verb.title()}d {change.path}")

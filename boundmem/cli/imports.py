@@ -9,7 +9,7 @@ from boundmem.cli.common import command_parser, confirm, emit, emit_json, say
 from boundmem.folder.folder import Folder
 from boundmem.logs.foreign import shortened
 from boundmem.recall.catchup import catch_up_later
-from boundmem.upkeep.importers import Plan
+from boundmem.upkeep.importers import ImportPlan
 
 
 class Source(NamedTuple):
@@ -44,7 +44,7 @@ def import_source(arguments: list[str]) -> int:
     folder = Folder.open()
     module, function = SOURCES[options.source].planner.split(":")
     planner = getattr(import_module(f"boundmem.upkeep.importers.{module}"), function)
-    plan: Plan = planner(folder, options.path and options.path.expanduser())
+    plan: ImportPlan = planner(folder, options.path and options.path.expanduser())
     show = say if options.json else emit
     if not (options.json and (options.yes or options.dry_run)):
         show(f"{plan.path}: {_counts(plan)}")
@@ -84,7 +84,7 @@ def _limits(folder: Folder) -> str:
     return " or ".join(f"capture.{key} ({limit:,})" for key, limit in limits.items() if limit)
 
 
-def _counts(plan: Plan) -> str:
+def _counts(plan: ImportPlan) -> str:
     others = {
         "already here": plan.already_here,
         "past retention": plan.expired,

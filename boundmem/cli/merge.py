@@ -6,7 +6,15 @@ from boundmem.cli.common import AUTHOR, Style, command_parser, confirm, emit, em
 from boundmem.folder.folder import Folder
 from boundmem.store.entry import STORE_OF_FILE
 from boundmem.store.snapshot import counted
-from boundmem.upkeep.merge import Choices, FileMerge, Item, MergePlan, Outcome, apply_merge, plan_merge
+from boundmem.upkeep.merge import (
+    Choices,
+    DisputedEntry,
+    FileMerge,
+    MergePlan,
+    Outcome,
+    apply_merge,
+    plan_merge,
+)
 
 _LOOKS: dict[Outcome, tuple[str, Style]] = {
     "keep": ("+", "green"),
@@ -88,5 +96,5 @@ def _facts(plan: MergePlan) -> dict[str, object]:
     return {"files": files, "problems": plan.problems, "doubtful": plan.doubtful}
 
 
-def _item_facts(item: Item) -> dict[str, str]:
+def _item_facts(item: DisputedEntry) -> dict[str, str]:
     return {"id": item.entry.id, "text": item.entry.text, "origin": item.origin, "outcome": item.outcome}

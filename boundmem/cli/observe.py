@@ -13,7 +13,7 @@ from boundmem.logs.foreign import read_objects, shortened
 from boundmem.logs.observations.record import in_utc
 from boundmem.logs.observations.store import LINE_CHARS, Knowledge, Observations
 from boundmem.logs.observations.trading import RISKS, from_decision, reported
-from boundmem.paths import Home
+from boundmem.places import Home
 
 
 def observe(arguments: list[str]) -> int:

@@ -15,8 +15,8 @@ from boundmem.folder.seal.progress import progress
 from boundmem.folder.seal.signs import key_file
 from boundmem.store.screen import preview
 from boundmem.store.snapshot import counted
-from boundmem.upkeep import sealing
-from boundmem.upkeep.seal_survey import Item
+from boundmem.upkeep.seal import run as sealing
+from boundmem.upkeep.seal.survey import SurveyedFile
 
 _WARNING = """\
 Sealing encrypts the stores and notes in {directory} ({files} now), and all that is written there later.
@@ -92,7 +92,7 @@ def _add_verdict(parser: argparse.ArgumentParser) -> None:
         group.add_argument(f"--{verdict}", dest="verdict", action="store_const", const=verdict, help=line)
 
 
-def _ask_to_seal(folder: Folder, plan: sealing.Plan, options: argparse.Namespace) -> None:
+def _ask_to_seal(folder: Folder, plan: sealing.SealPlan, options: argparse.Namespace) -> None:
     if plan.key is None:
         say(_WARNING.format(directory=folder.directory, files=counted(len(plan.items), "file", "files")))
         for area, count in Counter("".join(item.name.partition("/")[:2]) for item in plan.items).items():
@@ -126,13 +126,13 @@ def _show_code(folder: Folder) -> int:
     return 0
 
 
-def _show(doubtful: Sequence[Item]) -> None:
+def _show(doubtful: Sequence[SurveyedFile]) -> None:
     for item in doubtful:
         say(f"{item.name} {item.doubt and item.doubt.cause}.")
         for line in () if item.name.startswith(DEVICES) else item.unseen_lines:
             say(f"  + {preview(line, 2000)}")
 
 
-def _tell_of_set_aside(folder: Folder, plan: sealing.Plan, verdict: sealing.Verdict | None) -> None:
+def _tell_of_set_aside(folder: Folder, plan: sealing.SealPlan, verdict: sealing.Verdict | None) -> None:
     if any(item.doubt and (item.doubt.unusable or verdict == "discard") for item in plan.doubtful):
         say(f"What was taken out is in {set_aside_folder(folder.home)}.")

@@ -11,16 +11,16 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from boundmem.cli.common import command_parser, emit, emit_json, say, text_argument
+from boundmem.disk.sqlite import remove_index
 from boundmem.folder.folder import Folder
 from boundmem.logs.project import project_id
 from boundmem.recall import search as searching
 from boundmem.recall.catchup import Progress
-from boundmem.recall.claims.lookup import look_up, update_graph
-from boundmem.recall.database import remove_index
+from boundmem.recall.claim_hits import look_up, update_graph
 from boundmem.recall.hits import Hit
 from boundmem.recall.listing import NOTHING, heading, quotation
 from boundmem.recall.maintenance import index_status, update_index
-from boundmem.recall.modes import MODES, NO_EXTRA, Mode, ModelError
+from boundmem.recall.modes import MODES, NO_EXTRA, LocalModelError, Mode
 
 if TYPE_CHECKING:
     from rich.progress import TaskID
@@ -110,7 +110,7 @@ def _download(folder: Folder, mode: Mode) -> None:
     try:
         from boundmem.recall import models
     except ImportError:
-        raise ModelError(f"Nothing was downloaded: {NO_EXTRA}") from None
+        raise LocalModelError(f"Nothing was downloaded: {NO_EXTRA}") from None
     config = folder.config.recall
     wanted = [(config.embedding_model, models.EMBEDDER), (config.rerank_model, models.RERANKER)]
     for name, layout in wanted[: MODES.index(mode)]:

@@ -5,7 +5,7 @@ import sys
 
 from boundmem.cli.common import command_parser, has_terminal
 from boundmem.errors import RefusedError
-from boundmem.paths import Home
+from boundmem.places import Home
 
 
 def tui(arguments: list[str]) -> int | None:

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from boundmem.language.statements import Words, contradicts, is_about_user, sentences, words
 from boundmem.logs.injected import CLOSE, OPEN, injected
-from boundmem.notes.statements import Words, contradicts, is_about_user, sentences, words
 from boundmem.store.screen import defused, objection, preview
 
 MAX_LINES = 200

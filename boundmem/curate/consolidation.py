@@ -10,16 +10,16 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import reduce
 
-from boundmem.curate.dream.plan import Item, NoteEdit
+from boundmem.claims.log import ClaimLog
+from boundmem.claims.mentions import Mention, topic_mention
+from boundmem.curate.dream.plan import DreamChange, NoteEdit
 from boundmem.errors import BoundmemError
 from boundmem.folder.draft import Draft
 from boundmem.folder.folder import Folder
-from boundmem.logs.checkpoints.claims import ClaimLog
 from boundmem.notes.files import draft_page, is_inside, modified_at, note_names
 from boundmem.notes.names import TOPICS, short_name
 from boundmem.notes.provenance import Provenance, with_provenance
 from boundmem.notes.topics import Claim, parse_topic
-from boundmem.recall.claims.mentions import Mention, topic_mention
 from boundmem.store.screen import objection, preview
 
 COLD_DAYS = 60
@@ -44,7 +44,7 @@ def score(uses: int, idle_days: float, confidence: float, sessions: int) -> floa
     return 0.4 * usage + 0.3 * recency + 0.2 * confidence + 0.1 * stability
 
 
-def consolidation_items(folder: Folder, draft: Draft, now: datetime) -> list[Item]:
+def consolidation_items(folder: Folder, draft: Draft, now: datetime) -> list[DreamChange]:
     groups: dict[str, list[_Placed]] = {}
     for name in note_names(folder, TOPICS):
         # A note that cannot be read is left as it is.
@@ -75,7 +75,7 @@ def _is_sure(group: Sequence[_Placed]) -> bool:
     return all(places.count(place) == placed.copies for place, placed in zip(places, group, strict=True))
 
 
-def _item(group: Sequence[_Placed], uses: Sequence[datetime], now: datetime) -> Item | None:
+def _item(group: Sequence[_Placed], uses: Sequence[datetime], now: datetime) -> DreamChange | None:
     # What a person typed stays, and else the fullest wording.
     kept, *rest = sorted(group, key=lambda placed: (bool(placed.mention.by), -len(placed.claim.text)))
     source = reduce(Provenance.confirmed, (placed.claim.source for placed in rest), kept.claim.source)
@@ -94,7 +94,9 @@ def _item(group: Sequence[_Placed], uses: Sequence[datetime], now: datetime) -> 
     return _taking_out(rest, f"Merge {len(group)} equal claims in {said}", *edits)
 
 
-def _taking_out(claims: Sequence[_Placed], title: str, *edits: NoteEdit) -> Item:
+def _taking_out(claims: Sequence[_Placed], title: str, *edits: NoteEdit) -> DreamChange:
     removals = (NoteEdit(placed.mention.note, placed.lines) for placed in claims)
     archived = (f"{short_name(placed.mention.note)}: {placed.claim.text}" for placed in claims)
-    return Item("consolidate", title, note_edits=(*removals, *edits), archived=tuple(dict.fromkeys(archived)))
+    return DreamChange(
+        "consolidate", title, note_edits=(*removals, *edits), archived=tuple(dict.fromkeys(archived))
+    )

@@ -29,7 +29,7 @@ _WORTH_RETRYING = frozenset({408, 429, 500, 502, 503, 504, 529})
 _THIS_MACHINE = frozenset({"localhost", "127.0.0.1", "::1"})
 
 
-class ModelError(BoundmemError):
+class EndpointError(BoundmemError):
     """The configured model gave no usable answer."""
 
     def __init__(self, config: ModelConfig, cause: str) -> None:
@@ -68,13 +68,13 @@ def ask(config: ModelConfig, instructions: str, data: str, shape: type[Shape]) -
     try:
         choice = msgspec.json.decode(reply, type=_Completion).choices[0]
     except (ValueError, IndexError, RecursionError):
-        raise ModelError(config, "did not answer with a chat completion") from None
+        raise EndpointError(config, "did not answer with a chat completion") from None
     if choice.finish_reason == "length":
-        raise ModelError(config, "was cut short by its length limit")
+        raise EndpointError(config, "was cut short by its length limit")
     try:
         return msgspec.convert(_object_in(choice.message.content or ""), shape, strict=False)
     except (ValueError, RecursionError) as error:
-        raise ModelError(config, f"gave a reply that cannot be used ({_quoted(str(error))})") from None
+        raise EndpointError(config, f"gave a reply that cannot be used ({_quoted(str(error))})") from None
 
 
 def _object_in(content: str) -> object:
@@ -95,7 +95,7 @@ def _post_with_retries(config: ModelConfig, body: bytes) -> bytes:
             return _post(config, body)
         except _Busy as busy:
             if not pauses:
-                raise ModelError(config, f"{busy.cause} in {len(RETRY_PAUSES) + 1} tries") from None
+                raise EndpointError(config, f"{busy.cause} in {len(RETRY_PAUSES) + 1} tries") from None
             time.sleep(min(max(pauses.pop(0), busy.pause), _LONGEST_PAUSE))
 
 
@@ -114,20 +114,20 @@ def _post(config: ModelConfig, body: bytes) -> bytes:
     except (OSError, HTTPException) as error:
         cause = error.reason if isinstance(error, URLError) else error
         if isinstance(cause, TimeoutError):
-            raise ModelError(config, f"did not answer within {config.timeout_seconds} seconds") from None
+            raise EndpointError(config, f"did not answer within {config.timeout_seconds} seconds") from None
         detail = cause.strerror if isinstance(cause, OSError) and cause.strerror else type(cause).__name__
         raise _Busy(f"could not be reached ({_quoted(detail)})") from None
     except ValueError:
-        raise ModelError(config, 'has a "baseUrl" that is no valid address') from None
+        raise EndpointError(config, 'has a "baseUrl" that is no valid address') from None
     if len(reply) > MAX_REPLY_BYTES:
-        raise ModelError(config, f"sent over {MAX_REPLY_BYTES:,} bytes")
+        raise EndpointError(config, f"sent over {MAX_REPLY_BYTES:,} bytes")
     if response.status in _WORTH_RETRYING:
         pause = response.headers.get("Retry-After", "")
         raise _Busy(f"answered HTTP {response.status}", float(pause) if pause.isdecimal() else 0.0)
     if response.status != 200:
         said = reply.decode(errors="replace")
         said = _quoted(said.replace(key, "[key]") if key else said) or "no reason given"
-        raise ModelError(config, f"answered HTTP {response.status} ({said})")
+        raise EndpointError(config, f"answered HTTP {response.status} ({said})")
     return reply
 
 
@@ -137,7 +137,7 @@ def _key(config: ModelConfig) -> str:
     key = os.environ.get(config.api_key_env, "").strip()
     if not (key and key.isascii() and key.isprintable()):
         state = "holds characters that no key has" if key else "is not set"
-        raise ModelError(config, f"needs its key, but {_quoted(config.api_key_env)} {state}")
+        raise EndpointError(config, f"needs its key, but {_quoted(config.api_key_env)} {state}")
     return key
 
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import islice
 
 from boundmem.folder.history import History
-from boundmem.paths import Home
+from boundmem.places import Home
 from boundmem.store.entry import STORE_OF_FILE, Store
 
 

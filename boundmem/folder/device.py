@@ -4,7 +4,7 @@ import os
 import re
 
 from boundmem.disk.atomic import read_if_present, write_atomic
-from boundmem.paths import Home
+from boundmem.places import Home
 
 
 def device_name(home: Home) -> str:

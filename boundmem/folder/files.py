@@ -22,7 +22,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from boundmem.disk.atomic import BINARY, TEMP_SUFFIX, Staged, make_private_directory, overwrite, stage
 from boundmem.errors import RefusedError, StorageError
 from boundmem.folder.seal.signs import MARKER, header_of, is_marker, key_file
-from boundmem.paths import Home
+from boundmem.places import Home
 from boundmem.store.encoding import Content, decode, encoding_problem
 from boundmem.store.entry import STORE_OF_FILE
 

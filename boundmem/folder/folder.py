@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, TypeVar
 from boundmem.config import Config, load_config
 from boundmem.errors import StorageError, storage_errors
 from boundmem.folder.files import Files, Found, checked_name
-from boundmem.paths import Home
+from boundmem.places import Home
 from boundmem.store.entry import STORE_FILES, Store
 
 if TYPE_CHECKING:

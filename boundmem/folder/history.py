@@ -13,7 +13,7 @@ import msgspec
 
 from boundmem.disk.jsonl import JsonLines
 from boundmem.errors import RefusedError
-from boundmem.paths import Home
+from boundmem.places import Home
 from boundmem.store.encoding import Content, Encoding, digest
 from boundmem.store.entry import STORE_OF_FILE, size, without
 from boundmem.store.format import parse

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from boundmem.disk.atomic import overwrite, read_if_present
-from boundmem.paths import Home
+from boundmem.places import Home
 from boundmem.store.encoding import Content, decode
 from boundmem.store.entry import STORE_OF_FILE
 

@@ -19,7 +19,7 @@ from boundmem.errors import BoundmemError, StorageError
 from boundmem.folder.files import Files
 from boundmem.folder.journal import Journal
 from boundmem.folder.ledger import Ledger
-from boundmem.paths import Home
+from boundmem.places import Home
 from boundmem.store.entry import STORE_OF_FILE
 
 

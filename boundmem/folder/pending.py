@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 import msgspec
 
 from boundmem.disk.jsonl import JsonLines
-from boundmem.paths import Home
+from boundmem.places import Home
 from boundmem.store.edits import Step
 from boundmem.store.entry import Entry, Store
 from boundmem.store.likeness import carries

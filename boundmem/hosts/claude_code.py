@@ -11,26 +11,26 @@ from boundmem.folder.folder import RULES_CAP
 from boundmem.hosts.hooks.events import EVENTS
 from boundmem.hosts.hooks.parts import parts_needed
 from boundmem.hosts.hooks.settings import handler, hooks_file
-from boundmem.hosts.installing import Health, Plan
+from boundmem.hosts.installing import Health, InstallPlan
 from boundmem.hosts.mcp.settings import json_file
 from boundmem.hosts.settings import json_text
 from boundmem.hosts.settings.file import SettingsFile
 from boundmem.hosts.settings.launch import launch
 from boundmem.hosts.settings.plans import health, plan_adding, plan_removing
-from boundmem.paths import Home
+from boundmem.places import Home
 
 _HOST = "claude-code"
 # Our instructions, the memory check, the frames and the warnings.
 _OWN_CHARS = 2500
 
 
-def plan_install(home: Home) -> Plan:
+def plan_install(home: Home) -> InstallPlan:
     files = _files(home)
     plan = plan_adding(files, home, "Claude Code loads boundmem at its next start.")
     return replace(plan, warnings=_switched_off(files[0]))
 
 
-def plan_uninstall(home: Home) -> Plan:
+def plan_uninstall(home: Home) -> InstallPlan:
     return plan_removing(_files(home), home)
 
 

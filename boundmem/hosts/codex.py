@@ -5,17 +5,17 @@ from pathlib import Path
 
 from boundmem.hosts.hooks.events import EVENTS
 from boundmem.hosts.hooks.settings import handler, hooks_file
-from boundmem.hosts.installing import Health, Plan
+from boundmem.hosts.installing import Health, InstallPlan
 from boundmem.hosts.mcp.settings import toml_file
 from boundmem.hosts.settings.file import SettingsFile
 from boundmem.hosts.settings.launch import launch
 from boundmem.hosts.settings.plans import health, plan_adding, plan_removing
-from boundmem.paths import Home
+from boundmem.places import Home
 
 _HOST = "codex"
 
 
-def plan_install(home: Home) -> Plan:
+def plan_install(home: Home) -> InstallPlan:
     note = (
         "One step is left: start Codex, type /hooks and trust boundmem's hooks.\n"
         "Until then it has the tools, but gets no snapshot and captures nothing."
@@ -23,7 +23,7 @@ def plan_install(home: Home) -> Plan:
     return plan_adding(_files(home), home, note)
 
 
-def plan_uninstall(home: Home) -> Plan:
+def plan_uninstall(home: Home) -> InstallPlan:
     return plan_removing(_files(home), home)
 
 

@@ -18,7 +18,7 @@ from starlette.routing import Route
 
 from boundmem.errors import BoundmemError, RefusedError
 from boundmem.logs.observations.store import Observations
-from boundmem.paths import Home
+from boundmem.places import Home
 from boundmem.store.screen import printable
 
 _ADDRESS = "127.0.0.1"

@@ -5,7 +5,7 @@ from typing import cast
 
 from boundmem.errors import BoundmemError
 from boundmem.hosts.installing import Health, Installer
-from boundmem.paths import Home
+from boundmem.places import Home
 
 HOSTS = {"pi": "pi.install", "claude-code": "claude_code", "codex": "codex", "hermes": "hermes.install"}
 

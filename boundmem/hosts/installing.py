@@ -19,7 +19,7 @@ from typing import Protocol
 
 from boundmem.disk.atomic import read_if_present, write_atomic
 from boundmem.errors import RefusedError, storage_errors
-from boundmem.paths import Home
+from boundmem.places import Home
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class FileChange:
 
 
 @dataclass(frozen=True)
-class Plan:
+class InstallPlan:
     changes: Sequence[FileChange] = ()
     notes: Sequence[str] = ()
     warnings: Sequence[str] = ()
@@ -53,8 +53,8 @@ class Health:
 class Installer(Protocol):
     """A module with these three functions."""
 
-    def plan_install(self, home: Home) -> Plan: ...
-    def plan_uninstall(self, home: Home) -> Plan: ...
+    def plan_install(self, home: Home) -> InstallPlan: ...
+    def plan_uninstall(self, home: Home) -> InstallPlan: ...
     def check(self, home: Home) -> Health: ...
 
 
@@ -68,7 +68,7 @@ def changes_to(path: Path, before: bytes | None, after: bytes | None) -> list[Fi
     return [] if before == after else [FileChange(path, before, after)]
 
 
-def apply_plan(plan: Plan, home: Home) -> list[Path]:
+def apply_plan(plan: InstallPlan, home: Home) -> list[Path]:
     """Make the changes, and return the backups."""
     for change in plan.changes:
         if read_host_file(change.path) != change.before:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from boundmem.disk.atomic import read_if_present, stage
-from boundmem.paths import Home
+from boundmem.places import Home
 
 _SUFFIX = ".prompt.json"
 

@@ -14,10 +14,10 @@ import msgspec
 from boundmem.disk.jsonl import JsonLines
 from boundmem.disk.lock import locked
 from boundmem.errors import storage_errors
+from boundmem.language.naming import Who, is_name, stated_names
 from boundmem.logs.erasure import Holds, erase_lines
-from boundmem.logs.naming import Who, is_name, stated_names
 from boundmem.logs.turn import Turn
-from boundmem.paths import Home
+from boundmem.places import Home
 
 _LINES: dict[Who, str] = {"user": "The user's name is {}.", "agent": "Your name is {}."}
 

@@ -21,7 +21,7 @@ from boundmem.disk.lock import locked
 from boundmem.errors import storage_errors
 from boundmem.logs.erasure import Holds, erase_lines
 from boundmem.logs.repository import Link, Repository
-from boundmem.paths import Home
+from boundmem.places import Home
 
 _OTHER_TOPS = (".hg", ".jj", ".svn")
 _CLONE_HOPS = 4

@@ -24,7 +24,7 @@ from boundmem.logs.identity import Identity, namings_in
 from boundmem.logs.passwords import without_passwords
 from boundmem.logs.retention import Retention
 from boundmem.logs.turn import Turn, new_turn
-from boundmem.paths import Home
+from boundmem.places import Home
 
 
 class News(NamedTuple):

@@ -20,7 +20,7 @@ from boundmem.notes.names import NOTE_TYPES, ONLY_IN, SKILLS, TOPICS, area, proj
 from boundmem.notes.outline import running_text
 from boundmem.notes.page import Page
 from boundmem.notes.recency import newest_notes, stamp
-from boundmem.paths import Home
+from boundmem.places import Home
 from boundmem.store.screen import defused, preview
 
 _GIST_CHARS = 150

@@ -13,13 +13,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, get_args
 
 from boundmem.folder.folder import Folder
+from boundmem.language.statements import contradicts, words
 from boundmem.notes import daily, scratchpad, topics, writing
 from boundmem.notes.files import admitted_lines, inside, is_inside
 from boundmem.notes.lookup import existing_note, find_note, folders_of, names_of, new_note
 from boundmem.notes.names import TOPICS, NoteType, area, checked, split_topic, stem
 from boundmem.notes.picking import pick
 from boundmem.notes.provenance import Provenance
-from boundmem.notes.statements import contradicts, words
 from boundmem.notes.writing import Written
 from boundmem.store.format import unix_lines
 
@@ -133,13 +133,13 @@ class Notebook:
             self.author, "added to the scratchpad", lambda draft: scratchpad.add_items(draft, content)
         ).value
 
-    def mark_item(self, wanted: str, *, done: bool) -> scratchpad.Item:
+    def mark_item(self, wanted: str, *, done: bool) -> scratchpad.Todo:
         summary = f"{'ticked' if done else 'reopened'} a scratchpad item"
         return self.folder.commit(
             self.author, summary, lambda draft: scratchpad.mark_item(draft, wanted, done=done)
         ).value
 
-    def clear_items(self, only: str | None = None) -> list[scratchpad.Item]:
+    def clear_items(self, only: str | None = None) -> list[scratchpad.Todo]:
         return self.folder.commit(
             self.author, "cleared scratchpad items", lambda draft: scratchpad.clear_items(draft, only)
         ).value

@@ -23,20 +23,20 @@ _CLOSED = "xX-"
 
 
 @dataclass(frozen=True, slots=True)
-class Item:
+class Todo:
     text: str
     done: bool
     line: int
 
 
-def read_items(folder: Folder) -> list[Item]:
+def read_items(folder: Folder) -> list[Todo]:
     return parse_items(screened_page(folder, SCRATCHPAD) or Page())
 
 
-def parse_items(page: Page) -> list[Item]:
+def parse_items(page: Page) -> list[Todo]:
     boxes = ((number, line, _BOX.match(line)) for number, line in prose(page.lines))
     return [
-        Item(one_line(without_comments(line[box.end() :])), box[2] in _CLOSED, number)
+        Todo(one_line(without_comments(line[box.end() :])), box[2] in _CLOSED, number)
         for number, line, box in boxes
         if box
     ]
@@ -57,7 +57,7 @@ def add_items(draft: Draft, content: str, *, done: bool = False) -> list[str]:
     return new
 
 
-def mark_item(draft: Draft, wanted: str, *, done: bool) -> Item:
+def mark_item(draft: Draft, wanted: str, *, done: bool) -> Todo:
     """Tick or reopen the item that equals `wanted`, or the one that contains it."""
     page = draft_page(draft, SCRATCHPAD) or Page()
     items, lines = parse_items(page), page.lines
@@ -69,7 +69,7 @@ def mark_item(draft: Draft, wanted: str, *, done: bool) -> Item:
     return item
 
 
-def clear_items(draft: Draft, only: str | None = None) -> list[Item]:
+def clear_items(draft: Draft, only: str | None = None) -> list[Todo]:
     """Remove the items that are done, or just the one named. One with lines of its own below it stays."""
     page = draft_page(draft, SCRATCHPAD) or Page()
     items, lines, cleared = parse_items(page), page.lines, []

@@ -12,12 +12,12 @@ from datetime import date
 from typing import TYPE_CHECKING, Literal
 
 from boundmem.errors import RefusedError
+from boundmem.language.statements import words
 from boundmem.notes.files import admitted_line, draft_page, put_rearranged
 from boundmem.notes.names import SKILLS, area, stem
 from boundmem.notes.outline import Block, blocks, sections
 from boundmem.notes.page import Page
 from boundmem.notes.provenance import Provenance, read_provenance, with_provenance
-from boundmem.notes.statements import words
 from boundmem.store.entry import Entry
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from boundmem.notes.index import Summary, summarise
 from boundmem.notes.notebook import Notebook, Type
-from boundmem.notes.scratchpad import Item
+from boundmem.notes.scratchpad import Todo
 from boundmem.notes.writing import Written
 from boundmem.store.screen import preview
 
@@ -19,7 +19,7 @@ def each_summary(notebook: Notebook, type: Type | None) -> Iterator[Summary]:
     return (note for note in found if type in (None, note.type) or note.problem)
 
 
-def checklist(items: Sequence[Item]) -> list[str]:
+def checklist(items: Sequence[Todo]) -> list[str]:
     return [f"[{'x' if item.done else ' '}] {item.text}" for item in items]
 
 

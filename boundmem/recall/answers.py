@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from boundmem.language.english import GENERIC_WORDS, NAMES
 from boundmem.logs.injected import without_injected
-from boundmem.recall.english import GENERIC_WORDS, NAMES
 from boundmem.store.screen import defused, preview
 
 _FENCE = re.compile(r"[ \t>]*(?:(?:[-*+]|\d+\.) +)?(`{3,}(?=[^`]*$)|~{3,})[ \t]*(\S*)")

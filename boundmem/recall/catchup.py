@@ -14,9 +14,9 @@ from pathlib import Path
 
 from boundmem.disk.atomic import overwrite
 from boundmem.disk.clock import Stamp
+from boundmem.disk.sqlite import BusyError, index_folder
 from boundmem.folder.folder import Folder
-from boundmem.paths import Home
-from boundmem.recall.database import BusyError, index_folder
+from boundmem.places import Home
 from boundmem.recall.file_feed import feed_files, looks_current, survey
 from boundmem.recall.index import Index
 from boundmem.recall.turn_feed import feed_turns, turn_backlog, turn_cursor

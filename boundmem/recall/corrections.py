@@ -11,18 +11,18 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from boundmem.recall import english
+from boundmem.language import english
+from boundmem.language.words import words
+from boundmem.recall.correction_odds import Fact, Signs
 from boundmem.recall.excerpt import match_spans
-from boundmem.recall.finding import Finding
+from boundmem.recall.finding import Ranking
 from boundmem.recall.index import Index
 from boundmem.recall.literals import has_literal
 from boundmem.recall.ordering import telling_words
 from boundmem.recall.passage import ONLY_ASKS, SUPERSEDED, TELLS_NAME, TELLS_NUMBER, TELLS_TIME, Passage
 from boundmem.recall.query import Query
 from boundmem.recall.ranking import Ranked, Signals
-from boundmem.recall.revision import Fact, Signs
 from boundmem.recall.statement import ORDINARY, content
-from boundmem.recall.words import words
 
 _SHORT_WORDS = 25
 _FEW_WORDS = 3
@@ -38,7 +38,7 @@ class Suspect(NamedTuple):
     odds: float
 
 
-def corrections_first(finding: Finding, index: Index, admits: Callable[[Passage], bool]) -> list[Ranked]:
+def corrections_first(finding: Ranking, index: Index, admits: Callable[[Passage], bool]) -> list[Ranked]:
     """But the fact as it was, if that is what the query asks for. A correction need not be a hit yet."""
     ranked = finding.ranked
     if finding.query.asks_formerly:
@@ -55,7 +55,7 @@ def corrections_first(finding: Finding, index: Index, admits: Callable[[Passage]
     return pair + [one for one in ranked[1:] if one.passage.start != hit.passage.start]
 
 
-def suspects(finding: Finding, index: Index, admits: Callable[[Passage], bool]) -> list[Suspect]:
+def suspects(finding: Ranking, index: Index, admits: Callable[[Passage], bool]) -> list[Suspect]:
     """The passages that may correct the best hit."""
     ranked = finding.ranked
     if not (ranked and ranked[0].held and ranked[0].passage.at) or finding.query.period:
@@ -71,7 +71,7 @@ def suspects(finding: Finding, index: Index, admits: Callable[[Passage], bool]) 
     return _weigh(fact, weighed, finding, index)
 
 
-def _original_first(finding: Finding, index: Index) -> list[Ranked]:
+def _original_first(finding: Ranking, index: Index) -> list[Ranked]:
     ranked = finding.ranked
     corrected = [
         one
@@ -85,7 +85,7 @@ def _original_first(finding: Finding, index: Index) -> list[Ranked]:
     return [replace(first, score=ranked[0].score), *(one for one in ranked if one is not first)]
 
 
-def _weigh(fact: Fact, hits: list[Ranked], finding: Finding, index: Index) -> list[Suspect]:
+def _weigh(fact: Fact, hits: list[Ranked], finding: Ranking, index: Index) -> list[Suspect]:
     old = fact.hit
     later = [one for one in hits if _could_correct(one, old, finding)]
     around = {one.passage.address + step for one in [old, *later] for step in (-1, 1)}
@@ -103,7 +103,7 @@ def _weigh(fact: Fact, hits: list[Ranked], finding: Finding, index: Index) -> li
     return found
 
 
-def _could_correct(hit: Ranked, fact: Ranked, finding: Finding) -> bool:
+def _could_correct(hit: Ranked, fact: Ranked, finding: Ranking) -> bool:
     new, old = hit.passage, fact.passage
     if not (new.at and old.at) or new.role == "tool" or new.traits & (ONLY_ASKS | SUPERSEDED):
         return False

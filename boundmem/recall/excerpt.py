@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
+from boundmem.language.spelling import plain, plain_with_places
+from boundmem.language.words import is_unspaced
 from boundmem.recall.query import Term
-from boundmem.recall.spelling import plain, plain_with_places
-from boundmem.recall.words import is_unspaced
 
 
 def excerpt(text: str, terms: Iterable[Term], width: int) -> str:

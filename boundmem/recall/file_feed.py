@@ -12,10 +12,10 @@ import os
 from contextlib import suppress
 
 from boundmem.disk.clock import Stamp, is_settling, stamp_of
+from boundmem.disk.sqlite import writing
 from boundmem.errors import BoundmemError
 from boundmem.folder.folder import Folder
 from boundmem.folder.seal.signs import is_marker
-from boundmem.recall.database import writing
 from boundmem.recall.index import Index
 
 OBSERVATIONS = "/observations"

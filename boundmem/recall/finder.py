@@ -7,9 +7,10 @@ import msgspec
 from msgspec.structs import replace
 
 from boundmem.folder.folder import Folder
+from boundmem.language.words import is_question, sentences
 from boundmem.recall.corrections import corrections_first
 from boundmem.recall.file_feed import is_unchanged
-from boundmem.recall.finding import Finding
+from boundmem.recall.finding import Ranking
 from boundmem.recall.index import Index, Scope
 from boundmem.recall.matches import Matches, find_matches
 from boundmem.recall.modes import Models
@@ -17,7 +18,6 @@ from boundmem.recall.ordering import diversified, worth_showing
 from boundmem.recall.passage import Passage
 from boundmem.recall.query import Query
 from boundmem.recall.ranking import WEIGHTS, WEIGHTS_WITH_MEANING, Meaning, Ranked, Signals, rank
-from boundmem.recall.words import is_question, sentences
 
 _RERANKED = 20
 _RERANKER_WEIGHT = 0.3
@@ -38,7 +38,7 @@ class Finder(msgspec.Struct, frozen=True):
     models: Models
     method: Method = Method()
 
-    def find(self, query: Query, scope: Scope, limit: int, hidden: Sequence[range] = ()) -> Finding:
+    def find(self, query: Query, scope: Scope, limit: int, hidden: Sequence[range] = ()) -> Ranking:
         matches = find_matches(self.index, query, scope)
         meaning = self._meaning(query, matches, scope)
         weights = self.method.weights_with_meaning if meaning.is_legible else self.method.weights
@@ -50,7 +50,7 @@ class Finder(msgspec.Struct, frozen=True):
             ranked = diversified(ranked, depth)
         ranked = [one for one in ranked[:depth] if self.is_current(one.passage)]
         ranked = self._reranked(query, ranked[:_RERANKED]) + ranked[_RERANKED:]
-        finding = Finding(query, scope, matches, meaning, ranked)
+        finding = Ranking(query, scope, matches, meaning, ranked)
 
         def admits(passage: Passage) -> bool:
             return not any(passage.address in span for span in hidden) and self.is_current(passage)

@@ -8,7 +8,7 @@ from boundmem.recall.query import Query
 from boundmem.recall.ranking import Meaning, Ranked
 
 
-class Finding(msgspec.Struct, frozen=True):
+class Ranking(msgspec.Struct, frozen=True):
     query: Query
     scope: Scope
     matches: Matches

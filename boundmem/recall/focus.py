@@ -9,10 +9,10 @@ import re
 
 import msgspec
 
-from boundmem.recall import english
-from boundmem.recall.foreign import small_words
+from boundmem.language import english
+from boundmem.language.foreign import small_words
+from boundmem.language.words import clauses, is_question, sentences, words
 from boundmem.recall.query import Query, ends_of, parse_query
-from boundmem.recall.words import clauses, is_question, sentences, words
 
 _PROMPT_CHARS = 1_200
 _TERMS = 12

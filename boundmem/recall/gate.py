@@ -9,16 +9,16 @@ somewhat close in any case.
 from collections.abc import Iterable
 from math import inf, log
 
-from boundmem.recall import english
-from boundmem.recall.dates import Period
+from boundmem.language import english
+from boundmem.language.dates import Period
+from boundmem.language.words import words
 from boundmem.recall.excerpt import excerpt, match_spans
-from boundmem.recall.finding import Finding
+from boundmem.recall.finding import Ranking
 from boundmem.recall.focus import Focus
 from boundmem.recall.matches import Match, Matches
 from boundmem.recall.passage import ONLY_ASKS, SUPERSEDED
 from boundmem.recall.query import Query
 from boundmem.recall.ranking import Ranked
-from boundmem.recall.words import words
 
 # The closeness that is enough for a question, and what is added to it: a task seldom asks anything of the
 # past; with a name that was never said, what is close is about someone else; and among more passages the
@@ -44,7 +44,7 @@ _BESIDE_SHARE = 0.8
 _REMARK_WORDS = 8
 
 
-def passing(finding: Finding, focus: Focus) -> list[Ranked]:
+def passing(finding: Ranking, focus: Focus) -> list[Ranked]:
     """Those that are good enough, and not far behind the best of them."""
     ranked, matches, meaning = finding.ranked, finding.matches, finding.meaning
     if focus.is_question and (period := _lone_period(focus.query)):

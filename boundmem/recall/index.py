@@ -11,6 +11,8 @@ from typing import Any
 import msgspec
 from msgspec.structs import astuple, replace
 
+from boundmem.language.spelling import plain
+from boundmem.language.words import searchable, words
 from boundmem.recall.passage import (
     NO_PROJECT,
     PROJECT_SHIFT,
@@ -22,8 +24,6 @@ from boundmem.recall.passage import (
     thread_addresses,
     thread_of,
 )
-from boundmem.recall.spelling import plain
-from boundmem.recall.words import searchable, words
 
 _INSERT = f"INSERT INTO passages VALUES ({', '.join('?' * len(Passage.__struct_fields__))})"
 _AMONG = "IN (SELECT value FROM json_each(?))"

@@ -4,9 +4,9 @@ The index stems words and cuts them at punctuation, and to a model 88213 is much
 tell `max_retries` from `max_retry_delay`, or server A from server B.
 """
 
-from boundmem.recall import english
+from boundmem.language import english
+from boundmem.language.words import humps, words
 from boundmem.recall.passage import Passage
-from boundmem.recall.words import humps, words
 
 _AROUND = "\"'`“”‘’()[]{}<>,;:!?*"
 _MOST = 8

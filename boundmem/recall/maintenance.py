@@ -4,9 +4,9 @@ import sqlite3
 from dataclasses import dataclass
 from math import inf
 
+from boundmem.disk.sqlite import index_folder, with_database
 from boundmem.folder.folder import Folder
 from boundmem.recall.catchup import Progress, catch_up, no_progress, worker_is_busy
-from boundmem.recall.database import index_folder, with_database
 from boundmem.recall.index import Index
 from boundmem.recall.modes import Mode, load_models
 from boundmem.recall.search import update

@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
 from boundmem.recall.bert import BertClassifier
-from boundmem.recall.modes import ModelError, NotDownloadedError
+from boundmem.recall.modes import LocalModelError, NotDownloadedError
 from boundmem.recall.passage import digest_of
 from boundmem.store.screen import preview
 
@@ -151,7 +151,7 @@ def download(name: str, layout: Layout) -> None:
             except Exception as error:
                 problems.append(preview(str(error), 200))
         else:
-            raise ModelError(
+            raise LocalModelError(
                 f"Could not download {names[0]} of {name}: {problems[0]}\n"
                 f'Check the network and "{layout.setting}", which may also name a folder.'
             )
@@ -163,7 +163,7 @@ def _files(name: str, layout: Layout) -> list[Path]:
         if path := next(filter(None, (_local_file(name, file) for file in names)), None):
             found.append(path)
         elif _folder(name):
-            raise ModelError(f'the folder {name} has no {names[0]}. Correct "{layout.setting}".')
+            raise LocalModelError(f'the folder {name} has no {names[0]}. Correct "{layout.setting}".')
         else:
             raise NotDownloadedError(f"the model {name} is not downloaded.")
     return found
@@ -198,4 +198,6 @@ def _loading(name: str, layout: Layout) -> Iterator[None]:
     # ONNX Runtime and safetensors raise classes that share no base but this.
     except Exception as error:
         cause = preview(str(error), 200)
-        raise ModelError(f'the model {name} cannot be run ({cause}). Check "{layout.setting}".') from error
+        raise LocalModelError(
+            f'the model {name} cannot be run ({cause}). Check "{layout.setting}".'
+        ) from error

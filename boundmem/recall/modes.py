@@ -15,11 +15,11 @@ MODES: tuple[Mode, ...] = get_args(Mode)
 NO_EXTRA = "the extra is not installed. In boundmem's clone, run: pip install '.[semantic]'"
 
 
-class ModelError(BoundmemError):
+class LocalModelError(BoundmemError):
     """A model is not there, or cannot be run."""
 
 
-class NotDownloadedError(ModelError):
+class NotDownloadedError(LocalModelError):
     """A model of the Hub is not on this device yet."""
 
 
@@ -42,7 +42,7 @@ def load_models(config: RecallConfig, mode: Mode) -> Models:
 
         loaded = Models(embedder(config.embedding_model))
         return Models(loaded.embedder, reranker(config.rerank_model)) if mode == "deep" else loaded
-    except (ImportError, ModelError) as error:
+    except (ImportError, LocalModelError) as error:
         cause = NO_EXTRA if isinstance(error, ImportError) else str(error)
         if isinstance(error, NotDownloadedError):
             cause = f"{error} Get it with: boundmem index download --mode {mode}"

@@ -1,8 +1,8 @@
 """From ranked passages to a list of hits: each turn once, no empty remarks, and near-copies last."""
 
-from boundmem.recall import english
+from boundmem.language import english
+from boundmem.language.words import words
 from boundmem.recall.ranking import Ranked
-from boundmem.recall.words import words
 
 _FILLER = (english.STOP_WORDS | english.STEERING_WORDS) - english.NEGATIONS
 _REMARK_WORDS = 3

@@ -11,8 +11,8 @@ from typing import Literal
 
 import msgspec
 
-from boundmem.recall import english
-from boundmem.recall.words import is_question, searchable, sentences
+from boundmem.language import english
+from boundmem.language.words import is_question, searchable, sentences
 
 Kind = Literal["turn", "memory", "user", "rules", "archive", "note", "observation", "claim"]
 

@@ -10,11 +10,11 @@ from itertools import pairwise
 import msgspec
 
 from boundmem.errors import RefusedError
-from boundmem.recall import english
-from boundmem.recall.dates import Period, find_period
+from boundmem.language import english
+from boundmem.language.dates import Period, find_period
+from boundmem.language.words import humps, is_unspaced, marked_words, words
 from boundmem.recall.literals import literals_in
 from boundmem.recall.passage import TELLS_NAME, TELLS_NUMBER, TELLS_TIME
-from boundmem.recall.words import humps, is_unspaced, marked_words, words
 
 QUERY_CHARS = 2_000
 _TERMS = 32

@@ -14,6 +14,8 @@ from typing import NamedTuple
 
 import msgspec
 
+from boundmem.language.spelling import plain
+from boundmem.language.words import words
 from boundmem.recall import passage as traits
 from boundmem.recall.candidates import candidates, stretch_scores
 from boundmem.recall.index import Index
@@ -21,8 +23,6 @@ from boundmem.recall.literals import literals_held
 from boundmem.recall.matches import AFTERMATH_DAYS, Match, Matches
 from boundmem.recall.passage import STRETCH_BITS, Passage
 from boundmem.recall.query import Query
-from boundmem.recall.spelling import plain
-from boundmem.recall.words import words
 
 
 class Signals(NamedTuple):

@@ -4,10 +4,10 @@ import sqlite3
 from dataclasses import dataclass
 from math import inf
 
+from boundmem.disk.sqlite import BusyError, with_database
 from boundmem.errors import RefusedError
 from boundmem.folder.folder import Folder
 from boundmem.recall.catchup import Progress, catch_up, catch_up_later, no_progress
-from boundmem.recall.database import BusyError, with_database
 from boundmem.recall.finder import Finder, Method
 from boundmem.recall.hits import Hit, hit_for
 from boundmem.recall.index import Index
@@ -62,7 +62,7 @@ def search(
         hits = [hit_for(index, one.passage, one.score) for one in ranked]
         near = []
         if related:
-            from boundmem.recall.graph import related_passages
+            from boundmem.recall.related import related_passages
 
             found = related_passages(index, ranked, scope, related)
             near = [hit_for(index, passage, score) for passage, score in found if finder.is_current(passage)]

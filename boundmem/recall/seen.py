@@ -9,7 +9,7 @@ from typing import Literal
 import msgspec
 
 from boundmem.disk.atomic import write_atomic
-from boundmem.paths import Home
+from boundmem.places import Home
 
 _SUFFIX = ".seen.json"
 

@@ -9,10 +9,10 @@ from typing import Literal
 
 import msgspec
 
-from boundmem.recall import english
+from boundmem.language import english
+from boundmem.language.words import clauses, sentences, words
 from boundmem.recall.excerpt import match_spans
 from boundmem.recall.query import Term
-from boundmem.recall.words import clauses, sentences, words
 
 Sort = Literal["number", "day", "name"]
 
@@ -23,7 +23,7 @@ _CHUNK = r"[^\W_]+(?:[.:/_-]+[^\W_]+)*"
 _VALUE_WEIGHT = 2
 
 
-class Statement(msgspec.Struct, frozen=True):
+class Clause(msgspec.Struct, frozen=True):
     # The whole sentence, if the clause has no value.
     clause: str
     sentence: str
@@ -37,10 +37,10 @@ class Statement(msgspec.Struct, frozen=True):
         return {unit.lower() for unit in found} - ORDINARY
 
 
-def statement_in(text: str, weights: Mapping[Term, float]) -> Statement:
-    def read(clause: str, sentence: str) -> Statement:
+def statement_in(text: str, weights: Mapping[Term, float]) -> Clause:
+    def read(clause: str, sentence: str) -> Clause:
         terms = frozenset(term for *_, term in match_spans(clause, weights))
-        return Statement(clause, sentence, terms, values_in(clause, weights) if terms else {})
+        return Clause(clause, sentence, terms, values_in(clause, weights) if terms else {})
 
     found = [read(clause, whole) for whole in sentences(text) for clause in clauses(whole)]
     best = max(

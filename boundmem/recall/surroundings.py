@@ -11,7 +11,7 @@ from math import sqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from boundmem.recall import english
+from boundmem.language import english
 from boundmem.recall.index import Index
 from boundmem.recall.matches import Match
 from boundmem.recall.models import Embedding

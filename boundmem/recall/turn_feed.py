@@ -8,11 +8,11 @@ from typing import Literal
 
 import msgspec
 
+from boundmem.disk.sqlite import start_afresh, writing
 from boundmem.folder.folder import Folder
 from boundmem.logs.cursor import Cursor
 from boundmem.logs.turn import Turn
 from boundmem.logs.turns import TurnLog
-from boundmem.recall.database import start_afresh, writing
 from boundmem.recall.index import Index
 from boundmem.recall.passage import Passage, pieces
 

@@ -14,15 +14,15 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from boundmem.disk.sqlite import writing
+from boundmem.language.foreign import seems_foreign
+from boundmem.language.words import words
 from boundmem.recall.catchup import Progress, no_progress
-from boundmem.recall.database import writing
-from boundmem.recall.foreign import seems_foreign
 from boundmem.recall.index import Index, Scope
 from boundmem.recall.matches import Match
 from boundmem.recall.models import Embedder
 from boundmem.recall.ranking import Meaning
 from boundmem.recall.surroundings import surroundings, word_bits
-from boundmem.recall.words import words
 
 _BATCH = 64
 _MOST_SIMILAR = 1000

@@ -5,10 +5,10 @@ import sqlite3
 import sys
 from contextlib import suppress
 
+from boundmem.disk.sqlite import with_database
 from boundmem.errors import BoundmemError
 from boundmem.folder.folder import Folder
 from boundmem.recall.catchup import catch_up, worker_mark
-from boundmem.recall.database import with_database
 from boundmem.recall.index import Index
 from boundmem.recall.modes import MODES, load_models
 

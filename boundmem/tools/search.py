@@ -3,7 +3,7 @@
 import msgspec
 
 from boundmem.errors import RefusedError
-from boundmem.recall.claims.lookup import look_up
+from boundmem.recall.claim_hits import look_up
 from boundmem.recall.excerpt import excerpt
 from boundmem.recall.hits import Hit
 from boundmem.recall.modes import MODES

@@ -47,9 +47,9 @@ def _attempt(part: Callable[[Folder], Result], folder: Folder) -> Result:
 
 def _rebuild(folder: Folder) -> Result:
     """The parts that follow build again what this deletes."""
+    from boundmem.disk.sqlite import remove_index
     from boundmem.notes.index import erase_listings
     from boundmem.recall.catchup import catch_up_later
-    from boundmem.recall.database import remove_index
     from boundmem.recall.maintenance import index_status
 
     erase_listings(folder.home)
@@ -91,7 +91,7 @@ def _search(folder: Folder) -> Result:
 
 
 def _graph(folder: Folder) -> Result:
-    from boundmem.recall.claims.lookup import update_graph
+    from boundmem.recall.claim_hits import update_graph
 
     entities, claims = update_graph(folder, _PATIENCE_SECONDS)
     return {"entities": entities, "claims": claims}

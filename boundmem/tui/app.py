@@ -20,7 +20,7 @@ from textual.widgets import Static
 from boundmem.disk.clock import stamp_of
 from boundmem.errors import ConfigError
 from boundmem.folder.folder import Folder
-from boundmem.paths import Home
+from boundmem.places import Home
 from boundmem.store.entry import STORE_OF_FILE
 from boundmem.tui.pane import AUTHOR, Pane
 from boundmem.tui.text import BAD, MUTED, lines, literal

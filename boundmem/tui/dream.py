@@ -10,7 +10,7 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widgets import Static
 
-from boundmem.curate.dream.plan import Item
+from boundmem.curate.dream.plan import DreamChange
 from boundmem.curate.dream.run import Dream, next_dream
 from boundmem.curate.dream.schedule import last_dream, why_due
 from boundmem.curate.dream.stages import waiting_stages
@@ -46,7 +46,7 @@ class DreamPane(Pane[Outlook]):
         super().__init__(folder)
         self.browser = Browser(self._detail, "Press p to ask the configured model for a plan.")
         self._status = Static(classes="status")
-        self._rejected: set[Item] = set()
+        self._rejected: set[DreamChange] = set()
 
     def compose(self) -> ComposeResult:
         yield self._status

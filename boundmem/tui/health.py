@@ -14,19 +14,19 @@ from boundmem.tui.choice import ask
 from boundmem.tui.merge import MergeScreen
 from boundmem.tui.pane import AUTHOR, Pane
 from boundmem.tui.text import BAD, CAUTION, GOOD, lines, literal, one_line
-from boundmem.upkeep.findings import Finding
+from boundmem.upkeep.diagnosis import Diagnosis
 
 _MERGED = ("conflict", "vanished", "returned")
 _ALL_WELL = "All is well: the config, the files, the history and the installed hosts were checked."
 
 
-class HealthPane(Pane[list[Finding]]):
+class HealthPane(Pane[list[Diagnosis]]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("f", "fix", "Fix", tooltip="Make the fix for this finding"),
         Binding("m", "merge", "Merge", tooltip="Merge conflict copies, entry by entry"),
         Binding("r", "check", "Check again", tooltip="Run the checks again"),
     ]
-    browser: Browser[Finding]
+    browser: Browser[Diagnosis]
 
     def __init__(self, folder: Folder) -> None:
         super().__init__(folder)
@@ -35,10 +35,10 @@ class HealthPane(Pane[list[Finding]]):
     def compose(self) -> ComposeResult:
         yield self.browser
 
-    def load(self) -> list[Finding]:
+    def load(self) -> list[Diagnosis]:
         return examine_all(self.folder.home)
 
-    def show(self, loaded: list[Finding]) -> None:
+    def show(self, loaded: list[Diagnosis]) -> None:
         rows = [
             Row(
                 Content.assemble(
@@ -86,23 +86,23 @@ class HealthPane(Pane[list[Finding]]):
             )
 
 
-def _repair(findings: list[Finding]) -> str:
+def _repair(findings: list[Diagnosis]) -> str:
     repairs = [each.repair for each in findings if each.repair]
     for repair in repairs:
         repair(AUTHOR)
     return "Fixed." if repairs else "That cannot be fixed from here."
 
 
-def _encoding(found: Finding) -> str:
+def _encoding(found: Diagnosis) -> str:
     suggested = found.fix.partition("--encoding ")[2].split()
     return suggested[0].rstrip(".") if found.check == "encoding" and suggested else ""
 
 
-def _can_fix(found: Finding) -> bool:
+def _can_fix(found: Diagnosis) -> bool:
     return bool(found.repair or found.check in _MERGED or _encoding(found))
 
 
-def _detail(found: Finding) -> Content:
+def _detail(found: Diagnosis) -> Content:
     here = "Press m to compare and merge here." if found.check in _MERGED else "Press f to fix it here."
     return lines(
         [literal(found.cause), literal(found.fix, "bold"), literal(here if _can_fix(found) else "", GOOD)]

@@ -17,7 +17,7 @@ from boundmem.store.merge import versions_in
 from boundmem.tui.browser import Browser, Row
 from boundmem.tui.pane import AUTHOR, Pane
 from boundmem.tui.text import BAD, CAUTION, GOOD, MUTED, coloured_diff, lines, literal, one_line
-from boundmem.upkeep.merge import Choices, FileMerge, Item, MergePlan, apply_merge, plan_merge
+from boundmem.upkeep.merge import Choices, DisputedEntry, FileMerge, MergePlan, apply_merge, plan_merge
 
 _OUTCOME_WIDTH = 8
 _OUTCOME_STYLES = {"keep": GOOD, "archive": CAUTION, "drop": BAD}
@@ -37,7 +37,7 @@ class Comparison:
     # By file: the entries here, and those of the other versions.
     sides: dict[str, tuple[tuple[Entry, ...], tuple[Entry, ...]]]
 
-    def item(self, line: Line) -> Item | None:
+    def item(self, line: Line) -> DisputedEntry | None:
         items = (item for file in self.plan.files if file.name == line.file for item in file.items)
         return next((item for item in items if item.entry == line.entry), None)
 

@@ -19,7 +19,7 @@ from boundmem.folder.files import checked_name
 from boundmem.folder.folder import Folder
 from boundmem.folder.history import History
 from boundmem.folder.pending import pending_log
-from boundmem.paths import Home
+from boundmem.places import Home
 from boundmem.store.conflict import conflict_problem
 from boundmem.store.copies import TOP_FILES, as_copy, copies_among, is_ours
 from boundmem.store.encoding import encoding_problem
@@ -28,14 +28,14 @@ from boundmem.store.format import parse
 from boundmem.store.merge import is_conflicted
 from boundmem.store.screen import objection
 from boundmem.store.snapshot import counted, fit
-from boundmem.upkeep.findings import Finding, finding
+from boundmem.upkeep.diagnosis import Diagnosis, finding
 from boundmem.upkeep.notices import copy_warning, returned_warning, vanished_warning
 from boundmem.upkeep.repairs import convert, known_encoding, split_list
-from boundmem.upkeep.seal_check import seal_problems
+from boundmem.upkeep.seal.check import seal_problems
 from boundmem.upkeep.watch import Watch
 
 
-def examine(home: Home, encoding: str | None = None) -> list[Finding]:
+def examine(home: Home, encoding: str | None = None) -> list[Diagnosis]:
     """With an `encoding`, files that are not UTF-8 get a repair that converts them from it."""
     codec = encoding and known_encoding(encoding)
     found = _run({"permissions": partial(_home_permissions, home), "history": partial(_history, home)})
@@ -58,8 +58,8 @@ def examine(home: Home, encoding: str | None = None) -> list[Finding]:
     )
 
 
-def _run(checks: dict[str, Callable[[], Iterable[Finding]]]) -> list[Finding]:
-    found: list[Finding] = []
+def _run(checks: dict[str, Callable[[], Iterable[Diagnosis]]]) -> list[Diagnosis]:
+    found: list[Diagnosis] = []
     for name, check in checks.items():
         try:
             with storage_errors(f"finish the {name} check"):
@@ -67,11 +67,11 @@ def _run(checks: dict[str, Callable[[], Iterable[Finding]]]) -> list[Finding]:
         except BoundmemError as error:
             found.append(finding(name, str(error)))
     # Two checks can trip over the same fault.
-    first: dict[str, Finding] = {}
+    first: dict[str, Diagnosis] = {}
     return [each for each in found if first.setdefault(each.cause, each) is each]
 
 
-def _home_permissions(home: Home) -> Iterator[Finding]:
+def _home_permissions(home: Home) -> Iterator[Diagnosis]:
     yield from _access([home.root, home.config_file, home.backups, home.history_file, home.logs])
     for path in (home.backups, home.logs):
         if (
@@ -79,7 +79,7 @@ def _home_permissions(home: Home) -> Iterator[Finding]:
             and path.is_dir()
             and path.stat().st_mode & home.root.stat().st_mode & 0o011
         ):
-            yield Finding(
+            yield Diagnosis(
                 "permissions",
                 f"Other users of this computer can enter {path}, which holds your text.",
                 "Close it to them with: boundmem doctor --fix",
@@ -93,10 +93,10 @@ def _make_private(path: Path, author: str) -> None:
         path.chmod(0o700)
 
 
-def _directory_permissions(folder: Folder) -> Iterator[Finding]:
+def _directory_permissions(folder: Folder) -> Iterator[Diagnosis]:
     yield from _access([folder.directory, *(folder.directory / name for name in STORE_OF_FILE)])
     if Path(os.path.realpath(folder.home.root)).is_relative_to(os.path.realpath(folder.directory)):
-        yield Finding(
+        yield Diagnosis(
             "config",
             "The home lies inside the memory directory, so its history, logs and key may be synced.",
             "Choose a folder of its own with: boundmem init --directory PATH",
@@ -104,26 +104,26 @@ def _directory_permissions(folder: Folder) -> Iterator[Finding]:
         )
 
 
-def _access(paths: Iterable[Path]) -> Iterator[Finding]:
+def _access(paths: Iterable[Path]) -> Iterator[Diagnosis]:
     for path in filter(os.path.exists, paths):
         mode, quoted = path.stat().st_mode, shlex.quote(str(path))
         # A config may well be read-only: we never write it.
         wanted = os.R_OK if path.suffix == ".json" else os.R_OK | os.W_OK
         if not os.access(path, wanted):
-            yield Finding("permissions", f"You may not read or write {path}.", f"Run: chmod u+rwX {quoted}")
+            yield Diagnosis("permissions", f"You may not read or write {path}.", f"Run: chmod u+rwX {quoted}")
         elif sys.platform != "win32" and mode & stat.S_IWOTH:
             cause = f"Every user of this computer can write to {path}, and so to your agent's prompt."
-            yield Finding("permissions", cause, f"Run: chmod o-w {quoted}")
+            yield Diagnosis("permissions", cause, f"Run: chmod o-w {quoted}")
 
 
-def _history(home: Home) -> Iterator[Finding]:
+def _history(home: Home) -> Iterator[Diagnosis]:
     log = History(home).log
     if not log.path.exists():
         return
     with log.path.open("rb") as file:
         damaged = [number for number, line in enumerate(file, 1) if line.strip() and not log.decode(line)]
     if damaged:
-        yield Finding(
+        yield Diagnosis(
             "history",
             f"{log.path} has {counted(len(damaged), 'damaged line', 'damaged lines')}, "
             f"from line {damaged[0]}. The stores are sound, but revisions near it may not be restorable.",
@@ -132,7 +132,7 @@ def _history(home: Home) -> Iterator[Finding]:
         )
 
 
-def _files(folder: Folder, encoding: str | None) -> Iterator[Finding]:
+def _files(folder: Folder, encoding: str | None) -> Iterator[Diagnosis]:
     names = folder.files.all_names()
     for name in dict.fromkeys([*STORE_OF_FILE, *(name for name in names if is_ours(name) or as_copy(name))]):
         try:
@@ -148,7 +148,7 @@ def _files(folder: Folder, encoding: str | None) -> Iterator[Finding]:
         elif is_conflicted(name, content.text) and not as_copy(name):
             yield finding("conflict", conflict_problem(name))
         elif name in STORE_OF_FILE and parse(content.text).lone_list:
-            yield Finding(
+            yield Diagnosis(
                 "format",
                 f"{name} is a list with no § delimiter, so it counts as one entry.",
                 "Split it with: boundmem doctor --fix",
@@ -156,46 +156,46 @@ def _files(folder: Folder, encoding: str | None) -> Iterator[Finding]:
             )
 
 
-def _stores(folder: Folder) -> Iterator[Finding]:
+def _stores(folder: Folder) -> Iterator[Diagnosis]:
     for store, state in folder.read_stores().items():
         name, fitted = STORE_FILES[store], fit(state.entries, state.cap)
         if fitted.overflow:
             archive = f"boundmem archive ID --target {store}"
-            yield Finding(
+            yield Diagnosis(
                 "cap",
                 f"{name} is over its cap ({state.usage}): the prompt lacks {counted(len(fitted.overflow))}.",
                 f"Shorten entries in the file{'' if store == 'rules' else f', or make room with: {archive}'}",
             )
         for entry in fitted.screened:
-            yield Finding(
+            yield Diagnosis(
                 "screen",
                 f"Entry {entry.id} of {name} is left out of the prompt: it holds {objection(entry.text)}.",
                 "Take that out of the file. Erase a secret from the history too, with: boundmem forget TEXT",
             )
 
 
-def _copies(folder: Folder) -> Iterator[Finding]:
+def _copies(folder: Folder) -> Iterator[Diagnosis]:
     for copy in copies_among(folder.names()):
         likely = copy.certain or copy.original in TOP_FILES
         yield replace(finding("conflict", copy_warning(copy)), advisory=not likely)
 
 
-def _entries(folder: Folder) -> Iterator[Finding]:
+def _entries(folder: Folder) -> Iterator[Diagnosis]:
     watch = Watch(folder)
     warnings = {"vanished": vanished_warning(watch), "returned": returned_warning(watch)}
     return (finding(check, warning) for check, warning in warnings.items() if warning)
 
 
-def _seal(folder: Folder) -> Iterator[Finding]:
+def _seal(folder: Folder) -> Iterator[Diagnosis]:
     return (finding("seal", problem) for problem in seal_problems(folder))
 
 
-def _dreams(folder: Folder) -> Iterator[Finding]:
+def _dreams(folder: Folder) -> Iterator[Diagnosis]:
     for message in health.findings(folder):
         yield replace(finding("dream", message), advisory=not message.startswith(health.CANNOT_RUN))
 
 
-def _pending(home: Home) -> Iterator[Finding]:
+def _pending(home: Home) -> Iterator[Diagnosis]:
     if count := sum(1 for _ in pending_log(home)):
         cause = f"{counted(count)} refused for space, and kept as pending."
-        yield Finding("pending", cause, "See them with: boundmem pending list", advisory=True)
+        yield Diagnosis("pending", cause, "See them with: boundmem pending list", advisory=True)

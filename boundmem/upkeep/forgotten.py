@@ -16,7 +16,7 @@ from typing import Annotated, Literal
 import msgspec
 
 from boundmem.disk.jsonl import JsonLines
-from boundmem.paths import Home
+from boundmem.places import Home
 
 _HINT_BYTES = 8
 _QUOTES = (("‘", "'"), ("’", "'"), ("“", '"'), ("”", '"'))

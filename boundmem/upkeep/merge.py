@@ -44,7 +44,7 @@ class Choices:
 
 
 @dataclass(frozen=True)
-class Item:
+class DisputedEntry:
     """An entry that not all versions of its store have, or that is there against a removal."""
 
     store: Store
@@ -69,7 +69,7 @@ class FileMerge:
     # They are deleted, and stay in the history.
     copies: tuple[str, ...] = ()
     had_markers: bool = False
-    items: tuple[Item, ...] = ()
+    items: tuple[DisputedEntry, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class MergePlan:
     doubtful: tuple[str, ...] = ()
 
     @property
-    def items(self) -> list[Item]:
+    def items(self) -> list[DisputedEntry]:
         return [item for file in self.files for item in file.items]
 
 
@@ -201,7 +201,7 @@ def _merge_store(
     vanished: Sequence[Vanished],
     removals: Removals,
     choices: Choices,
-) -> tuple[tuple[Entry, ...], tuple[Item, ...]]:
+) -> tuple[tuple[Entry, ...], tuple[DisputedEntry, ...]]:
     versions = [*versions, *_earlier_versions(has, vanished)]
     origins: dict[Entry, Origin] = dict.fromkeys(has, "store")
     for origin, version in versions:
@@ -223,7 +223,7 @@ def _merge_store(
         ("drop", merged.dropped),
     ]
     return merged.entries, tuple(
-        Item(store, entry, origins[entry], outcome, entry.id in removed)
+        DisputedEntry(store, entry, origins[entry], outcome, entry.id in removed)
         for outcome, entries in outcomes
         for entry in entries
         if entry.id in decidable

@@ -12,7 +12,7 @@ from boundmem import Memory
 from boundmem.config import CaptureConfig
 from boundmem.logs.turn import new_turn
 from boundmem.logs.turns import TurnLog
-from boundmem.paths import Home
+from boundmem.places import Home
 from tests.support.basics import configure
 
 TEXT = "The deploy to staging failed again because the migration locks the orders table, attempt {}."

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from boundmem.folder.folder import Folder
 from boundmem.folder.history import History, Revision, describe
-from boundmem.paths import Home
+from boundmem.places import Home
 from boundmem.store.encoding import Content
 from boundmem.store.entry import SEPARATOR
 from boundmem.upkeep.forget.run import Forgetting

@@ -23,7 +23,7 @@ from boundmem.config import CaptureConfig
 from boundmem.hosts.hooks.settings import handler
 from boundmem.logs.turn import new_turn
 from boundmem.logs.turns import TurnLog
-from boundmem.paths import Home
+from boundmem.places import Home
 from tests.support.basics import configure
 
 TURNS = 100_000

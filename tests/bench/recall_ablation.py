@@ -7,15 +7,15 @@ recall benchmarks this one reaches inside. "Relational" are the questions with s
 from collections import defaultdict
 from statistics import mean
 
+from boundmem.disk.sqlite import with_database
 from boundmem.folder.folder import Folder
-from boundmem.recall.database import with_database
 from boundmem.recall.finder import Finder, Method
-from boundmem.recall.graph import closure, page_rank
 from boundmem.recall.index import Index
 from boundmem.recall.maintenance import update_index
 from boundmem.recall.modes import load_models
 from boundmem.recall.query import parse_query
 from boundmem.recall.ranking import WEIGHTS, WEIGHTS_WITH_MEANING, Signals
+from boundmem.recall.related import closure, page_rank
 from tests.bench.recall_data import in_short_messages, read_conversations
 from tests.bench.recall_quality import bench_parser, home_with
 

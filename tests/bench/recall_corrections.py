@@ -1,4 +1,4 @@
-"""Fit the weights of `boundmem.recall.revision`: python -m tests.bench.recall_corrections LOCOMO.json
+"""Fit the weights of `boundmem.recall.correction_odds`: python -m tests.bench.recall_corrections LOCOMO.json
 
 For each question the choice is between keeping the best hit and each later passage that may correct it. The
 weights make the labelled choices most likely. Only the tuning part of the coding sessions is read, and in
@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from boundmem.disk.sqlite import with_database
 from boundmem.folder.folder import Folder
+from boundmem.recall.correction_odds import Signs
 from boundmem.recall.corrections import suspects
-from boundmem.recall.database import with_database
 from boundmem.recall.finder import Finder, Method
 from boundmem.recall.index import Index
 from boundmem.recall.maintenance import update_index
 from boundmem.recall.modes import load_models
 from boundmem.recall.query import parse_query
-from boundmem.recall.revision import Signs
 from tests.bench.recall_data import coding_projects, read_conversations, short_histories
 from tests.bench.recall_quality import bench_parser, home_with
 

@@ -3,10 +3,10 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
+from boundmem.claims.log import ClaimLog
 from boundmem.curate.consolidation import consolidation_items, score
 from boundmem.folder.draft import Draft
-from boundmem.logs.checkpoints.claims import ClaimLog
-from boundmem.recall.claims.lookup import look_up
+from boundmem.recall.claim_hits import look_up
 
 NAS = "topics/household/nas.md"
 

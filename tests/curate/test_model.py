@@ -6,7 +6,7 @@ import pytest
 
 from boundmem.config import ModelConfig
 from boundmem.curate import model as client
-from boundmem.curate.model import ModelError, ask
+from boundmem.curate.model import EndpointError, ask
 from tests.support.basics import fake_secret, random_token
 from tests.support.model import Raw, ScriptedModel
 
@@ -61,7 +61,7 @@ def test_the_object_is_found_however_a_model_wraps_it(model, reply):
 )
 def test_a_bad_reply_is_an_error_and_is_not_retried(model, step, cause):
     model.script(step, GOOD)
-    with pytest.raises(ModelError, match=cause):
+    with pytest.raises(EndpointError, match=cause):
         colour(model)
     assert len(model.requests) == 1
 
@@ -70,7 +70,7 @@ def test_a_busy_endpoint_is_tried_three_times(model):
     model.script(Raw(429), Raw(503), GOOD)
     assert colour(model) == "green"
     model.script(Raw(500), Raw(500), Raw(500), GOOD)
-    with pytest.raises(ModelError, match="HTTP 500 in 3 tries"):
+    with pytest.raises(EndpointError, match="HTTP 500 in 3 tries"):
         colour(model)
     assert len(model.requests) == 3
 
@@ -79,13 +79,13 @@ def test_an_endpoint_that_has_stopped_is_an_error(monkeypatch):
     monkeypatch.setattr(client, "RETRY_PAUSES", (0.0, 0.0))
     with ScriptedModel() as stopped:
         pass
-    with pytest.raises(ModelError, match="could not be reached"):
+    with pytest.raises(EndpointError, match="could not be reached"):
         colour(stopped)
 
 
 def test_a_slow_endpoint_times_out_once(model):
     model.script(lambda _: time.sleep(3) or GOOD)
-    with pytest.raises(ModelError, match="within 1 seconds"):
+    with pytest.raises(EndpointError, match="within 1 seconds"):
         colour(model, timeout_seconds=1)
     assert len(model.requests) == 1
 
@@ -94,21 +94,21 @@ def test_the_key_is_sent_but_never_repeated(model, monkeypatch):
     key = random_token(12)
     monkeypatch.setenv("MODEL_KEY", key)
     model.script(Raw(401, f"wrong key {key}"))
-    with pytest.raises(ModelError, match="HTTP 401") as raised:
+    with pytest.raises(EndpointError, match="HTTP 401") as raised:
         colour(model, api_key_env="MODEL_KEY")
     assert model.requests[0].headers["authorization"] == f"Bearer {key}"
     assert key not in str(raised.value)
 
 
 def test_a_missing_key_is_named_before_anything_is_sent(model):
-    with pytest.raises(ModelError, match="NO_SUCH_KEY is not set"):
+    with pytest.raises(EndpointError, match="NO_SUCH_KEY is not set"):
         colour(model, api_key_env="NO_SUCH_KEY")
     assert model.requests == []
 
 
 def test_a_redirect_is_not_followed(model):
     model.script(Raw(302, headers={"Location": f"{model.url}/elsewhere"}))
-    with pytest.raises(ModelError, match="HTTP 302"):
+    with pytest.raises(EndpointError, match="HTTP 302"):
         colour(model)
 
 

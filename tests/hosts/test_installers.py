@@ -8,7 +8,7 @@ from ruamel.yaml import YAML
 from boundmem.errors import RefusedError
 from boundmem.hosts.installers import check_hosts, installer
 from boundmem.hosts.installing import apply_plan
-from boundmem.paths import Home
+from boundmem.places import Home
 from tests.support.basics import configure, run_cli
 from tests.support.hooks import HookHost
 from tests.support.mcp_client import connected

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from boundmem.logs.project import erase_sightings, project_id
-from boundmem.paths import Home
+from boundmem.places import Home
 from tests.support.basics import ROOT
 
 URL = "https://example.org/acme/shop.git"
@@ -232,7 +232,7 @@ def test_a_known_repository_needs_no_subprocess(tmp_path, identify, commits):
     shop = repository(tmp_path / "shop", commits)
     project = identify(shop)
     script = (
-        "import sys, pathlib, boundmem.paths as paths, boundmem.logs.project as project\n"
+        "import sys, pathlib, boundmem.places as paths, boundmem.logs.project as project\n"
         "root = pathlib.Path(sys.argv[1])\n"
         "print(project.project_id(paths.Home(root / 'laptop'), root, root / 'shop'))\n"
         "print('subprocess' in sys.modules)"

@@ -9,10 +9,10 @@ from contextlib import closing
 
 import pytest
 
+from boundmem.disk.sqlite import index_folder, remove_index
 from boundmem.errors import StorageError
 from boundmem.logs.turns import TurnLog
 from boundmem.recall.catchup import worker_is_busy
-from boundmem.recall.database import index_folder, remove_index
 from boundmem.recall.search import search
 from tests.support.recall import found, indexed, say, wait_until
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from boundmem.disk.sqlite import with_database
 from boundmem.errors import RefusedError
-from boundmem.recall.database import with_database
 from boundmem.recall.index import Index
 from boundmem.recall.search import search
 from tests.support.recall import found, say

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from boundmem import Memory
+from boundmem.disk.sqlite import with_database
 from boundmem.folder.folder import Folder
 from boundmem.logs.turns import TurnLog
 from boundmem.recall.catchup import worker_is_busy
-from boundmem.recall.database import with_database
 from boundmem.recall.finder import Method
 from boundmem.recall.maintenance import index_status
 from boundmem.recall.models import Embedder, reranker

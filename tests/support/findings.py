@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from boundmem.claims.extraction import findings_in
+from boundmem.claims.mentions import found_mentions
 from boundmem.curate.checkpoints import schedule
-from boundmem.curate.checkpoints.extraction import findings_in
 from boundmem.logs.checkpoints.log import Checkpoint
 from boundmem.logs.turn import new_turn
-from boundmem.recall.claims.mentions import found_mentions
 
 
 def cases(name):

@@ -14,7 +14,7 @@ from contextlib import contextmanager
 
 from boundmem.hosts.installing import apply_plan
 from boundmem.hosts.pi.install import plan_install
-from boundmem.paths import Home, agent_dir
+from boundmem.places import Home, agent_dir
 from tests.support.programs import program
 
 PATIENCE = 120

@@ -2,7 +2,7 @@
 
 import json
 
-from boundmem.paths import agent_dir
+from boundmem.places import agent_dir
 
 START = 1_772_357_400
 

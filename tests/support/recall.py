@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 
 from boundmem.config import RecallConfig
-from boundmem.recall.database import with_database
+from boundmem.disk.sqlite import with_database
 from boundmem.recall.index import Index
 from tests.support.basics import ROOT
 

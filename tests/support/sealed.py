@@ -10,8 +10,8 @@ from boundmem.folder.batches import apply_batch
 from boundmem.folder.folder import Folder
 from boundmem.folder.seal.key import Key
 from boundmem.store.edits import Operation
-from boundmem.upkeep import sealing
 from boundmem.upkeep.forget.run import Forgetting
+from boundmem.upkeep.seal import run as sealing
 from tests.support.basics import configure
 from tests.support.dying import die_at_step
 

@@ -10,7 +10,7 @@ import msgspec
 
 from boundmem import Memory
 from boundmem.folder.history import History
-from boundmem.paths import Home
+from boundmem.places import Home
 from boundmem.tui.app import Inspector
 from tests.support.basics import configure
 

@@ -1,7 +1,7 @@
 """A home in which every feature that keeps users' text has been used. A new feature belongs here."""
 
 from boundmem import Memory
-from boundmem.paths import agent_dir
+from boundmem.places import agent_dir
 from tests.support.basics import configure, run_cli
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from boundmem.folder.history import History
 from boundmem.folder.pending import pending_log
-from boundmem.paths import Home
+from boundmem.places import Home
 from tests.support.basics import configure, fake_secret, run_cli
 from tests.support.tui import inspecting, pilot_test
 

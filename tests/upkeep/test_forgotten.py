@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from boundmem.paths import Home
+from boundmem.places import Home
 from boundmem.upkeep.forgotten import Forgotten, folded
 from tests.support.basics import ROOT
 from tests.support.sealed import holders

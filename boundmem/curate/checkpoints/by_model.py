@@ -9,23 +9,23 @@ from typing import get_args
 
 import msgspec
 
+from boundmem.claims.extraction import MAX_STEPS
 from boundmem.config import ModelConfig
-from boundmem.curate.checkpoints.extraction import MAX_STEPS
-from boundmem.curate.checkpoints.own_words import own_words
 from boundmem.curate.model import ask
 from boundmem.curate.prompts import as_data, prompt_text
-from boundmem.logs.checkpoints.log import Finding, FindingKind, Point
+from boundmem.language.own_words import own_words
+from boundmem.language.reading import USER
+from boundmem.language.statements import words
+from boundmem.logs.checkpoints.log import Extract, ExtractKind, Point
 from boundmem.logs.turn import Turn
 from boundmem.notes.outline import one_line
-from boundmem.notes.statements import words
-from boundmem.recall.claims.reading import USER
 from boundmem.store.screen import defused, objection
 
 _TURN_CHARS = 3000
 _MAX_FINDINGS, _MAX_LINES = 40, 8
 _TEXT_CHARS, _EVIDENCE_CHARS = 300, 1500
 _CONFIDENCE = 0.8
-_KINDS: dict[str, FindingKind] = {kind: kind for kind in get_args(FindingKind)}
+_KINDS: dict[str, ExtractKind] = {kind: kind for kind in get_args(ExtractKind)}
 
 
 class _Proposed(msgspec.Struct):
@@ -44,7 +44,7 @@ class _Reply(msgspec.Struct):
 
 def ask_for_findings(
     model: ModelConfig, turns: Sequence[Turn], earlier: Sequence[Point]
-) -> tuple[list[Finding], list[str]]:
+) -> tuple[list[Extract], list[str]]:
     """The findings, and the lines of the model's summary."""
     said = dict(enumerate((turn for turn in turns if turn.role != "tool"), 1))
     data = {
@@ -60,7 +60,7 @@ def ask_for_findings(
     return list(filter(None, checked)), [defused(line) for line in lines[:_MAX_LINES]]
 
 
-def _checked(proposed: _Proposed, turn: Turn) -> Finding | None:
+def _checked(proposed: _Proposed, turn: Turn) -> Extract | None:
     kind = _KINDS.get(proposed.kind.strip().lower())
     text, evidence, subject = map(one_line, (proposed.text, proposed.evidence, proposed.subject or ""))
     steps = tuple(map(one_line, proposed.steps or ())) if kind == "procedure" else ()
@@ -79,7 +79,7 @@ def _checked(proposed: _Proposed, turn: Turn) -> Finding | None:
         subject = turn.speaker or USER
     elif kind != "fact" or not _bears_out(turn.text, subject):
         subject = ""
-    return Finding(
+    return Extract(
         kind=kind,
         text=text,
         steps=steps,

@@ -3,18 +3,18 @@
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
+from boundmem.claims.graph import Graph, with_graph
+from boundmem.claims.log import ClaimLog
+from boundmem.claims.standing import Standing, current_claims
 from boundmem.curate.briefing import Continuity, scratchpad_offer
 from boundmem.curate.briefing_budget import Line, Offer, within_budget
 from boundmem.curate.checkpoints.summary import SUMMARY_CHARS, standing, within
 from boundmem.errors import BoundmemError
 from boundmem.folder.folder import Folder
-from boundmem.logs.checkpoints.claims import ClaimLog
+from boundmem.language.reading import plain
 from boundmem.logs.checkpoints.log import Checkpoint, Checkpoints, Point
 from boundmem.logs.frozen import kept_prompt
 from boundmem.notes.names import slug
-from boundmem.recall.claims.graph import Graph, with_graph
-from boundmem.recall.claims.reading import plain
-from boundmem.recall.claims.standing import Standing, current_claims
 
 _RECENT_SESSIONS = 6
 _LATEST_CHARS, _OLDER_CHARS = 900, 350

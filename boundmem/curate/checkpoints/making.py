@@ -7,7 +7,7 @@ has had its go, so a kill at any point is made good by the next run.
 
 from collections.abc import Sequence
 
-from boundmem.curate.checkpoints.extraction import findings_in
+from boundmem.claims.extraction import findings_in
 from boundmem.curate.checkpoints.problems import report
 from boundmem.curate.checkpoints.summary import rolled
 from boundmem.errors import BoundmemError
@@ -41,7 +41,7 @@ def checkpoint(folder: Folder, session: str) -> None:
 def _finish(folder: Folder, made: Checkpoint) -> None:
     try:
         if any(finding.role == "user" for finding in made.findings):
-            from boundmem.curate.checkpoints.promotion import promote
+            from boundmem.claims.promotion import promote
 
             promote(folder, made)
     except BoundmemError as error:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from boundmem.disk.atomic import write_atomic
 from boundmem.errors import BoundmemError, storage_errors
-from boundmem.paths import Home
+from boundmem.places import Home
 
 
 def problem_file(home: Home) -> Path:

@@ -8,12 +8,12 @@ No sentence is cut short: `forget` would not find half of a phrase.
 import re
 from collections.abc import Sequence
 
-from boundmem.curate.checkpoints.extraction import sentences_of
-from boundmem.curate.checkpoints.own_words import own_words
-from boundmem.logs.checkpoints.log import Finding, Point
+from boundmem.claims.extraction import sentences_of
+from boundmem.language.own_words import own_words
+from boundmem.language.reading import Reading, plain, read_claim
+from boundmem.logs.checkpoints.log import Extract, Point
 from boundmem.logs.turn import Turn
 from boundmem.notes.outline import one_line
-from boundmem.recall.claims.reading import Reading, plain, read_claim
 
 SUMMARY_CHARS = 2000
 _DECISIONS_CHARS = 1200
@@ -24,7 +24,7 @@ _LEAST_WORDS = 4
 def rolled(
     previous: Sequence[Point],
     turns: Sequence[Turn],
-    findings: Sequence[Finding],
+    findings: Sequence[Extract],
     account: Sequence[str] | None = None,
 ) -> tuple[Point, ...]:
     """`account` is a model's, and takes the place of the opening, the request and the outcome."""
@@ -56,14 +56,14 @@ def within(points: Sequence[Point], room: int) -> list[Point]:
     return [point for point in points if (room := room - len(point.text)) >= 0]
 
 
-def _point(finding: Finding) -> Point:
+def _point(finding: Extract) -> Point:
     steps = f": {'; '.join(finding.steps)}" if finding.steps else ""
     return Point(
         finding.kind, finding.text + steps * (len(finding.text + steps) <= _POINT_CHARS), finding.turn
     )
 
 
-def _course(previous: Sequence[Point], turns: Sequence[Turn], findings: Sequence[Finding]) -> list[Point]:
+def _course(previous: Sequence[Point], turns: Sequence[Turn], findings: Sequence[Extract]) -> list[Point]:
     points = {point.kind: point for point in previous}
     for turn in turns:
         quotes = [finding.evidence for finding in findings if finding.turn == turn.id]

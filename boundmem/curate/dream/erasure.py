@@ -9,7 +9,7 @@ from boundmem.curate.dream.block import edited, mark, rules_in_block
 from boundmem.curate.dream.replica import append_file, system_file
 from boundmem.curate.dream.stages import stages_holding
 from boundmem.folder.draft import Draft
-from boundmem.paths import Home
+from boundmem.places import Home
 
 
 def erase_from_block(draft: Draft, holds: Callable[[str], bool]) -> list[str]:

@@ -28,7 +28,7 @@ class NoteEdit:
 
 
 @dataclass(frozen=True)
-class Item:
+class DreamChange:
     # One word, such as "promote". The history's summary counts these.
     kind: str
     title: str
@@ -41,8 +41,8 @@ class Item:
 
 
 @dataclass(frozen=True)
-class Plan:
-    items: tuple[Item, ...]
+class DreamPlan:
+    items: tuple[DreamChange, ...]
     # Each file's digest when the plan was made.
     basis: dict[str, str | None]
     # The file that is to hold the block, or "".
@@ -51,13 +51,13 @@ class Plan:
     remarks: tuple[str, ...] = ()
 
 
-def basis(draft: Draft, folder: Folder, items: Iterable[Item]) -> dict[str, str | None]:
+def basis(draft: Draft, folder: Folder, items: Iterable[DreamChange]) -> dict[str, str | None]:
     notes = [edit.name for item in items for edit in item.note_edits]
     names: list[str | Path] = [*STORE_OF_FILE, *notes, system_file(), append_file(), record_file(folder.home)]
     return {str(name): _digest(draft, name) for name in names}
 
 
-def enact(draft: Draft, folder: Folder, plan: Plan) -> None:
+def enact(draft: Draft, folder: Folder, plan: DreamPlan) -> None:
     now = basis(draft, folder, plan.items)
     changed = [Path(name).name for name, found in now.items() if plan.basis.get(name, "") != found]
     if changed:
@@ -76,7 +76,7 @@ def enact(draft: Draft, folder: Folder, plan: Plan) -> None:
     write_replica(draft, folder.home, replica, take_out, put_in)
 
 
-def rehearse(folder: Folder, plan: Plan) -> Draft:
+def rehearse(folder: Folder, plan: DreamPlan) -> Draft:
     """The plan's changes, in a draft that is never committed."""
     draft = Draft(folder.files, folder.cap)
     with storage_errors("preview the dream"):

@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from boundmem.curate.consolidation import consolidation_items
-from boundmem.curate.dream.plan import Item, Plan, basis
+from boundmem.curate.dream.plan import DreamChange, DreamPlan, basis
 from boundmem.curate.dream.replica import Lag, Replica, read_replica
 from boundmem.curate.dream.schedule import SOURCES
 from boundmem.errors import RefusedError
@@ -77,7 +77,7 @@ def read_live(folder: Folder) -> Live:
     return Live(folder, draft, states, replica, replica.lag(states["rules"].entries))
 
 
-def make_plan(live: Live, proposals: Sequence[Proposal], remarks: Sequence[str] = ()) -> Plan:
+def make_plan(live: Live, proposals: Sequence[Proposal], remarks: Sequence[str] = ()) -> DreamPlan:
     if len(proposals) > MAX_PROPOSALS:
         raise RefusedError(f"The plan holds {len(proposals):,} operations; the most is {MAX_PROPOSALS}.")
     items, used = list(_catching_up(live)), set[Source]()
@@ -93,24 +93,26 @@ def make_plan(live: Live, proposals: Sequence[Proposal], remarks: Sequence[str] 
         if not any(rule in item.into_block for item in items)
     ]
     destination = str(live.replica.destination or "")
-    return Plan(tuple(items), basis(live.draft, live.folder, items), destination, (*remarks, *left))
+    return DreamPlan(tuple(items), basis(live.draft, live.folder, items), destination, (*remarks, *left))
 
 
-def _catching_up(live: Live) -> Iterator[Item]:
+def _catching_up(live: Live) -> Iterator[DreamChange]:
     for entry in live.lag.deleted:
         title = f"Archive a rule that you deleted from the block: {preview(entry.text)}"
-        yield Item("retire", title, (Operation("archive", "rules", id=entry.id),))
+        yield DreamChange("retire", title, (Operation("archive", "rules", id=entry.id),))
     for rule in live.lag.withdrawn:
-        yield Item("drop", f"Drop a rule that has left RULES.md: {preview(rule)}", out_of_block=(rule,))
+        yield DreamChange(
+            "drop", f"Drop a rule that has left RULES.md: {preview(rule)}", out_of_block=(rule,)
+        )
     for entry in live.lag.not_copied:
         doing = "Copy a rule from RULES.md" if live.replica.destination else "Leave a rule to RULES.md alone"
-        yield Item("copy", f"{doing}: {preview(entry.text)}", into_block=(entry.text,))
+        yield DreamChange("copy", f"{doing}: {preview(entry.text)}", into_block=(entry.text,))
     kept = list(without(live.states["rules"].entries, live.lag.deleted))
     for rule in filter(_admissible, live.lag.typed):
         if size([*kept, Entry(rule)]) <= live.states["rules"].cap:
             kept.append(Entry(rule))
             title = f"Keep a rule that you typed into the block: {preview(rule)}"
-            yield Item("adopt", title, (Operation("add", "rules", rule),), into_block=(rule,))
+            yield DreamChange("adopt", title, (Operation("add", "rules", rule),), into_block=(rule,))
 
 
 def _admissible(text: str) -> bool:
@@ -146,7 +148,7 @@ def _find(live: Live, name: str) -> list[Source]:
     return [source for source in live.sources if source[1] in found]
 
 
-def _proposed(proposal: Proposal, sources: Sequence[Source]) -> list[Item]:
+def _proposed(proposal: Proposal, sources: Sequence[Source]) -> list[DreamChange]:
     why = f" ({preview(defused(proposal.reason))})" if proposal.reason else ""
     content = admit(proposal.content).text if proposal.content and proposal.content.strip() else ""
     entries = list(dict.fromkeys(entry for _, entry in sources))
@@ -158,7 +160,7 @@ def _proposed(proposal: Proposal, sources: Sequence[Source]) -> list[Item]:
     if proposal.action == "promote":
         return [_promoted(group, entry.text, why) for entry, group in groups.items()]
     return [
-        Item("archive", f"Archive{why}: {preview(entry.text)}", _taken_out(group, ""))
+        DreamChange("archive", f"Archive{why}: {preview(entry.text)}", _taken_out(group, ""))
         for entry, group in groups.items()
     ]
 
@@ -169,18 +171,18 @@ def _only_text(entries: Sequence[Entry]) -> str:
     return entries[0].text
 
 
-def _promoted(sources: Sequence[Source], rule: str, why: str) -> Item:
+def _promoted(sources: Sequence[Source], rule: str, why: str) -> DreamChange:
     operations = (*_taken_out(sources, rule), Operation("add", "rules", rule))
-    return Item("promote", f"Promote to a rule{why}: {preview(rule)}", operations, into_block=(rule,))
+    return DreamChange("promote", f"Promote to a rule{why}: {preview(rule)}", operations, into_block=(rule,))
 
 
-def _merged(sources: Sequence[Source], text: str, why: str) -> list[Item]:
+def _merged(sources: Sequence[Source], text: str, why: str) -> list[DreamChange]:
     # An entry that already says it stays where it is; a new one goes to the first entry's store.
     stays = next((source for source in reversed(sources) if source[1].text == text), None)
     added = () if stays else (Operation("add", sources[0][0], text),)
     operations = (*_taken_out([source for source in sources if source != stays], text), *added)
     title = f"Merge {len(sources)} entries" if len(sources) > 1 else "Reword an entry"
-    return [Item("merge", f"{title}{why}: {preview(text)}", operations)] if operations else []
+    return [DreamChange("merge", f"{title}{why}: {preview(text)}", operations)] if operations else []
 
 
 def _taken_out(sources: Sequence[Source], kept_text: str) -> tuple[Operation, ...]:

@@ -11,13 +11,13 @@ from dataclasses import dataclass
 
 from boundmem.config import ModelConfig
 from boundmem.curate.dream.briefs import standing_text
-from boundmem.curate.dream.plan import Plan, rehearse
+from boundmem.curate.dream.plan import DreamPlan, rehearse
 from boundmem.curate.dream.planning import MAX_PROPOSALS, Live, Proposal, make_plan
 from boundmem.curate.dream.schedule import SOURCES
 from boundmem.curate.prompts import as_data, entry_rows, prompt_text
-from boundmem.curate.remember.comparison import corrected_sentence, opposes, repeats
-from boundmem.curate.remember.unfit import unfit
 from boundmem.errors import RefusedError
+from boundmem.language.comparison import corrected_sentence, opposes, repeats
+from boundmem.language.unfit import unfit
 from boundmem.store.entry import Entry, distinct, size
 from boundmem.store.screen import defused, objection, preview
 
@@ -38,8 +38,8 @@ class _Reply:
     operations: tuple[Proposal, ...]
 
 
-def plan_by_model(live: Live, model: ModelConfig) -> Plan:
-    from boundmem.curate.model import ModelError, ask
+def plan_by_model(live: Live, model: ModelConfig) -> DreamPlan:
+    from boundmem.curate.model import EndpointError, ask
 
     instructions = prompt_text("dream/task") + "\n\n" + prompt_text("dream/by_endpoint")
     data = standing_text(live)
@@ -49,11 +49,11 @@ def plan_by_model(live: Live, model: ModelConfig) -> Plan:
         plan = make_plan(live, proposals)
         rehearse(live.folder, plan).check()
     except RefusedError as error:
-        raise ModelError(model, f"gave a plan that cannot be used ({error})") from None
+        raise EndpointError(model, f"gave a plan that cannot be used ({error})") from None
     return plan
 
 
-def plan_by_rules(live: Live) -> Plan:
+def plan_by_rules(live: Live) -> DreamPlan:
     # Of two that say the same, the profile's entry stays.
     entries = distinct([*live.states["user"].entries, *live.states["memory"].entries])
     groups = _same_meaning([entry for entry in entries if not objection(entry.text)])

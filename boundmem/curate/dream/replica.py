@@ -22,7 +22,7 @@ from typing import TYPE_CHECKING
 from boundmem.curate.dream.block import edited, mark, rules_in_block, stated_in
 from boundmem.errors import BoundmemError, RefusedError, StorageError
 from boundmem.folder.folder import Folder
-from boundmem.paths import Home, agent_dir
+from boundmem.places import Home, agent_dir
 from boundmem.store.conflict import has_markers
 from boundmem.store.encoding import Content
 from boundmem.store.entry import Entry

@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 
-from boundmem.curate.dream.plan import Item, Plan, enact, rehearse
+from boundmem.curate.dream.plan import DreamChange, DreamPlan, enact, rehearse
 from boundmem.curate.dream.planning import make_plan, read_live
 from boundmem.curate.dream.proposals import plan_by_model, plan_by_rules
 from boundmem.curate.dream.replica import record_file, system_file
@@ -39,13 +39,13 @@ class FileChange:
 class Dream:
     """Get one from `Memory.dream()`. Members that docs/dream.md does not list serve our own hosts."""
 
-    def __init__(self, folder: Folder, plan: Plan, stage: Path | None = None) -> None:
+    def __init__(self, folder: Folder, plan: DreamPlan, stage: Path | None = None) -> None:
         self._folder = folder
         self._plan = plan
         self._stage = stage
 
     @property
-    def items(self) -> tuple[Item, ...]:
+    def items(self) -> tuple[DreamChange, ...]:
         return self._plan.items
 
     @property
@@ -190,7 +190,7 @@ def where_rules_go(folder: Folder, destination: str | Path | None) -> str:
     return f"Rules go to RULES.md alone and reach the prompt through the snapshot{why}."
 
 
-def _checked(folder: Folder, plan: Plan | None, stage: Path | None = None) -> Dream:
+def _checked(folder: Folder, plan: DreamPlan | None, stage: Path | None = None) -> Dream:
     if plan is None:
         raise RefusedError(f"{stage} holds no plan. Nothing was changed. Remove it: boundmem dream cleanup")
     dream = Dream(folder, plan, stage)

@@ -11,18 +11,18 @@ from pathlib import Path
 
 import msgspec
 
-from boundmem.curate.dream.plan import Plan
+from boundmem.curate.dream.plan import DreamPlan
 from boundmem.curate.dream.schedule import last_dream
 from boundmem.disk.atomic import write_atomic
 from boundmem.folder.folder import Folder
-from boundmem.paths import Home
+from boundmem.places import Home
 
 
 class Stage(msgspec.Struct, frozen=True, omit_defaults=True):
     v: int
     at: datetime
     # None where the proposals made no plan.
-    plan: Plan | None
+    plan: DreamPlan | None
     error: str | None = None
 
 
@@ -30,11 +30,11 @@ def stage_file(home: Home, session: str) -> Path:
     return home.stages / home.session_file(session, ".json").name
 
 
-def keep_stage(path: Path, plan: Plan | None, error: str | None = None) -> None:
+def keep_stage(path: Path, plan: DreamPlan | None, error: str | None = None) -> None:
     write_atomic(path, msgspec.json.encode(Stage(1, datetime.now(UTC), plan, error)))
 
 
-def keep_failed(home: Home, plan: Plan, error: str) -> None:
+def keep_failed(home: Home, plan: DreamPlan, error: str) -> None:
     keep_stage(home.stages / f"failed-{os.urandom(4).hex()}.json", plan, error)
 
 

@@ -9,10 +9,10 @@ from typing import Literal
 
 from boundmem.curate.prompts import prompt_text
 from boundmem.curate.remember.verdict import Known, Verdict, instruction_data, judge_by_model, judge_by_rules
-from boundmem.curate.remember.wording import store_for, stripped
 from boundmem.errors import RefusedError
 from boundmem.folder.batches import apply_batch
 from boundmem.folder.folder import Folder
+from boundmem.language.wording import store_for, stripped
 from boundmem.logs.injected import injected
 from boundmem.store.admission import FullError, admit
 from boundmem.store.edits import Operation

@@ -6,10 +6,10 @@ from typing import Literal
 
 from boundmem.config import ModelConfig
 from boundmem.curate.prompts import as_data, entry_rows, prompt_text
-from boundmem.curate.remember.comparison import corrected_sentence, repeats
-from boundmem.curate.remember.unfit import Unfit, unfit
-from boundmem.curate.remember.wording import store_for
 from boundmem.errors import RefusedError
+from boundmem.language.comparison import corrected_sentence, repeats
+from boundmem.language.unfit import Unfit, unfit
+from boundmem.language.wording import store_for
 from boundmem.store.admission import admit
 from boundmem.store.entry import Entry, Store
 from boundmem.store.screen import objection
@@ -64,7 +64,7 @@ def judge_by_rules(text: str, target: Store | None, states: States) -> Verdict:
 
 
 def judge_by_model(text: str, target: Store | None, states: States, model: ModelConfig) -> Verdict:
-    from boundmem.curate.model import ModelError, ask
+    from boundmem.curate.model import EndpointError, ask
 
     instructions = prompt_text("remember/task") + "\n\n" + prompt_text("remember/by_endpoint")
     reply = ask(model, instructions, instruction_data(text, states), _Reply)
@@ -76,12 +76,12 @@ def judge_by_model(text: str, target: Store | None, states: States, model: Model
     try:
         content = admit(reply.content or text).text
     except RefusedError as error:
-        raise ModelError(model, f"gave an entry that cannot be saved ({error})") from None
+        raise EndpointError(model, f"gave an entry that cannot be saved ({error})") from None
     if reply.verdict == "new":
         return Verdict("new", content, target)
     known = next((Known(s, entry, entry.text) for s, entry in _entries(states) if entry.id == reply.id), None)
     if known is None:
-        raise ModelError(model, "named an entry that does not exist")
+        raise EndpointError(model, "named an entry that does not exist")
     # A model's word is not enough to drop what looks like a correction.
     if reply.verdict == "duplicate" and (span := corrected_sentence(text, known.entry.text)):
         return Verdict("conflict", text, known.store, Known(known.store, known.entry, span))

@@ -16,7 +16,7 @@ from boundmem.folder.seal.envelope import Opened, Strays, holds_entries, opened,
 from boundmem.folder.seal.key import Key, current_key, retired_keys
 from boundmem.folder.seal.progress import progress
 from boundmem.folder.seal.signs import MARKER, VERSION, Header, SealError, header_of, key_file, marker_text
-from boundmem.paths import Home
+from boundmem.places import Home
 from boundmem.store.copies import FOLDERS, TOP_FILES
 from boundmem.store.encoding import Content, decode
 from boundmem.store.entry import SEPARATOR

@@ -20,7 +20,7 @@ from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from boundmem.disk.atomic import read_if_present, sweep_temps, write_atomic
 from boundmem.errors import RefusedError
 from boundmem.folder.seal.signs import SealError, key_file
-from boundmem.paths import Home
+from boundmem.places import Home
 
 _SECRET_BYTES = 32
 _CODE_LENGTH = 56

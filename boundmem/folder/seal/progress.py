@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from boundmem.disk.atomic import sweep_temps, write_atomic
-from boundmem.paths import Home
+from boundmem.places import Home
 
 
 class Progress(NamedTuple):

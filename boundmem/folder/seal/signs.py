@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from boundmem.errors import StorageError
-from boundmem.paths import Home
+from boundmem.places import Home
 
 MARKER = "SEALED-BY-BOUNDMEM.md"
 VERSION = 1

@@ -11,11 +11,18 @@ from pathlib import Path
 from typing import Any
 
 from boundmem.hosts.hermes import config
-from boundmem.hosts.installing import FileChange, Health, Plan, capture_note, changes_to, read_host_file
+from boundmem.hosts.installing import (
+    FileChange,
+    Health,
+    InstallPlan,
+    capture_note,
+    changes_to,
+    read_host_file,
+)
 from boundmem.hosts.settings.file import SettingsFile
 from boundmem.hosts.settings.launch import launch
 from boundmem.hosts.settings.plans import kept_note, outdated
-from boundmem.paths import Home
+from boundmem.places import Home
 from boundmem.upkeep.importers.hermes import hermes_home
 
 _SOURCE = Path(__file__).parent / "plugin"
@@ -24,7 +31,7 @@ _FILES = ("plugin.yaml", "connection.py", "__init__.py")
 _RECORD = "install.json"
 
 
-def plan_install(home: Home) -> Plan:
+def plan_install(home: Home) -> InstallPlan:
     present = _config_file({}).read(config.section)
     notes = [
         "Hermes Agent loads boundmem at its next start. Its own two stores are switched off, not deleted.",
@@ -36,15 +43,15 @@ def plan_install(home: Home) -> Plan:
     warnings = (
         [f"Hermes takes one provider, so {present['provider']} is off until you uninstall."] if other else []
     )
-    return Plan(_changes(home), notes, warnings)
+    return InstallPlan(_changes(home), notes, warnings)
 
 
-def plan_uninstall(home: Home) -> Plan:
+def plan_uninstall(home: Home) -> InstallPlan:
     if not _is_installed():
-        return Plan(notes=[kept_note(home)])
+        return InstallPlan(notes=[kept_note(home)])
     paths = [_target() / name for name in reversed((_RECORD, *_FILES))]
     removals = [change for path in paths for change in changes_to(path, read_host_file(path), None)]
-    return Plan([*_config_file(_replaced()).uninstall(home), *removals], [kept_note(home)])
+    return InstallPlan([*_config_file(_replaced()).uninstall(home), *removals], [kept_note(home)])
 
 
 def check(home: Home) -> Health:

@@ -14,7 +14,7 @@ from boundmem.hosts.hooks.events import EVENTS
 from boundmem.hosts.installing import boundmem_command
 from boundmem.hosts.settings import json_text
 from boundmem.hosts.settings.file import SettingsFile
-from boundmem.paths import Home
+from boundmem.places import Home
 
 Handler = dict[str, Any]
 

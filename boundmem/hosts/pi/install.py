@@ -9,7 +9,7 @@ from pathlib import Path
 from boundmem.errors import RefusedError
 from boundmem.hosts.installing import (
     Health,
-    Plan,
+    InstallPlan,
     boundmem_command,
     capture_note,
     changes_to,
@@ -18,14 +18,14 @@ from boundmem.hosts.installing import (
 )
 from boundmem.hosts.pi.rivals import other_memory_extensions
 from boundmem.hosts.settings.plans import kept_note
-from boundmem.paths import Home, agent_dir
+from boundmem.places import Home, agent_dir
 
 _SOURCE = Path(__file__).parent / "extension"
 _SIGNATURE = b"// boundmem for pi."
 _LAUNCH = re.compile(rb"^const LAUNCH = (.*);(?=\r?$)", re.MULTILINE)
 
 
-def plan_install(home: Home) -> Plan:
+def plan_install(home: Home) -> InstallPlan:
     if _is_foreign():
         raise RefusedError(
             f"{_target()} holds an extension that boundmem did not write. Nothing was changed. "
@@ -38,13 +38,13 @@ def plan_install(home: Home) -> Plan:
         for change in changes_to(path, read_host_file(path), text)
     ]
     notes = ["pi loads boundmem at its next start, or on /reload.", capture_note(home)]
-    return Plan(changes, notes, _clashes())
+    return InstallPlan(changes, notes, _clashes())
 
 
-def plan_uninstall(home: Home) -> Plan:
+def plan_uninstall(home: Home) -> InstallPlan:
     paths = [] if _is_foreign() else [path for path, _ in _files(b"")]
     changes = [change for path in reversed(paths) for change in changes_to(path, read_host_file(path), None)]
-    return Plan(changes, [kept_note(home)])
+    return InstallPlan(changes, [kept_note(home)])
 
 
 def check(home: Home) -> Health:

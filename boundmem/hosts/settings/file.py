@@ -13,7 +13,7 @@ from typing import TypeVar
 
 from boundmem.errors import RefusedError
 from boundmem.hosts.installing import FileChange, backups_of, changes_to, read_host_file
-from boundmem.paths import Home
+from boundmem.places import Home
 
 _BOM = "\ufeff"
 Edit = Callable[[str], str]

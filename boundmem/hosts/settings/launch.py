@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 
 from boundmem.hosts.installing import boundmem_command
-from boundmem.paths import Home, agent_dir
+from boundmem.places import Home, agent_dir
 
 
 @dataclass(frozen=True)

@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 
-from boundmem.hosts.installing import FileChange, Health, Plan, capture_note
+from boundmem.hosts.installing import FileChange, Health, InstallPlan, capture_note
 from boundmem.hosts.settings.file import SettingsFile
-from boundmem.paths import Home
+from boundmem.places import Home
 
 
-def plan_adding(files: Sequence[SettingsFile], home: Home, note: str) -> Plan:
-    return Plan([change for file in files for change in file.install()], [note, capture_note(home)])
+def plan_adding(files: Sequence[SettingsFile], home: Home, note: str) -> InstallPlan:
+    return InstallPlan([change for file in files for change in file.install()], [note, capture_note(home)])
 
 
-def plan_removing(files: Sequence[SettingsFile], home: Home) -> Plan:
+def plan_removing(files: Sequence[SettingsFile], home: Home) -> InstallPlan:
     changes = [change for file in files if file.holds_ours() for change in file.uninstall(home)]
-    return Plan(changes, [kept_note(home)])
+    return InstallPlan(changes, [kept_note(home)])
 
 
 def health(files: Sequence[SettingsFile], host: str) -> Health:

@@ -14,7 +14,7 @@ import msgspec
 from boundmem.disk.atomic import write_atomic
 from boundmem.disk.jsonl import JsonLines
 from boundmem.disk.lock import locked
-from boundmem.paths import Home
+from boundmem.places import Home
 
 
 class DueTurn(msgspec.Struct, frozen=True):

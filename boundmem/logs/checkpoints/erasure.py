@@ -14,7 +14,7 @@ from boundmem.logs.checkpoints.due import Due
 from boundmem.logs.checkpoints.log import Checkpoint, Checkpoints
 from boundmem.logs.erasure import Holds, erase_lines
 from boundmem.logs.turn import Turn
-from boundmem.paths import Home
+from boundmem.places import Home
 
 
 def erase_checkpoints(home: Home, holds: Holds, turns: Iterable[Turn], *, dry_run: bool = False) -> list[str]:

@@ -17,14 +17,14 @@ from boundmem.disk.atomic import overwrite, read_if_present
 from boundmem.disk.jsonl import JsonLines
 from boundmem.disk.lock import locked
 from boundmem.errors import storage_errors
-from boundmem.paths import Home
+from boundmem.places import Home
 
-FindingKind = Literal["fact", "preference", "decision", "procedure"]
+ExtractKind = Literal["fact", "preference", "decision", "procedure"]
 _RECORDS_SEARCHED = 300
 
 
-class Finding(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
-    kind: FindingKind
+class Extract(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    kind: ExtractKind
     # A statement; for a procedure, what it achieves.
     text: str
     steps: tuple[str, ...] = ()
@@ -56,7 +56,7 @@ class Checkpoint(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     turns: tuple[str, ...]
     # None if plain rules made it.
     model: str | None = None
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[Extract, ...] = ()
     # The most important point first.
     summary: tuple[Point, ...] = ()
 

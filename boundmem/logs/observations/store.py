@@ -17,7 +17,7 @@ from boundmem.errors import RefusedError, storage_errors
 from boundmem.logs.erasure import Holds, erase_lines
 from boundmem.logs.foreign import read_objects
 from boundmem.logs.observations.record import LIFE_DAYS, Kind, Observation, in_utc, iso, public
-from boundmem.paths import Home
+from boundmem.places import Home
 
 LINE_CHARS = 1_000_000
 _MARKUP = str.maketrans({mark: f"\\{mark}" for mark in "\\`*[]"} | {"<": "&lt;"})

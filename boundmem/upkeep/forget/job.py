@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from boundmem.folder.folder import Folder
-from boundmem.paths import Home
+from boundmem.places import Home
 from boundmem.upkeep.forget.history import HistoryRewrite
 from boundmem.upkeep.forget.needle import Needle
 

@@ -17,10 +17,10 @@ from boundmem.folder.folder import Folder
 from boundmem.folder.seal.signs import is_marker
 from boundmem.store.encoding import decode
 from boundmem.upkeep.forget.directory import our_names
+from boundmem.upkeep.forget.erasers import PLACES
 from boundmem.upkeep.forget.history import HistoryRewrite
 from boundmem.upkeep.forget.job import Job
 from boundmem.upkeep.forget.needle import Needle
-from boundmem.upkeep.forget.places import PLACES
 from boundmem.upkeep.forgotten import Forgotten
 
 

@@ -11,12 +11,12 @@ from pathlib import Path
 
 from boundmem.folder.draft import Draft
 from boundmem.folder.folder import Folder
-from boundmem.paths import Home
+from boundmem.places import Home
 from boundmem.upkeep.forgotten import Forgotten
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan:
+class ImportPlan:
     path: Path
     # A line for each thing or group that would be added. With none, there is nothing to apply.
     preview: tuple[str, ...]

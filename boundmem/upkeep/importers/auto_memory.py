@@ -16,9 +16,9 @@ from boundmem.notes.index import type_of
 from boundmem.notes.names import project_folder, slug
 from boundmem.notes.outline import one_line, passages
 from boundmem.notes.page import Page
-from boundmem.paths import agent_dir
+from boundmem.places import agent_dir
 from boundmem.store.screen import defused
-from boundmem.upkeep.importers import Plan
+from boundmem.upkeep.importers import ImportPlan
 from boundmem.upkeep.importers.note_files import Arrival, Reader, whole_note
 from boundmem.upkeep.importers.path_slugs import folder_of, is_path_slug
 
@@ -27,19 +27,19 @@ _POINTER = re.compile(r"\s*+[-*+] \[[^\]]*+\]\((?:\./)?([^)]+\.md)\)[\s:—–-]
 _HOMELESS = " (its project is not on this device; import that folder from inside the project to attach it)"
 
 
-def plan_claude_code(folder: Folder, path: Path | None) -> Plan:
+def plan_claude_code(folder: Folder, path: Path | None) -> ImportPlan:
     usual = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser() / "projects"
     return _plan(Reader(folder, path or usual, "Claude Code's projects folder, or of one memory folder"))
 
 
-def plan_pi_memory_cc(folder: Folder, path: Path | None) -> Plan:
+def plan_pi_memory_cc(folder: Folder, path: Path | None) -> ImportPlan:
     # It looks in ~/.pi wherever pi's own folder is.
     usual = agent_dir() / "memory"
     usual = usual if usual.is_dir() else Path("~/.pi/agent/memory").expanduser()
     return _plan(Reader(folder, path or usual, "pi-memory-cc's memory folder, or of one project's"))
 
 
-def _plan(reader: Reader) -> Plan:
+def _plan(reader: Reader) -> ImportPlan:
     folder, root = reader.folder, reader.root.absolute()
     several = [
         child

@@ -16,10 +16,10 @@ from boundmem.upkeep.export.logs import Logs
 from boundmem.upkeep.export.passphrase import passphrase
 from boundmem.upkeep.export.tally import Tally
 from boundmem.upkeep.forgotten import Forgotten
-from boundmem.upkeep.importers import Plan, Sieve, trial_draft
+from boundmem.upkeep.importers import ImportPlan, Sieve, trial_draft
 
 
-def plan(folder: Folder, path: Path | None) -> Plan:
+def plan(folder: Folder, path: Path | None) -> ImportPlan:
     if path is None:
         raise RefusedError("Give the file that `boundmem export` wrote: boundmem import export PATH")
     records, sieve, tally = read_export(path, passphrase), Sieve(folder.home), Tally()
@@ -35,7 +35,7 @@ def plan(folder: Folder, path: Path | None) -> Plan:
         folder.commit("import", "imported an export", lambda draft: bring(folder, draft, files, Tally()))
         logs.apply()
 
-    return Plan(
+    return ImportPlan(
         path=path,
         preview=tuple(tally.preview),
         new=tally.new,

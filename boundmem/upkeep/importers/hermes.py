@@ -15,7 +15,7 @@ from boundmem.folder.folder import Folder
 from boundmem.store.entry import SEPARATOR, STORE_FILES, Entry, Store, without
 from boundmem.store.format import parse
 from boundmem.store.merge import merge_entries
-from boundmem.upkeep.importers import Plan
+from boundmem.upkeep.importers import ImportPlan
 from boundmem.upkeep.importers.note_files import Arrival, Reader
 
 _STORES: tuple[Store, ...] = ("memory", "user")
@@ -29,7 +29,7 @@ def hermes_home() -> Path:
     return Path(os.environ.get("HERMES_HOME", "").strip() or default).expanduser().absolute()
 
 
-def plan(folder: Folder, path: Path | None) -> Plan:
+def plan(folder: Folder, path: Path | None) -> ImportPlan:
     root = path or hermes_home() / "memories"
     root = root / "memories" if (root / "memories").is_dir() else root
     reader = Reader(folder, root, "Hermes's memories folder")

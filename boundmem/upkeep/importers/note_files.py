@@ -21,7 +21,7 @@ from boundmem.store.copies import as_copy
 from boundmem.store.encoding import decode
 from boundmem.store.format import unix_lines
 from boundmem.store.screen import defused
-from boundmem.upkeep.importers import Plan, Sieve, trial_draft
+from boundmem.upkeep.importers import ImportPlan, Sieve, trial_draft
 
 _MAX_BYTES = 2_000_000
 
@@ -70,7 +70,7 @@ class Reader:
             if not is_hidden and not (copy and copy.certain) and (text := self.text(path)).strip():
                 yield path, text
 
-    def plan(self, arrivals: Sequence[Arrival]) -> Plan:
+    def plan(self, arrivals: Sequence[Arrival]) -> ImportPlan:
         trial = trial_draft(self.folder)
         wanted: list[tuple[Arrival, int]] = []
         already_here = 0
@@ -82,7 +82,7 @@ class Reader:
                 continue
             already_here += arrival.count - new
             wanted += [(arrival, new)] * bool(new)
-        return Plan(
+        return ImportPlan(
             path=self.root,
             preview=tuple(f"{a.label} ({new:,})" if a.count > 1 else a.label for a, new in wanted),
             new=sum(new for _, new in wanted),

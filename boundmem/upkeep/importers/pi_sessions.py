@@ -15,8 +15,8 @@ from boundmem.errors import RefusedError, StorageError
 from boundmem.folder.folder import Folder
 from boundmem.logs.foreign import read_objects
 from boundmem.logs.turn import LABEL_CHARS, Role
-from boundmem.paths import agent_dir
-from boundmem.upkeep.importers import Plan
+from boundmem.places import agent_dir
+from boundmem.upkeep.importers import ImportPlan
 from boundmem.upkeep.importers.turns import Message, moment, plan_turns
 
 # A line can hold several images.
@@ -43,7 +43,7 @@ class _Said(msgspec.Struct, rename="camel"):
     stop_reason: str | None = None
 
 
-def plan(folder: Folder, path: Path | None) -> Plan:
+def plan(folder: Folder, path: Path | None) -> ImportPlan:
     path = (
         path or Path(os.environ.get("PI_CODING_AGENT_SESSION_DIR") or agent_dir() / "sessions").expanduser()
     )

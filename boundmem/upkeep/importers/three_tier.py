@@ -14,6 +14,7 @@ from pathlib import Path
 from boundmem.errors import RefusedError
 from boundmem.folder.draft import Draft, readable_entries
 from boundmem.folder.folder import Folder
+from boundmem.language.statements import words
 from boundmem.notes.daily import append_log, day_of, read_log
 from boundmem.notes.files import admitted, admitted_line, draft_page
 from boundmem.notes.names import CATEGORIES, SCRATCHPAD, SKILL_FILE, skill_name, slug, stem, topic_name
@@ -21,14 +22,13 @@ from boundmem.notes.outline import one_line, passages, running_text, sections
 from boundmem.notes.page import Page
 from boundmem.notes.provenance import Provenance, with_provenance
 from boundmem.notes.scratchpad import add_items, parse_items
-from boundmem.notes.statements import words
 from boundmem.notes.topics import add_claim, draft_topic, parse_topic, supersede
-from boundmem.paths import agent_dir
+from boundmem.places import agent_dir
 from boundmem.store.admission import admit
 from boundmem.store.entry import STORE_FILES, Entry, distinct, without
 from boundmem.store.merge import merge_entries
 from boundmem.store.screen import defused, preview
-from boundmem.upkeep.importers import Plan
+from boundmem.upkeep.importers import ImportPlan
 from boundmem.upkeep.importers.note_files import Arrival, Reader, whole_note
 
 _STAMP = re.compile(r"^<!-- (?:last updated: )?\d{4}-\d\d-\d\d[ T](\d\d:\d\d)[^\n>]*+>[ \t]*+$", re.MULTILINE)
@@ -38,7 +38,7 @@ _LONG_ENTRY_CHARS = 600
 _BOOKKEEPING = ("Latest checkpoint", "Status")
 
 
-def plan(folder: Folder, path: Path | None) -> Plan:
+def plan(folder: Folder, path: Path | None) -> ImportPlan:
     reader = Reader(folder, path or agent_dir() / "memory", "pi-memory's folder")
     parts = (_memory, _scratchpad, _daily_logs, _topics, _skills, _sessions)
     arrivals = [arrival for part in parts for arrival in part(reader)]

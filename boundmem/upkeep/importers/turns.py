@@ -12,7 +12,7 @@ from boundmem.logs.identity import Identity, Naming, namings_in
 from boundmem.logs.project import project_id
 from boundmem.logs.turn import Role, Turn, new_turn
 from boundmem.logs.turns import TurnLog
-from boundmem.upkeep.importers import Plan, Sieve
+from boundmem.upkeep.importers import ImportPlan, Sieve
 
 _LAST_MILLISECOND = 32_503_680_000_000
 
@@ -42,7 +42,7 @@ def moment(timestamp: object) -> datetime:
 
 def plan_turns(
     folder: Folder, path: Path, messages: Iterable[Message], problems: list[str], names: Sequence[Naming] = ()
-) -> Plan:
+) -> ImportPlan:
     """`problems` may grow while `messages` is read."""
     sieve, log, identity = (
         Sieve(folder.home),
@@ -58,7 +58,7 @@ def plan_turns(
         log.add_missing(turns)
 
     preview = [*_by_project(fresh), *(f"the {naming.who}'s name: {naming.name}" for naming in namings)]
-    return Plan(
+    return ImportPlan(
         path=path,
         preview=tuple(preview),
         new=len(fresh) + len(namings),

@@ -15,12 +15,12 @@ import msgspec
 
 from boundmem.errors import RefusedError, storage_errors
 from boundmem.folder.folder import Folder
+from boundmem.language.naming import Who, is_default_name, is_name
 from boundmem.logs.identity import Naming
 from boundmem.logs.injected import is_our_tool
-from boundmem.logs.naming import Who, is_default_name, is_name
 from boundmem.logs.turn import LABEL_CHARS, Role
-from boundmem.paths import agent_dir
-from boundmem.upkeep.importers import Plan
+from boundmem.places import agent_dir
+from boundmem.upkeep.importers import ImportPlan
 from boundmem.upkeep.importers.pi_sessions import without_skill
 from boundmem.upkeep.importers.turns import Message, moment, plan_turns
 
@@ -44,7 +44,7 @@ class _Name(msgspec.Struct):
     ts: object
 
 
-def plan(folder: Folder, path: Path | None) -> Plan:
+def plan(folder: Folder, path: Path | None) -> ImportPlan:
     path = path or Path(os.environ.get("ZERO_MEM_STORE") or agent_dir() / "zero-mem")
     if path.is_dir():
         path /= "store.json"

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from boundmem import Memory
+from boundmem.claims.log import ClaimLog
 from boundmem.curate.checkpoints.making import checkpoint
 from boundmem.curate.checkpoints.schedule import EVERY
 from boundmem.folder.folder import Folder
-from boundmem.logs.checkpoints.claims import ClaimLog
 from boundmem.logs.checkpoints.due import Due
 from boundmem.logs.checkpoints.log import Checkpoints
 from boundmem.logs.turn import new_turn

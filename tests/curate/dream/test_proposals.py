@@ -3,7 +3,7 @@ import json
 import pytest
 
 from boundmem.curate.dream.run import next_dream
-from boundmem.curate.model import ModelError
+from boundmem.curate.model import EndpointError
 from boundmem.store.entry import Entry
 from tests.support.basics import fake_secret
 from tests.support.dreams import RULE, add, archived, configured, covered_bytes, dream, texts, write_system
@@ -124,7 +124,7 @@ def test_a_bad_reply_changes_nothing_and_records_no_dream(folder, model, reply):
     folder = configured(folder, model={"baseUrl": model.url, "name": "m"})
     before = covered_bytes(folder)
     model.script(reply)
-    with pytest.raises(ModelError):
+    with pytest.raises(EndpointError):
         dream(folder)
     assert covered_bytes(folder) == before
     assert not folder.home.dream_file.exists()

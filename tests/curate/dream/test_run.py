@@ -10,7 +10,7 @@ import pytest
 
 from boundmem.curate.dream.erasure import erase_stages
 from boundmem.curate.dream.health import findings
-from boundmem.curate.dream.plan import Item, NoteEdit, Plan, basis
+from boundmem.curate.dream.plan import DreamChange, DreamPlan, NoteEdit, basis
 from boundmem.curate.dream.planning import read_live
 from boundmem.curate.dream.replica import system_file
 from boundmem.curate.dream.run import Dream, next_dream, session_dream
@@ -18,7 +18,7 @@ from boundmem.curate.dream.schedule import dream_record, last_dream
 from boundmem.curate.dream.stages import remove_stages, stage_files
 from boundmem.errors import RefusedError, StorageError
 from boundmem.folder.history import History
-from boundmem.paths import agent_dir
+from boundmem.places import agent_dir
 from boundmem.store.entry import size
 from tests.support.basics import ROOT
 from tests.support.dreams import (
@@ -211,11 +211,11 @@ def test_an_item_can_move_a_line_of_a_note_to_the_archive(folder, memory):
     name = "topics/nas.md"
     folder.commit("test", "note", lambda draft: draft.put(name, "- old claim\n- new claim\n"))
     items = (
-        Item(
+        DreamChange(
             "consolidate", "Archive", note_edits=(NoteEdit(name, "- old claim\n"),), archived=("old claim",)
         ),
     )
-    plan = Plan(items, basis(read_live(folder).draft, folder, items), "")
+    plan = DreamPlan(items, basis(read_live(folder).draft, folder, items), "")
     Dream(folder, plan).apply()
     assert (folder.read_text(name), archived(folder)) == ("- new claim\n", "old claim\n")
     memory.undo()

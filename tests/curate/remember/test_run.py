@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from boundmem.curate.model import ModelError
+from boundmem.curate.model import EndpointError
 from boundmem.curate.remember.run import correct, remember, remember_prompt
 from boundmem.errors import RefusedError
 from boundmem.folder.pending import pending_log
@@ -172,6 +172,6 @@ def test_a_configured_model_judges_but_cannot_call_a_correction_known(asking, mo
 )
 def test_a_bad_reply_changes_nothing(asking, model, reply):
     model.script(reply)
-    with pytest.raises(ModelError):
+    with pytest.raises(EndpointError):
         remember(asking, "test", "I live in Porto")
     assert stores(asking) == [PYTHON]

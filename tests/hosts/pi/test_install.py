@@ -6,7 +6,7 @@ import pytest
 from boundmem.errors import RefusedError
 from boundmem.hosts.installing import Health, apply_plan
 from boundmem.hosts.pi.install import check, plan_install
-from boundmem.paths import agent_dir
+from boundmem.places import agent_dir
 from tests.support.basics import configure, run_cli
 from tests.support.model import call
 from tests.support.pi import Pi

@@ -6,7 +6,7 @@ from boundmem.config import CaptureConfig
 from boundmem.errors import RefusedError
 from boundmem.logs.identity import Identity
 from boundmem.logs.turns import TurnLog
-from boundmem.paths import agent_dir
+from boundmem.places import agent_dir
 from boundmem.upkeep.forgotten import Forgotten
 from boundmem.upkeep.importers import pi_sessions
 from boundmem.upkeep.importers.zero_mem import plan

@@ -42,8 +42,8 @@ def stats(typed: Invocation) -> Steps:
 
 
 def clear(typed: Invocation) -> Steps:
+    from boundmem.disk.sqlite import remove_index
     from boundmem.logs.turns import TurnLog
-    from boundmem.recall.database import remove_index
 
     rest, agreed = typed.without_flag("--yes")
     if rest:

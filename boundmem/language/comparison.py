@@ -12,8 +12,8 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import lru_cache
 
-from boundmem.curate.remember.statement import CACHED, Statement, statement, stem
-from boundmem.curate.remember.vocabulary import ADDITIVE, LINKS, NEGATIONS, QUALIFIERS, RIVALS, WEAK
+from boundmem.language.gist import CACHED, Gist, statement, stem
+from boundmem.language.vocabulary import ADDITIVE, LINKS, NEGATIONS, QUALIFIERS, RIVALS, WEAK
 from boundmem.store.format import LIST_ITEM
 
 Words = Sequence[str]
@@ -88,7 +88,7 @@ def _follows_from(new: str, old: str) -> bool:
     chosen = main.words[: main.words.index("over")] if "over" in main.words[2:-1] else ()
     if main.negated or main.words[:1] not in (("prefer",), ("use",)) or len(main.words) > 2 * len(chosen):
         chosen = ()
-    return any(map(statement(new).says_the_same, (statement(old), main, Statement(chosen))))
+    return any(map(statement(new).says_the_same, (statement(old), main, Gist(chosen))))
 
 
 def _turns_the_rest(sentence: str) -> bool:
@@ -123,18 +123,18 @@ def _gist(sentence: str) -> frozenset[str | int]:
 
 
 @lru_cache(maxsize=CACHED)
-def _claims(sentence: str) -> tuple[Statement, ...]:
+def _claims(sentence: str) -> tuple[Gist, ...]:
     """The sentence with its words stemmed, and what it implies: "use A over B" also says "do not use B"."""
     forms = dict.fromkeys([statement(sentence), statement(_without_aside(sentence))])
     claims = [replace(form, words=tuple(map(stem, form.words))) for form in forms]
     words = claims[0].words
     if "over" in words[2:-1] and not claims[0].negated:
         cut = words.index("over", 2)
-        claims += [Statement(words[:cut]), Statement(("not", *words[: cut - 1], *words[cut + 1 :]))]
+        claims += [Gist(words[:cut]), Gist(("not", *words[: cut - 1], *words[cut + 1 :]))]
     return tuple(claims)
 
 
-def _at_odds(one: Statement, other: Statement) -> bool:
+def _at_odds(one: Gist, other: Gist) -> bool:
     new, old = ([word for word in said.words if word not in NEGATIONS] for said in (one, other))
     shared = set(new) & set(old)
     came, went = set(new) - shared - LINKS, set(old) - shared - LINKS

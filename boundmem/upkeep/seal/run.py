@@ -20,25 +20,25 @@ from boundmem.folder.seal.guard import JOIN, Guard, set_aside
 from boundmem.folder.seal.key import Key, current_key, retired_keys, use_key
 from boundmem.folder.seal.signs import header_of, is_marker
 from boundmem.store.encoding import Content, decode
-from boundmem.upkeep.seal_survey import Item, survey
+from boundmem.upkeep.seal.survey import SurveyedFile, survey
 
 Verdict = Literal["accept", "discard"]
 
 
 @dataclass(frozen=True)
-class Plan:
+class SealPlan:
     """What the person is shown. `key` is None where the folder is not sealed on this device."""
 
     key: Key | None
     is_marked: bool
-    items: Sequence[Item]
+    items: Sequence[SurveyedFile]
 
     @property
-    def doubtful(self) -> list[Item]:
+    def doubtful(self) -> list[SurveyedFile]:
         return [item for item in self.items if item.doubt]
 
 
-def plan_seal(folder: Folder) -> Plan:
+def plan_seal(folder: Folder) -> SealPlan:
     plan = _plan(folder, current_key(folder.home))
     if plan.key is None and (plan.is_marked or any(not (item.opens or item.is_plain) for item in plan.items)):
         raise RefusedError(
@@ -47,9 +47,9 @@ def plan_seal(folder: Folder) -> Plan:
     return plan
 
 
-def plan_join(folder: Folder, key: Key) -> Plan:
+def plan_join(folder: Folder, key: Key) -> SealPlan:
     guard = Guard(folder.home, folder.directory)
-    plan = Plan(key, bool(guard.marker_key_id()), survey(folder, key))
+    plan = SealPlan(key, bool(guard.marker_key_id()), survey(folder, key))
     headers = (header_of(decode(item.data).text) for item in plan.items)
     in_use = Counter(header.key_id for header in headers if header)
     wanted = guard.marker_key_id() or max(in_use, key=in_use.__getitem__, default=None)
@@ -66,7 +66,7 @@ def plan_join(folder: Folder, key: Key) -> Plan:
     return plan
 
 
-def plan_unseal(folder: Folder) -> Plan:
+def plan_unseal(folder: Folder) -> SealPlan:
     plan = _plan(folder, current_key(folder.home))
     marked = Guard(folder.home, folder.directory).marker_key_id()
     is_ours = marked is None or marked in {key.id for key in retired_keys(folder.home)}
@@ -75,7 +75,7 @@ def plan_unseal(folder: Folder) -> Plan:
     return plan
 
 
-def seal(folder: Folder, plan: Plan, verdict: Verdict | None = None) -> Key:
+def seal(folder: Folder, plan: SealPlan, verdict: Verdict | None = None) -> Key:
     """Without a verdict, doubts stay as they are."""
     home, guard = folder.home, Guard(folder.home, folder.directory)
     key = plan.key or Key.new()
@@ -99,7 +99,7 @@ def seal(folder: Folder, plan: Plan, verdict: Verdict | None = None) -> Key:
     return key
 
 
-def unseal(folder: Folder, plan: Plan, verdict: Verdict | None = None) -> None:
+def unseal(folder: Folder, plan: SealPlan, verdict: Verdict | None = None) -> None:
     """With the marker gone, this confirms what another device did: plain files are accepted."""
     with folder.locked("unseal the memory directory"):
         fresh = plan_unseal(folder)
@@ -126,17 +126,17 @@ def unseal(folder: Folder, plan: Plan, verdict: Verdict | None = None) -> None:
     folder.read_stores()
 
 
-def needs_verdict(plan: Plan) -> bool:
+def needs_verdict(plan: SealPlan) -> bool:
     """Whether unsealing has doubts that go beyond a folder which another device unsealed."""
     return any(plan.is_marked or not item.is_plain for item in plan.doubtful)
 
 
-def _plan(folder: Folder, key: Key | None) -> Plan:
+def _plan(folder: Folder, key: Key | None) -> SealPlan:
     guard = Guard(folder.home, folder.directory)
     marked = guard.marker_key_id()
     if key and marked not in (None, key.id):
         raise StorageError(guard.folder_problem(key))
-    return Plan(key, bool(marked), survey(folder, key))
+    return SealPlan(key, bool(marked), survey(folder, key))
 
 
 def _has(folder: Folder, key: Key) -> bool:
@@ -147,17 +147,17 @@ def _has(folder: Folder, key: Key) -> bool:
     return held is not None and held.id == key.id
 
 
-def _settled(plan: Plan, shown: Collection[Item]) -> list[Item]:
+def _settled(plan: SealPlan, shown: Collection[SurveyedFile]) -> list[SurveyedFile]:
     """A verdict covers only the bytes that the person was shown."""
     covered = {(item.name, item.data) for item in shown}
     return [item for item in plan.items if not item.doubt or (item.name, item.data) in covered]
 
 
-def _outcome(item: Item, verdict: Verdict | None) -> Content | None:
+def _outcome(item: SurveyedFile, verdict: Verdict | None) -> Content | None:
     return item.doubt.accepted if item.doubt and verdict == "accept" else item.trusted
 
 
-def _sealed_bytes(key: Key, item: Item, content: Content | None) -> bytes | None:
+def _sealed_bytes(key: Key, item: SurveyedFile, content: Content | None) -> bytes | None:
     data = sealed(key, item.name, content, Strays()) if content else None
     if data and len(data) > byte_limit(item.name):
         raise RefusedError(
@@ -167,7 +167,7 @@ def _sealed_bytes(key: Key, item: Item, content: Content | None) -> bytes | None
     return data
 
 
-def _replace(folder: Folder, item: Item, data: bytes | None, verdict: Verdict | None) -> None:
+def _replace(folder: Folder, item: SurveyedFile, data: bytes | None, verdict: Verdict | None) -> None:
     if data == item.data:
         return
     if item.doubt and (aside := item.doubt.unusable if verdict == "accept" else item.doubt.doubted):

@@ -13,7 +13,7 @@ from boundmem.folder.seal.signs import MARKER, key_file
 from boundmem.folder.undo import restore, undo
 from boundmem.store.entry import Entry
 from boundmem.store.snapshot import snapshot
-from boundmem.upkeep.seal_check import seal_problems
+from boundmem.upkeep.seal.check import seal_problems
 from tests.support.basics import ROOT, configure, run_cli
 from tests.support.programs import program
 from tests.support.sealed import add, contents, device, holders, join, put, seal, texts, unseal, was_killed

@@ -10,21 +10,21 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 
+from boundmem.claims.graph import Graph, with_graph
+from boundmem.claims.log import ClaimLog
+from boundmem.claims.mentions import HOUSEHOLD, Mention, found_mentions
+from boundmem.claims.standing import Standing
 from boundmem.errors import BoundmemError, RefusedError
 from boundmem.folder.draft import Draft
 from boundmem.folder.folder import Folder
-from boundmem.logs.checkpoints.claims import ClaimLog
-from boundmem.logs.checkpoints.log import Checkpoint, Finding
+from boundmem.language.reading import PERSONAL, USER, reading_of
+from boundmem.logs.checkpoints.log import Checkpoint, Extract
 from boundmem.notes.files import draft_page, is_inside
 from boundmem.notes.lookup import find_note
 from boundmem.notes.names import ONLY_IN, skill_name, slug, topic_name
 from boundmem.notes.provenance import Provenance
 from boundmem.notes.topics import Kind, add_claim, draft_topic, supersede
 from boundmem.notes.writing import save_note
-from boundmem.recall.claims.graph import Graph, with_graph
-from boundmem.recall.claims.mentions import HOUSEHOLD, Mention, found_mentions
-from boundmem.recall.claims.reading import PERSONAL, USER, reading_of
-from boundmem.recall.claims.standing import Standing
 
 _AUTHOR = "checkpoint"
 _PLACES = frozenset({"office", "cabin", "flat", "apartment", "school", "gym", "studio", "warehouse", "shop"})
@@ -82,7 +82,7 @@ def _corrects(mention: Mention, other: Mention) -> bool:
 
 
 def _write(
-    folder: Folder, mention: Mention, finding: Finding, heard: Standing, others: Sequence[Mention]
+    folder: Folder, mention: Mention, finding: Extract, heard: Standing, others: Sequence[Mention]
 ) -> None:
     source = Provenance(
         on=mention.at.date(),
@@ -119,7 +119,7 @@ def _keep_to(draft: Draft, name: str, project: str) -> None:
         draft.put(name, page.set(ONLY_IN, project).text)
 
 
-def _put_skill(draft: Draft, name: str, finding: Finding, source: Provenance) -> None:
+def _put_skill(draft: Draft, name: str, finding: Extract, source: Provenance) -> None:
     """New steps replace those that were promoted. A skill that anyone else wrote is left alone."""
     others = [step for step in draft_topic(draft, name).current if step.source.project != source.project]
     if source.project and others and all(step.source.project for step in others):

@@ -10,7 +10,7 @@ _LAST_SENTENCE = re.compile(r"(.*(?:[.?](?= [A-Z`])|\n))\s*(\S.*)", re.DOTALL)
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     # What was checked: "config", "encoding", "conflict", "vanished" and so on.
     check: str
     cause: str
@@ -21,9 +21,9 @@ class Finding:
     advisory: bool = False
 
 
-def finding(check: str, message: str) -> Finding:
+def finding(check: str, message: str) -> Diagnosis:
     """From one of our messages, which all end with the way out."""
     cause, unchanged, fix = message.partition(" Nothing was changed.")
     if not (unchanged and fix) and (match := _LAST_SENTENCE.fullmatch(message)):
         cause, fix = match.groups()
-    return Finding(check, cause.strip(), fix.strip())
+    return Diagnosis(check, cause.strip(), fix.strip())

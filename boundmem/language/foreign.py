@@ -2,8 +2,8 @@
 
 import re
 
-from boundmem.recall.english import STOP_WORDS, word_set
-from boundmem.recall.words import is_unspaced
+from boundmem.language.english import STOP_WORDS, word_set
+from boundmem.language.words import is_unspaced
 
 # German, Dutch, Scandinavian, French, Spanish, Portuguese, Italian, Polish.
 _SMALL_WORDS = word_set("""

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from boundmem.recall.claims.lookup import claim_hits, look_up
+from boundmem.recall.claim_hits import claim_hits, look_up
 from tests.support.basics import run_cli
 from tests.support.findings import converse
 

@@ -14,7 +14,7 @@ from typing import NamedTuple, TypeVar
 
 from boundmem.disk.atomic import open_private
 from boundmem.errors import StorageError, storage_errors
-from boundmem.paths import Home
+from boundmem.places import Home
 
 Value = TypeVar("Value")
 

@@ -11,10 +11,10 @@ from datetime import date, datetime, time
 
 import msgspec
 
-from boundmem.logs.checkpoints.log import Checkpoint, Finding
+from boundmem.language.reading import USER, Reading, plain, reading_of
+from boundmem.logs.checkpoints.log import Checkpoint, Extract
 from boundmem.notes.names import TOPICS, slug, stem
 from boundmem.notes.topics import Claim
-from boundmem.recall.claims.reading import USER, Reading, plain, reading_of
 
 NO_PROJECT = "decisions"
 HOUSEHOLD = re.compile(
@@ -52,7 +52,7 @@ class Mention(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         return hashlib.sha256(f"{self.entity} {self.reading.key}".encode()).hexdigest()[:16]
 
 
-def found_mentions(checkpoint: Checkpoint) -> Iterator[tuple[Mention, Finding]]:
+def found_mentions(checkpoint: Checkpoint) -> Iterator[tuple[Mention, Extract]]:
     for finding in checkpoint.findings:
         subject = _subject(finding, checkpoint.project)
         if finding.steps:
@@ -101,7 +101,7 @@ def topic_subject(note: str) -> str:
     return USER if note.startswith(f"{TOPICS}/preferences/") or stem(note).lower() == "me" else stem(note)
 
 
-def _subject(finding: Finding, project: str | None) -> str:
+def _subject(finding: Extract, project: str | None) -> str:
     if finding.kind == "procedure":
         return f"how to {plain(finding.text)}"
     subject = finding.subject if slug(finding.subject) else ""

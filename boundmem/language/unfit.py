@@ -7,7 +7,7 @@ time or a project, but not a plain limit such as "for now" or "in this repo".
 import re
 from typing import Literal
 
-from boundmem.curate.remember.vocabulary import SMALL_TALK
+from boundmem.language.vocabulary import SMALL_TALK
 
 Unfit = Literal["project", "temporary", "trivial"]
 

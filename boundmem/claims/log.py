@@ -14,7 +14,7 @@ import msgspec
 from boundmem.disk.jsonl import JsonLines
 from boundmem.disk.lock import locked
 from boundmem.errors import StorageError
-from boundmem.paths import Home
+from boundmem.places import Home
 
 
 class _Record(msgspec.Struct, frozen=True):

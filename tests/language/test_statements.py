@@ -1,6 +1,6 @@
 import pytest
 
-from boundmem.notes.statements import contradicts, words
+from boundmem.language.statements import contradicts, words
 
 
 @pytest.mark.parametrize(

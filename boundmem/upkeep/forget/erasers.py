@@ -11,6 +11,7 @@ from typing import Protocol
 from boundmem.curate.checkpoints.problems import problem_file, untold_file
 from boundmem.curate.dream.erasure import erase_stages
 from boundmem.disk.atomic import TEMP_SUFFIX, read_if_present, write_atomic
+from boundmem.disk.sqlite import remove_index
 from boundmem.folder.pending import pending_log, shortened_log
 from boundmem.folder.seal.guard import set_aside_folder
 from boundmem.logs.checkpoints.erasure import erase_checkpoints
@@ -21,8 +22,7 @@ from boundmem.logs.observations.store import Observations
 from boundmem.logs.project import erase_sightings
 from boundmem.logs.turns import TurnLog
 from boundmem.notes.index import erase_listings
-from boundmem.paths import Home
-from boundmem.recall.database import remove_index
+from boundmem.places import Home
 from boundmem.store.encoding import decode
 from boundmem.store.snapshot import counted
 from boundmem.upkeep.forget.directory import erase_in_a_commit, erase_in_place

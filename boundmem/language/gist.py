@@ -9,8 +9,8 @@ import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 
-from boundmem.curate.remember import vocabulary
-from boundmem.curate.remember.vocabulary import (
+from boundmem.language import vocabulary
+from boundmem.language.vocabulary import (
     COPULAS,
     FILLER,
     LINKS,
@@ -36,7 +36,7 @@ _ATTRIBUTE = re.compile(r"(?i)(?:my |(?:the )?user's )[^,]{1,40}? (?:is|are) |[\
 
 
 @dataclass(frozen=True)
-class Statement:
+class Gist:
     words: tuple[str, ...]
     # How many of the words stand before "is" or a colon.
     subject: int = 0
@@ -49,7 +49,7 @@ class Statement:
     def negated(self) -> bool:
         return any(word in NEGATIONS for word in self.words)
 
-    def says_the_same(self, other: "Statement") -> bool:
+    def says_the_same(self, other: "Gist") -> bool:
         if not self.words or not other.words or abs(len(self.words) - len(other.words)) > 1:
             return False
         ours, theirs = (
@@ -69,7 +69,7 @@ def _restates(words: list[str], others: list[str]) -> bool:
 
 
 @lru_cache(maxsize=CACHED)
-def statement(sentence: str) -> Statement:
+def statement(sentence: str) -> Gist:
     text = folded(sentence).replace("**", "")
     text = _SIGN.sub(lambda sign: "sign" + sign[0].encode().hex(), text)
     if turned := _NAMED_FIRST.fullmatch(text):
@@ -87,7 +87,7 @@ def statement(sentence: str) -> Statement:
             words.append(_levelled(bare, previous, words))
         if not subject and (bare.lower() in COPULAS or token.endswith(":")):
             subject = len(words)
-    return Statement(tuple(words), subject, attribute, text[:2].lower() == "i ")
+    return Gist(tuple(words), subject, attribute, text[:2].lower() == "i ")
 
 
 def stem(word: str) -> str:

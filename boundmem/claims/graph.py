@@ -13,18 +13,18 @@ from math import inf
 
 import msgspec
 
+from boundmem.claims.mentions import Mention, found_mentions, topic_mention
 from boundmem.disk.jsonl import JsonLines
+from boundmem.disk.sqlite import Schema, Value, with_database, writing
 from boundmem.errors import BoundmemError
 from boundmem.folder.folder import Folder
+from boundmem.language.spelling import plain
+from boundmem.language.words import searchable
 from boundmem.logs.checkpoints.log import Checkpoint, Checkpoints
 from boundmem.notes.files import inside, modified_at, note_names, screened_page
 from boundmem.notes.names import CATEGORIES, TOPICS
 from boundmem.notes.recency import stamp
 from boundmem.notes.topics import parse_topic
-from boundmem.recall.claims.mentions import Mention, found_mentions, topic_mention
-from boundmem.recall.database import Schema, Value, with_database, writing
-from boundmem.recall.spelling import plain
-from boundmem.recall.words import searchable
 
 # Raise it with any change to the tables, or to how a sentence is read.
 _VERSION = 2

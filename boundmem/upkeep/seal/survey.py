@@ -33,7 +33,7 @@ class Doubt:
 
 
 @dataclass(frozen=True)
-class Item:
+class SurveyedFile:
     name: str
     data: bytes
     is_plain: bool
@@ -52,7 +52,7 @@ class Item:
         ]
 
 
-def survey(folder: Folder, key: Key | None) -> list[Item]:
+def survey(folder: Folder, key: Key | None) -> list[SurveyedFile]:
     """Our files, and any other that is sealed. With no key in force, all that opens is trusted."""
     return list(_Surveyor(folder, key).items())
 
@@ -65,7 +65,7 @@ class _Surveyor:
         self._progress = progress(folder.home)
         self._ledger = Ledger(folder.home)
 
-    def items(self) -> Iterator[Item]:
+    def items(self) -> Iterator[SurveyedFile]:
         # Reading a placeholder is an error, which keeps its file from staying behind as it is.
         for name in self._folder.files.all_names():
             if (data := self._bytes(name)) is not None:
@@ -80,7 +80,7 @@ class _Surveyor:
                 return data
         return None
 
-    def _item(self, name: str, data: bytes) -> Item:
+    def _item(self, name: str, data: bytes) -> SurveyedFile:
         content = decode(data)
         header = header_of(content.text)
         if header and header.version != VERSION:
@@ -90,7 +90,7 @@ class _Surveyor:
         keys = [self._key] if self._key else self._every_key
         narrow = opened(content.text, keys, [name])
         if narrow.content and not narrow.strays:
-            return Item(name, data, False, narrow.content, opens=True)
+            return SurveyedFile(name, data, False, narrow.content, opens=True)
         if not narrow.content and not header:
             return self._plain(name, data, content)
         names = [name, header.name] if header else [name]
@@ -100,21 +100,21 @@ class _Surveyor:
             trusted = narrow.content or Content("")
             cause = "holds text that is damaged, or was not sealed with the key"
             doubt = _doubt(name, cause, wide, narrow.strays) if narrow.strays else None
-            return Item(name, data, False, trusted, doubt, opens=True)
+            return SurveyedFile(name, data, False, trusted, doubt, opens=True)
         known = self._ledger.known(name)
         if not wide.content:
             doubt = Doubt("does not open with the key", known, content.text, content.text)
         else:
             cause = "was sealed with a retired key, or under another name"
             doubt = _doubt(name, cause, wide, Strays(plain=(wide.content.text, *wide.strays.plain)))
-        return Item(name, data, False, known, doubt)
+        return SurveyedFile(name, data, False, known, doubt)
 
-    def _plain(self, name: str, data: bytes, content: Content) -> Item:
+    def _plain(self, name: str, data: bytes, content: Content) -> SurveyedFile:
         known = self._ledger.known(name)
         vouched_for = self._progress and self._progress.vouches_for(name, data)
         if not self._key or vouched_for or content == known or not content.text.strip():
-            return Item(name, data, True, content)
-        return Item(name, data, True, known, Doubt("is plain text", content, "", content.text))
+            return SurveyedFile(name, data, True, content)
+        return SurveyedFile(name, data, True, known, Doubt("is plain text", content, "", content.text))
 
 
 def _doubt(name: str, cause: str, wide: Opened, doubted: Strays) -> Doubt:

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from boundmem.logs import naming_words as words
+from boundmem.language import naming_words as words
 from boundmem.store.screen import objection
 
 Who = Literal["user", "agent"]

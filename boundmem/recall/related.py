@@ -9,11 +9,11 @@ import re
 from collections import Counter, defaultdict
 from heapq import nlargest
 
-from boundmem.recall import english
+from boundmem.language import english
+from boundmem.language.words import words
 from boundmem.recall.index import Index, Scope
 from boundmem.recall.passage import ENDS_ASKING, Passage
 from boundmem.recall.ranking import Ranked
-from boundmem.recall.words import words
 
 _ENTITY = re.compile(
     r"(?<=[a-z,] )[A-Z][\w-]+(?: [A-Z][\w-]+){0,3}"

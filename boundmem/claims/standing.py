@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
-from boundmem.recall.claims.mentions import Mention
+from boundmem.claims.mentions import Mention
 from boundmem.store.entry import Entry
 
 

@@ -11,20 +11,20 @@ from datetime import UTC, datetime
 
 import msgspec
 
+from boundmem.claims.graph import Graph, with_graph
+from boundmem.claims.log import ClaimLog
+from boundmem.claims.mentions import topic_mention
+from boundmem.claims.standing import Standing, current_claims
 from boundmem.errors import BoundmemError
 from boundmem.folder.folder import Folder
-from boundmem.logs.checkpoints.claims import ClaimLog
+from boundmem.language import english
+from boundmem.language.reading import USER
+from boundmem.language.words import words
 from boundmem.notes.files import read_page
 from boundmem.notes.names import TOPICS, area, slug
 from boundmem.notes.topics import parse_topic
-from boundmem.recall import english
-from boundmem.recall.claims.graph import Graph, with_graph
-from boundmem.recall.claims.mentions import topic_mention
-from boundmem.recall.claims.reading import USER
-from boundmem.recall.claims.standing import Standing, current_claims
 from boundmem.recall.hits import Hit
 from boundmem.recall.query import ends_of
-from boundmem.recall.words import words
 from boundmem.store.screen import defused, preview
 
 _MOST_CLAIMS, _MOST_OTHERS, _TEXT_CHARS = 12, 3, 300

@@ -8,7 +8,7 @@ case would lose (#tags, [[links]], C++, camelCase) is added as further words.
 import re
 import unicodedata
 
-from boundmem.recall.spelling import plain
+from boundmem.language.spelling import plain
 
 _UNSPACED = (
     r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0002ffff"

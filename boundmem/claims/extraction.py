@@ -7,10 +7,10 @@ and a tool's output gives nothing. A question, a guess, hearsay or what holds on
 import re
 from collections.abc import Iterator, Sequence
 
-from boundmem.curate.checkpoints.own_words import own_words
-from boundmem.logs.checkpoints.log import Finding, FindingKind
+from boundmem.language.own_words import own_words
+from boundmem.language.reading import USER, read_claim
+from boundmem.logs.checkpoints.log import Extract, ExtractKind
 from boundmem.logs.turn import Turn
-from boundmem.recall.claims.reading import USER, read_claim
 
 MAX_STEPS = 20
 _USER_CONFIDENCE, _AGENT_CONFIDENCE = 0.7, 0.5
@@ -48,7 +48,7 @@ _ITEM = re.compile(r"(?m)^[ \t]*[-*•] +|(?:^|(?<=\s))\d{1,2}[.)] +")
 _THEN = re.compile(r"(?i)[,;.]? (?:and )?(?:then|after that|finally),? |[,;.] (?:and |next,? )?| -> | → ")
 
 
-def findings_in(turns: Sequence[Turn]) -> list[Finding]:
+def findings_in(turns: Sequence[Turn]) -> list[Extract]:
     return [finding for turn in turns if turn.role != "tool" for finding in _findings(turn)]
 
 
@@ -56,11 +56,11 @@ def sentences_of(text: str) -> list[str]:
     return [sentence.strip() for sentence in _SENTENCE_END.split(text) if sentence.strip()]
 
 
-def _findings(turn: Turn) -> Iterator[Finding]:
+def _findings(turn: Turn) -> Iterator[Extract]:
     is_user = turn.role == "user"
 
-    def finding(kind: FindingKind, text: str, quote: str, subject: str = "", *steps: str) -> Finding:
-        return Finding(
+    def finding(kind: ExtractKind, text: str, quote: str, subject: str = "", *steps: str) -> Extract:
+        return Extract(
             kind=kind,
             text=text,
             steps=steps,

@@ -10,16 +10,16 @@ from math import log
 from operator import mul
 from typing import NamedTuple
 
-from boundmem.recall import english
+from boundmem.language import english
+from boundmem.language.words import words
 from boundmem.recall.excerpt import match_spans
-from boundmem.recall.finding import Finding
+from boundmem.recall.finding import Ranking
 from boundmem.recall.index import Index
 from boundmem.recall.literals import has_literal
 from boundmem.recall.matches import Match
 from boundmem.recall.passage import Passage
 from boundmem.recall.ranking import Ranked
-from boundmem.recall.statement import Statement, content, statement_in, values_in
-from boundmem.recall.words import words
+from boundmem.recall.statement import Clause, content, statement_in, values_in
 
 
 class Signs(NamedTuple):
@@ -69,7 +69,7 @@ _UNLIKE = -0.3
 class Fact:
     """A hit, as the answer to the query."""
 
-    def __init__(self, hit: Ranked, finding: Finding, index: Index) -> None:
+    def __init__(self, hit: Ranked, finding: Ranking, index: Index) -> None:
         self.hit, self._finding, self._index = hit, finding, index
         self._matches = [match for match in finding.matches.terms if not match.term.optional]
         self._weights = {match.term: match.weight for match in self._matches}
@@ -143,7 +143,7 @@ class Fact:
         weights = WEIGHTS_WITH_MEANING if self._finding.meaning.is_legible else WEIGHTS
         return float(sum(map(mul, signs, weights)))
 
-    def _share_in(self, statement: Statement) -> float:
+    def _share_in(self, statement: Clause) -> float:
         return sum(self._weights[term] for term in statement.terms) / (sum(self._weights.values()) or 1)
 
     def _meanings(

@@ -1,1 +1,0 @@
-"""The entity-claim graph: what checkpoints and topics say about whom, and what replaced what."""

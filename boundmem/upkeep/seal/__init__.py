@@ -1,0 +1,1 @@
+"""Sealing and unsealing the memory directory."""
