@@ -151,13 +151,28 @@ class Session:
         ref: str | None = None,
         *,
         final: bool | None = None,
+        argument: str | None = None,
+        failed: bool = False,
+        origin: str | None = None,
     ) -> None:
         """Log a finished message, so that later sessions can find it.
 
         `final` tells the answer checks whether an assistant's message is the last of its turn.
+        A tool call has its tool as `speaker`, and its command or path as `argument`.
+        A user's turn is the person's, unless its `origin` is "script" or "guest".
         """
         turn = self._turns.capture(
-            text, session=self.id, project=self.project, role=role, speaker=speaker, at=at, ref=ref
+            text,
+            session=self.id,
+            project=self.project,
+            role=role,
+            speaker=speaker,
+            at=at,
+            ref=ref,
+            argument=argument,
+            failed=failed,
+            host=self._host,
+            origin=origin,
         )
         self._checkpoints.captured(turn)
         if self._answer:

@@ -49,7 +49,7 @@ _THEN = re.compile(r"(?i)[,;.]? (?:and )?(?:then|after that|finally),? |[,;.] (?
 
 
 def findings_in(turns: Sequence[Turn]) -> list[Extract]:
-    return [finding for turn in turns if turn.role != "tool" for finding in _findings(turn)]
+    return [finding for turn in turns if turn.is_speech for finding in _findings(turn)]
 
 
 def sentences_of(text: str) -> list[str]:

@@ -33,6 +33,7 @@ def namings_in(turns: Iterable[Turn]) -> list[Naming]:
     return [
         Naming(v=1, who=who, name=name, at=turn.at)
         for turn in turns
+        if turn.by_person or turn.role == "assistant"
         for who, name in stated_names(turn.text, turn.role).items()
     ]
 

@@ -16,7 +16,15 @@ from boundmem.logs.injected import is_our_tool, without_injected
 from boundmem.logs.passwords import without_passwords
 from boundmem.store.screen import defused
 
-Role = Literal["user", "assistant", "tool"]
+Role = Literal["user", "assistant", "tool", "summary"]
+Origin = Literal["person", "script", "guest", "agent", "tool", "host"]
+_ORIGIN_OF_ROLE: dict[Role, Origin] = {
+    "user": "person",
+    "assistant": "agent",
+    "tool": "tool",
+    "summary": "host",
+}
+_USER_ORIGINS: tuple[Origin, ...] = ("person", "script", "guest")
 TOOL_CHARS = 2_000
 MESSAGE_CHARS = 200_000
 LABEL_CHARS = 1_000
@@ -34,6 +42,21 @@ class Turn(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     at: Annotated[datetime, msgspec.Meta(tz=True)]
     ref: str | None = None
     text: str
+    # A tool call's command or path.
+    argument: str | None = None
+    failed: bool = False
+    host: str | None = None
+    # None in turns that were stored before origins were.
+    origin: Origin | None = None
+
+    @property
+    def by_person(self) -> bool:
+        """Whether these are the person's own words, and not a script's or a guest's."""
+        return self.role == "user" and self.origin in (None, "person")
+
+    @property
+    def is_speech(self) -> bool:
+        return self.role in ("user", "assistant")
 
 
 def new_turn(
@@ -45,15 +68,23 @@ def new_turn(
     speaker: str | None = None,
     at: datetime | None = None,
     ref: str | None = None,
+    argument: str | None = None,
+    failed: bool = False,
+    host: str | None = None,
+    origin: str | None = None,
 ) -> Turn | None:
     """The turn to keep for a message, or None if nothing is left of it. A tool's speaker is its name."""
-    if not isinstance(text, str):
-        raise RefusedError(f"A turn's text must be a string, not {type(text).__name__}.")
+    for field, value in (("text", text), ("argument", "" if argument is None else argument)):
+        if not isinstance(value, str):
+            raise RefusedError(f"A turn's {field} must be a string, not {type(value).__name__}.")
     known_role = _role(role)
+    known_origin = _origin(known_role, origin)
     speaker, ref, at = _label("speaker", speaker), _label("ref", ref), _moment(at)
-    if known_role == "tool" and is_our_tool(speaker or ""):
+    is_tool = known_role == "tool"
+    if known_origin is None or (is_tool and is_our_tool(speaker or "")):
         return None
-    if not (text := cleaned(text, known_role)):
+    text, argument = cleaned(text, known_role), cleaned(argument, "tool") if is_tool and argument else None
+    if not (text or argument):
         return None
     return Turn(
         v=1,
@@ -65,6 +96,10 @@ def new_turn(
         at=at,
         ref=ref,
         text=text,
+        argument=argument or None,
+        failed=is_tool and bool(failed),
+        host=_label("host", host),
+        origin=known_origin,
     )
 
 
@@ -92,7 +127,19 @@ def _role(role: str) -> Role:
     for known in roles:
         if known == role:
             return known
-    raise RefusedError('A turn\'s role must be "user", "assistant" or "tool". Nothing was captured.')
+    raise RefusedError(
+        'A turn\'s role must be "user", "assistant", "tool" or "summary". Nothing was captured.'
+    )
+
+
+def _origin(role: Role, origin: str | None) -> Origin | None:
+    """Who wrote the turn. None if a host, an agent or a tool wrote in the user's role: that is not kept."""
+    origins: tuple[Origin, ...] = get_args(Origin)
+    if origin is not None and origin not in origins:
+        raise RefusedError(f"A turn's origin must be one of {', '.join(origins)}. Nothing was captured.")
+    if origin is None or role != "user":
+        return _ORIGIN_OF_ROLE[role]
+    return next((known for known in _USER_ORIGINS if known == origin), None)
 
 
 def _label(field: str, value: str | None) -> str | None:

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from itertools import islice
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import msgspec
 
@@ -61,21 +61,11 @@ class TurnLog:
         self._lines = JsonLines(home.logs / "turns.jsonl", Turn)
         self._retention = Retention(self._lines, config)
 
-    def capture(
-        self,
-        text: str,
-        *,
-        session: str,
-        project: str | None = None,
-        role: str = "user",
-        speaker: str | None = None,
-        at: datetime | None = None,
-        ref: str | None = None,
-    ) -> Turn | None:
-        """Keep a finished message. None means that capture is off, or that nothing was left to keep."""
+    def capture(self, text: str, **details: Any) -> Turn | None:
+        """Keep a finished message, with `new_turn`'s details. None if capture is off or nothing was left."""
         if not self._config.enabled:
             return None
-        turn = new_turn(text, session=session, project=project, role=role, speaker=speaker, at=at, ref=ref)
+        turn = new_turn(text, **details)
         if turn is None:
             return None
         Identity(self._home).record(namings_in([turn]))
@@ -191,4 +181,4 @@ def _words(turn: Turn) -> int:
     """Tools join a message's parts, and cut a tool's output, each in its own way."""
     # An earlier release may have logged the same turn with its password.
     text = without_passwords(turn.text)
-    return hash((turn.role, "".join(text.split())[: 200 if turn.role == "tool" else None]))
+    return hash((turn.role, turn.argument, "".join(text.split())[: 200 if turn.role == "tool" else None]))

@@ -150,9 +150,9 @@ def test_a_torn_line_costs_only_itself(home, log):
 def test_concurrent_processes_lose_no_turn(home, log):
     script = (
         "import sys\n"
-        "from boundmem import config, paths\n"
+        "from boundmem import config, places\n"
         "from boundmem.logs.turns import TurnLog\n"
-        "log = TurnLog(paths.Home.locate(), config.CaptureConfig(max_age_days=1))\n"
+        "log = TurnLog(places.Home.locate(), config.CaptureConfig(max_age_days=1))\n"
         "for n in range(50):\n"
         "    log.capture(str(n), session=sys.argv[1])\n"
         "    log.capture('passing', session='other')\n"

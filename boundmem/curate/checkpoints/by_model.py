@@ -46,7 +46,7 @@ def ask_for_findings(
     model: ModelConfig, turns: Sequence[Turn], earlier: Sequence[Point]
 ) -> tuple[list[Extract], list[str]]:
     """The findings, and the lines of the model's summary."""
-    said = dict(enumerate((turn for turn in turns if turn.role != "tool"), 1))
+    said = dict(enumerate((turn for turn in turns if turn.is_speech), 1))
     data = {
         "summary": [point.text for point in earlier],
         "turns": [

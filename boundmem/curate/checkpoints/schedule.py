@@ -47,7 +47,7 @@ class Schedule:
                 self._owe_recap()
 
     def captured(self, turn: Turn | None) -> None:
-        if turn and turn.role != "tool":
+        if turn and turn.is_speech:
             with reporting(self._folder.home):
                 if self._due.add(turn.session, turn.id) % EVERY == 0:
                     self._run([turn.session])

@@ -90,6 +90,6 @@ def _recaptured(path: Path, turn: Turn) -> Turn | None:
         r"\w[\w.-]{0,199}", turn.project or "_"
     ):
         raise RefusedError(f"{path} holds a turn that boundmem did not write. Nothing was changed.")
-    fields = {name: getattr(turn, name) for name in ("session", "project", "role", "speaker", "at", "ref")}
-    clean = new_turn(turn.text, **fields)
-    return clean and msgspec.structs.replace(clean, id=turn.id)
+    fields = {name: getattr(turn, name) for name in turn.__struct_fields__ if name not in ("v", "id")}
+    clean = new_turn(**fields)
+    return clean and msgspec.structs.replace(clean, id=turn.id, origin=turn.origin and clean.origin)
