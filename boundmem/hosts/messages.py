@@ -19,11 +19,11 @@ _Name = Annotated[str, msgspec.Meta(min_length=1, max_length=200)]
 _ESCAPE = re.compile(rb"(?i)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})")
 
 
-class _Request(msgspec.Struct, frozen=True, tag_field="op", tag=str.lower):
+class _Request(msgspec.Struct, frozen=True, tag_field="op"):
     pass
 
 
-class Start(_Request, frozen=True):
+class Start(_Request, frozen=True, tag="start"):
     v: int
     host: _Name
     session: _Name | None = None
@@ -32,16 +32,16 @@ class Start(_Request, frozen=True):
     host_prompt: str = ""
 
 
-class Turn(_Request, frozen=True):
+class Turn(_Request, frozen=True, tag="turn"):
     prompt: str
 
 
-class Call(_Request, frozen=True):
+class Call(_Request, frozen=True, tag="call"):
     name: _Name
     arguments: Any = None
 
 
-class Capture(_Request, frozen=True):
+class Capture(_Request, frozen=True, tag="capture"):
     text: str
     role: Literal["user", "assistant", "tool"]
     speaker: _Name | None = None
@@ -49,19 +49,19 @@ class Capture(_Request, frozen=True):
     final: bool | None = None
 
 
-class Compact(_Request, frozen=True):
+class Compact(_Request, frozen=True, tag="compact"):
     pass
 
 
-class Tools(_Request, frozen=True):
+class Tools(_Request, frozen=True, tag="tools"):
     pass
 
 
-class Commands(_Request, frozen=True):
+class Commands(_Request, frozen=True, tag="commands"):
     pass
 
 
-class Command(_Request, frozen=True):
+class Command(_Request, frozen=True, tag="command"):
     name: _Name
     text: str = ""
     tools: frozenset[str] = frozenset()
@@ -69,7 +69,7 @@ class Command(_Request, frozen=True):
     busy: bool = False
 
 
-class Resume(_Request, frozen=True):
+class Resume(_Request, frozen=True, tag="resume"):
     run: _Name
     answer: bool
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from boundmem.config import CaptureConfig
 from boundmem.errors import RefusedError
+from boundmem.hosts import messages
 from boundmem.hosts.bridge import Bridge, serve
 from boundmem.hosts.effects import Confirm, Send, Show, SlashCommand
 from boundmem.hosts.messages import MAX_LINE_BYTES, parse_request
@@ -187,3 +188,21 @@ def test_an_answer_is_checked_when_its_final_message_comes(home):
         [],
         ["The answer does not mention src/cart.py from the question."],
     ]
+
+
+@pytest.mark.parametrize(
+    ("line", "kind"),
+    [
+        (b'{"op": "start", "v": 1, "host": "h"}', messages.Start),
+        (b'{"op": "turn", "prompt": "p"}', messages.Turn),
+        (b'{"op": "call", "name": "memory"}', messages.Call),
+        (b'{"op": "capture", "text": "t", "role": "user"}', messages.Capture),
+        (b'{"op": "compact"}', messages.Compact),
+        (b'{"op": "tools"}', messages.Tools),
+        (b'{"op": "commands"}', messages.Commands),
+        (b'{"op": "command", "name": "dream"}', messages.Command),
+        (b'{"op": "resume", "run": "r", "answer": true}', messages.Resume),
+    ],
+)
+def test_each_op_keeps_its_name_on_the_wire(line, kind):
+    assert type(parse_request(line)) is kind
