@@ -4,6 +4,7 @@ An entry that is here already, be it as a rule or in the archive, is not brought
 """
 
 import os
+import re
 import sys
 from collections.abc import Sequence
 from functools import partial
@@ -19,14 +20,38 @@ from boundmem.upkeep.importers import ImportPlan
 from boundmem.upkeep.importers.note_files import Arrival, Reader
 
 _STORES: tuple[Store, ...] = ("memory", "user")
+_PROFILE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 
 
 def hermes_home() -> Path:
-    """Where Hermes itself would look."""
-    default = "~/.hermes"
+    """The folder of the profile that Hermes would use: the one in HERMES_HOME, else the active one."""
+    home = _path(os.environ.get("HERMES_HOME", "").strip()) or _default_root()
+    if home.parent.name == "profiles":
+        return home
+    root = _default_root() if home.resolve().is_relative_to(_default_root().resolve()) else home
+    choice = root / "active_profile"
+    try:
+        name = choice.read_text("utf-8").strip().lower()
+    except (OSError, UnicodeError):
+        return home
+    if name in ("", "default"):
+        return home
+    if not (_PROFILE_NAME.fullmatch(name) and (root / "profiles" / name).is_dir()):
+        raise RefusedError(
+            f"{choice} names the profile {name[:70]!r}, which Hermes does not have. Nothing was changed. "
+            "Choose another with: hermes profile use NAME"
+        )
+    return root / "profiles" / name
+
+
+def _default_root() -> Path:
     if sys.platform == "win32":
-        default = os.path.join(os.environ.get("LOCALAPPDATA") or "~/AppData/Local", "hermes")
-    return Path(os.environ.get("HERMES_HOME", "").strip() or default).expanduser().absolute()
+        return (_path(os.environ.get("LOCALAPPDATA", "")) or Path.home() / "AppData" / "Local") / "hermes"
+    return Path.home() / ".hermes"
+
+
+def _path(text: str) -> Path | None:
+    return Path(text).expanduser().absolute() if text else None
 
 
 def plan(folder: Folder, path: Path | None) -> ImportPlan:
