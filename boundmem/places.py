@@ -1,14 +1,95 @@
-"""Where things lie on this device."""
+"""Every file that boundmem keeps in the home. No other module builds a path there.
+
+A new file is a new row below. If it holds text, it also needs an eraser in upkeep/forget/erasers.py and an
+export rule; if that rule is "exported", a reader in upkeep/export/gather.py.
+"""
 
 import hashlib
 import os
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
+from typing import Literal, NamedTuple
+
+
+class Place(NamedTuple):
+    # Below the home. A `*` in its last part stands for a name; a closing `/` means a whole folder.
+    path: str
+    # The file that its writers lock. Without one, each write is atomic, or the file is disposable.
+    lock: str | None = None
+    # Whether it holds what people or agents said or wrote, whole or in part.
+    holds_text: bool = False
+    # Whether `export` takes that text, or why it does not.
+    export: Literal["exported", "of this device", "a copy"] | None = None
+    synced: bool = False
+
+
+_HOME_LOCK = "backups/lock"
+
+# Settings and keys
+CONFIG = Place("config.json")
+DEVICE = Place("device", _HOME_LOCK)
+SEAL_KEY = Place("seal.key", _HOME_LOCK)
+RETIRED_KEYS = Place("retired-keys/*.key", _HOME_LOCK)
+SEAL_PROGRESS = Place("seal.progress", _HOME_LOCK)
+HOST_BACKUPS = Place("backups/hosts/*.bak")
+
+# The memory directory, unless config.json names another, and its history
+MEMORY = Place("memory/", _HOME_LOCK, holds_text=True, export="exported", synced=True)
+HISTORY = Place("backups/history.jsonl", _HOME_LOCK, holds_text=True, export="of this device")
+HISTORY_MARK = Place("backups/mark.json", _HOME_LOCK)
+KNOWN_VERSIONS = Place("backups/known/*", _HOME_LOCK, holds_text=True, export="a copy")
+STORE_BACKUPS = Place("backups/*.bak", _HOME_LOCK, holds_text=True, export="of this device")
+SET_ASIDE = Place("backups/set-aside/*.md", _HOME_LOCK, holds_text=True, export="of this device")
+USED_DIRECTORIES = Place("backups/directories/*", _HOME_LOCK)
+SEEN_ENTRIES = Place("backups/seen.json")
+
+# Logs
+PENDING = Place("logs/pending.jsonl", _HOME_LOCK, holds_text=True, export="exported")
+SHORTENED = Place("logs/shortened.jsonl", _HOME_LOCK, holds_text=True, export="of this device")
+FORGOTTEN = Place("logs/forgotten.jsonl", _HOME_LOCK, export="exported")
+TURNS = Place("logs/turns.jsonl", "logs/turns.lock", holds_text=True, export="exported")
+TURN_TALLY = Place("logs/turns.tally", TURNS.lock)
+NAMES = Place("logs/identity.jsonl", "logs/identity.lock", holds_text=True, export="exported")
+PROJECTS = Place("logs/projects.jsonl", "logs/projects.lock", holds_text=True, export="of this device")
+OBSERVATIONS = Place("logs/observations.jsonl", "logs/observations.lock", holds_text=True, export="exported")
+CHECKPOINTS = Place("logs/checkpoints/*.jsonl", "logs/checkpoints.lock", holds_text=True, export="exported")
+DUE_TURNS = Place("logs/due/*.jsonl", "logs/due.lock")
+CLAIM_EVENTS = Place("logs/claims-*.jsonl", "logs/claims.lock")
+MODEL_QUEUE = Place("logs/checkpoints.model.lock")
+# A model server's error may quote what it was sent.
+LAST_PROBLEM = Place("logs/checkpoints.problem", holds_text=True, export="of this device")
+UNTOLD_PROBLEM = Place("logs/checkpoints.untold", holds_text=True, export="of this device")
+
+# Dreams
+LAST_DREAM = Place("dream.json", _HOME_LOCK)
+RULES_BLOCK = Place("block.json", _HOME_LOCK)
+DREAM_STAGES = Place("stages/*.json", holds_text=True, export="of this device")
+
+# One file for each session
+KEPT_PROMPTS = Place("sessions/*.prompt.json", holds_text=True, export="a copy")
+GIVEN_LINES = Place("sessions/*.seen.json")
+CHECKPOINT_BOOKMARKS = Place("sessions/*.checkpointed", CHECKPOINTS.lock, holds_text=True, export="a copy")
+OWED_RECAPS = Place("sessions/*.recap")
+GIVEN_RECAPS = Place("sessions/*.recapped")
+DREAM_ADVICE = Place("sessions/*.dream")
+
+# Indexes
+SEARCH_INDEX = Place("index/search/", holds_text=True, export="a copy")
+REMOVED_INDEXES = Place("index/removed-*", holds_text=True, export="a copy")
+NOTE_LISTINGS = Place("index/notes/*.json", holds_text=True, export="a copy")
+
+PLACES = tuple(value for value in globals().values() if isinstance(value, Place))
 
 
 def agent_dir() -> Path:
     """pi's global folder, which holds SYSTEM.md and, by default, the home."""
     return _absolute(os.environ.get("PI_CODING_AGENT_DIR") or "~/.pi/agent")
+
+
+def session_name(session: str) -> str:
+    # Hashed, because a session id is a host's text and must not become a path.
+    return hashlib.sha256(session.encode("utf-8", "replace")).hexdigest()[:24]
 
 
 def _absolute(path: str | os.PathLike[str]) -> Path:
@@ -31,50 +112,69 @@ class Home:
     def locate(cls, root: str | os.PathLike[str] | None = None) -> "Home":
         return cls(_absolute(root or os.environ.get("BOUNDMEM_HOME") or agent_dir() / "config" / "pi-memory"))
 
+    def path(self, place: Place, name: str = "*") -> Path:
+        """`name` takes the place of the `*`."""
+        return self.root / place.path.replace("*", name)
+
+    def session_file(self, place: Place, session: str) -> Path:
+        return self.path(place, session_name(session))
+
+    def lock(self, place: Place) -> Path:
+        assert place.lock, f"{place.path} has no lock"
+        return self.root / place.lock
+
+    def folder(self, place: Place) -> Path:
+        """The folder that the place's files lie in."""
+        return self.root / place.path.rpartition("/")[0]
+
+    def files(self, place: Place) -> list[Path]:
+        """What the place's folder has of it now, by name. A folder that cannot be read raises OSError."""
+        folder, pattern = self.folder(place), place.path.rpartition("/")[2] or "*"
+        try:
+            return [folder / name for name in sorted(os.listdir(folder)) if fnmatchcase(name, pattern)]
+        except FileNotFoundError:
+            return []
+
     @property
     def config_file(self) -> Path:
-        return self.root / "config.json"
-
-    @cached_property
-    def backups(self) -> Path:
-        return self.root / "backups"
+        return self.path(CONFIG)
 
     @cached_property
     def history_file(self) -> Path:
-        return self.backups / "history.jsonl"
-
-    @property
-    def logs(self) -> Path:
-        return self.root / "logs"
-
-    @property
-    def index(self) -> Path:
-        return self.root / "index"
-
-    @property
-    def sessions(self) -> Path:
-        return self.root / "sessions"
-
-    @property
-    def dream_file(self) -> Path:
-        return self.root / "dream.json"
-
-    @property
-    def stages(self) -> Path:
-        return self.root / "stages"
+        return self.path(HISTORY)
 
     @property
     def pending_file(self) -> Path:
-        return self.logs / "pending.jsonl"
+        return self.path(PENDING)
 
     @property
     def observations_file(self) -> Path:
-        return self.logs / "observations.jsonl"
+        return self.path(OBSERVATIONS)
 
-    def session_file(self, session: str, suffix: str) -> Path:
-        # Hashed, because a session id is a host's text and must not become a path.
-        return self.sessions / (hashlib.sha256(session.encode("utf-8", "replace")).hexdigest()[:24] + suffix)
+    @property
+    def dream_file(self) -> Path:
+        return self.path(LAST_DREAM)
 
     @property
     def default_directory(self) -> Path:
-        return self.root / "memory"
+        return self.path(MEMORY)
+
+    @property
+    def backups(self) -> Path:
+        return self.folder(HISTORY)
+
+    @property
+    def logs(self) -> Path:
+        return self.folder(TURNS)
+
+    @property
+    def index(self) -> Path:
+        return self.folder(REMOVED_INDEXES)
+
+    @property
+    def sessions(self) -> Path:
+        return self.folder(KEPT_PROMPTS)
+
+    @property
+    def stages(self) -> Path:
+        return self.folder(DREAM_STAGES)

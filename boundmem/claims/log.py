@@ -11,6 +11,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from boundmem import places
 from boundmem.disk.jsonl import JsonLines
 from boundmem.disk.lock import locked
 from boundmem.errors import StorageError
@@ -25,8 +26,8 @@ class _Record(msgspec.Struct, frozen=True):
 
 class ClaimLog:
     def __init__(self, home: Home, event: Literal["promoted", "used"]) -> None:
-        self._lines = JsonLines(home.logs / f"claims-{event}.jsonl", _Record)
-        self._lock = home.logs / "claims.lock"
+        self._lines = JsonLines(home.path(places.CLAIM_EVENTS, event), _Record)
+        self._lock = home.lock(places.CLAIM_EVENTS)
 
     def record(self, digests: Collection[str], at: datetime | None = None) -> None:
         # A home that cannot be written must not fail a search.

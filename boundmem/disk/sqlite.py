@@ -12,6 +12,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from boundmem import places
 from boundmem.disk.atomic import open_private
 from boundmem.errors import StorageError, storage_errors
 from boundmem.places import Home
@@ -67,7 +68,7 @@ class Schema(NamedTuple):
 
 
 def index_folder(home: Home) -> Path:
-    return home.index / "search"
+    return home.path(places.SEARCH_INDEX)
 
 
 def with_database(
@@ -133,8 +134,8 @@ def remove_index(home: Home) -> None:
     with storage_errors("remove the search index"), suppress(FileNotFoundError):
         # Moved aside first, so that nobody opens the database of one index with the log of another.
         with suppress(FileNotFoundError):
-            folder.rename(folder.with_name(f"removed-{os.urandom(4).hex()}"))
-        for removed in home.index.glob("removed-*"):
+            folder.rename(home.path(places.REMOVED_INDEXES, os.urandom(4).hex()))
+        for removed in home.files(places.REMOVED_INDEXES):
             shutil.rmtree(removed) if removed.is_dir() else removed.unlink()
 
 

@@ -3,13 +3,14 @@
 import os
 import re
 
+from boundmem import places
 from boundmem.disk.atomic import read_if_present, write_atomic
 from boundmem.places import Home
 
 
 def device_name(home: Home) -> str:
     """Chosen once, under the home's lock. Two homes on one host differ, and a renamed host keeps it."""
-    path = home.root / "device"
+    path = home.path(places.DEVICE)
     name = (read_if_present(path) or b"").decode("ascii", "replace").strip()
     if not re.fullmatch(r"[a-z0-9][a-z0-9-]{0,63}", name):
         import socket

@@ -19,6 +19,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from boundmem import places
 from boundmem.disk.atomic import BINARY, TEMP_SUFFIX, Staged, make_private_directory, overwrite, stage
 from boundmem.errors import RefusedError, StorageError
 from boundmem.folder.seal.signs import MARKER, header_of, is_marker, key_file
@@ -226,8 +227,8 @@ class Files:
 
     @cached_property
     def _used_mark(self) -> Path:
-        return (
-            self.home.backups / "directories" / hashlib.sha256(os.fsencode(self.directory)).hexdigest()[:16]
+        return self.home.path(
+            places.USED_DIRECTORIES, hashlib.sha256(os.fsencode(self.directory)).hexdigest()[:16]
         )
 
     def _mark_used(self) -> None:

@@ -15,6 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from boundmem import places
 from boundmem.disk.atomic import overwrite, read_if_present
 from boundmem.places import Home
 from boundmem.store.encoding import Content, decode
@@ -31,8 +32,8 @@ class Mark(NamedTuple):
 class Ledger:
     def __init__(self, home: Home) -> None:
         self._home = home
-        self._mark_file = home.backups / "mark.json"
-        self._known = home.backups / "known"
+        self._mark_file = home.path(places.HISTORY_MARK)
+        self._known = home.folder(places.KNOWN_VERSIONS)
         self._known_stores = {name: self._known / name for name in STORE_OF_FILE}
 
     def mark(self) -> Mark | None:
@@ -88,7 +89,7 @@ class Ledger:
                 path.unlink()
 
     def backup_file(self, name: str) -> Path:
-        return self._home.backups / f"{name}.bak"
+        return self._home.path(places.STORE_BACKUPS, name)
 
     def _known_file(self, name: str) -> Path:
         return (

@@ -14,6 +14,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from boundmem import places
 from boundmem.disk.lock import locked
 from boundmem.errors import BoundmemError, StorageError
 from boundmem.folder.files import Files
@@ -26,7 +27,7 @@ from boundmem.store.entry import STORE_OF_FILE
 @contextmanager
 def exclusive(files: Files, timeout: float | None = None) -> Iterator[Journal]:
     with ExitStack() as held:
-        held.enter_context(locked(files.home.backups / "lock", timeout))
+        held.enter_context(locked(files.home.lock(places.HISTORY), timeout))
         for path in _machine_locks(files):
             _take_over(held.enter_context(locked(path, timeout)), files)
         yield Journal(files)

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 
 import msgspec
 
+from boundmem import places
 from boundmem.disk.jsonl import JsonLines
 from boundmem.places import Home
 from boundmem.store.edits import Step
@@ -35,7 +36,7 @@ def pending_log(home: Home) -> JsonLines[Pending]:
 
 def shortened_log(home: Home) -> JsonLines[Pending]:
     """What was saved in other words. Whether those say it all was only a guess, so the original stays."""
-    return JsonLines(home.logs / "shortened.jsonl", Pending)
+    return JsonLines(home.path(places.SHORTENED), Pending)
 
 
 def keep_pending(home: Home, steps: Iterable[Step], author: str) -> None:

@@ -17,6 +17,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Protocol
 
+from boundmem import places
 from boundmem.disk.atomic import read_if_present, write_atomic
 from boundmem.errors import RefusedError, storage_errors
 from boundmem.places import Home
@@ -112,7 +113,7 @@ def capture_note(home: Home) -> str:
 def backups_of(path: Path, home: Home) -> list[Path]:
     """The file's backups, newest first."""
     with storage_errors(f"list the backups of {path}"):
-        found = (home.backups / "hosts").glob(f"{glob.escape(_backup_stem(path))}.*.bak")
+        found = home.folder(places.HOST_BACKUPS).glob(f"{glob.escape(_backup_stem(path))}.*.bak")
         return sorted(found, reverse=True)
 
 
@@ -122,7 +123,7 @@ def _backup_stem(path: Path) -> str:
 
 
 def _back_up(path: Path, data: bytes, home: Home) -> Path:
-    backup = home.backups / "hosts" / f"{_backup_stem(path)}.{datetime.now(UTC):%Y%m%dT%H%M%S%f}.bak"
+    backup = home.path(places.HOST_BACKUPS, f"{_backup_stem(path)}.{datetime.now(UTC):%Y%m%dT%H%M%S%f}")
     with storage_errors(f"back up {path}"):
         write_atomic(backup, data)
     return backup

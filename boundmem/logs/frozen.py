@@ -5,19 +5,18 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from boundmem import places
 from boundmem.disk.atomic import read_if_present, stage
 from boundmem.places import Home
 
-_SUFFIX = ".prompt.json"
-
 
 def kept_prompt(home: Home, session: str) -> str | None:
-    return _read(home.session_file(session, _SUFFIX))
+    return _read(home.session_file(places.KEPT_PROMPTS, session))
 
 
 def keep_prompt(home: Home, session: str, prompt: str) -> str:
     """Gives the prompt that holds: of two processes that start one session, the first wins."""
-    path = home.session_file(session, _SUFFIX)
+    path = home.session_file(places.KEPT_PROMPTS, session)
     staged = stage(path, json.dumps({"v": 1, "prompt": prompt}, ensure_ascii=False).encode(), durable=False)
     try:
         os.link(staged.temp, path)
@@ -32,13 +31,13 @@ def keep_prompt(home: Home, session: str, prompt: str) -> str:
 
 def latest_prompt(home: Home) -> str | None:
     """The prompt of the session that started last."""
-    paths = sorted(home.sessions.glob(f"*{_SUFFIX}"), key=lambda path: path.stat().st_mtime_ns, reverse=True)
+    paths = sorted(home.files(places.KEPT_PROMPTS), key=lambda path: path.stat().st_mtime_ns, reverse=True)
     return next((prompt for path in paths if (prompt := _read(path)) is not None), None)
 
 
 def kept_prompts(home: Home) -> dict[Path, str]:
     """For `forget`, which deletes the files that hold its text."""
-    return {path: prompt for path in home.sessions.glob(f"*{_SUFFIX}") if (prompt := _read(path)) is not None}
+    return {path: prompt for path in home.files(places.KEPT_PROMPTS) if (prompt := _read(path)) is not None}
 
 
 def _read(path: Path) -> str | None:

@@ -11,6 +11,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from boundmem import places
 from boundmem.disk.jsonl import JsonLines
 from boundmem.disk.lock import locked
 from boundmem.errors import storage_errors
@@ -40,7 +41,8 @@ def namings_in(turns: Iterable[Turn]) -> list[Naming]:
 
 class Identity:
     def __init__(self, home: Home) -> None:
-        self._lines = JsonLines(home.logs / "identity.jsonl", Naming)
+        self._lines = JsonLines(home.path(places.NAMES), Naming)
+        self._lock = home.lock(places.NAMES)
 
     def __iter__(self) -> Iterator[Naming]:
         with storage_errors("read the names"):
@@ -70,7 +72,7 @@ class Identity:
 
     @contextmanager
     def _writing(self, doing: str) -> Iterator[None]:
-        with storage_errors(doing), locked(self._lines.path.with_suffix(".lock")):
+        with storage_errors(doing), locked(self._lock):
             yield
 
 

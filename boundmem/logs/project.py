@@ -16,6 +16,7 @@ from typing import Literal
 
 import msgspec
 
+from boundmem import places
 from boundmem.disk.jsonl import JsonLines
 from boundmem.disk.lock import locked
 from boundmem.errors import storage_errors
@@ -48,7 +49,7 @@ def project_id(home: Home, directory: Path, cwd: str | os.PathLike[str]) -> str:
     chosen = repository and repository.chosen_id and _slug(repository.chosen_id, 80)
     if chosen and not links:
         return chosen
-    log = JsonLines(home.logs / "projects.jsonl", Sighting)
+    log = JsonLines(home.path(places.PROJECTS), Sighting)
     earlier: list[Sighting] = []
     with suppress(OSError):
         earlier = list(log.newest_first())
@@ -56,7 +57,7 @@ def project_id(home: Home, directory: Path, cwd: str | os.PathLike[str]) -> str:
     def keep(seen: Sighting) -> str:
         if seen != _last_at(seen.place, earlier):
             # A home that cannot be written still gets an id.
-            with suppress(OSError), locked(home.logs / "projects.lock"):
+            with suppress(OSError), locked(home.lock(places.PROJECTS)):
                 log.append([seen], durable=False)
         return seen.project
 
@@ -74,8 +75,8 @@ def project_id(home: Home, directory: Path, cwd: str | os.PathLike[str]) -> str:
 
 def erase_sightings(home: Home, holds: Holds, *, dry_run: bool = False) -> list[str]:
     """For `forget`: a sighting holds its project's name."""
-    with storage_errors("erase the names of projects"), locked(home.logs / "projects.lock"):
-        return erase_lines(home.logs / "projects.jsonl", holds, dry_run=dry_run)
+    with storage_errors("erase the names of projects"), locked(home.lock(places.PROJECTS)):
+        return erase_lines(home.path(places.PROJECTS), holds, dry_run=dry_run)
 
 
 def _top(cwd: Path) -> tuple[Path, Repository | None, list[Link]]:

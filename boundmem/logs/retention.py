@@ -11,6 +11,7 @@ from typing import BinaryIO
 
 import msgspec
 
+from boundmem import places
 from boundmem.config import CaptureConfig
 from boundmem.disk.atomic import overwrite, read_if_present
 from boundmem.disk.jsonl import JsonLines
@@ -31,10 +32,10 @@ class _Tally(msgspec.Struct):
 
 
 class Retention:
-    def __init__(self, lines: JsonLines[Turn], config: CaptureConfig) -> None:
+    def __init__(self, home: places.Home, lines: JsonLines[Turn], config: CaptureConfig) -> None:
         self._lines = lines
         self._config = config
-        self._tally_file = lines.path.with_name("turns.tally")
+        self._tally_file = home.path(places.TURN_TALLY)
 
     def expired_before(self, file: BinaryIO) -> int:
         return self._tally(file).expired_before

@@ -14,6 +14,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 import msgspec
 
+from boundmem import places
 from boundmem.config import CaptureConfig
 from boundmem.disk.jsonl import JsonLines
 from boundmem.disk.lock import locked
@@ -58,8 +59,8 @@ class TurnLog:
     def __init__(self, home: Home, config: CaptureConfig) -> None:
         self._home = home
         self._config = config
-        self._lines = JsonLines(home.logs / "turns.jsonl", Turn)
-        self._retention = Retention(self._lines, config)
+        self._lines = JsonLines(home.path(places.TURNS), Turn)
+        self._retention = Retention(home, self._lines, config)
 
     def capture(self, text: str, **details: Any) -> Turn | None:
         """Keep a finished message, with `new_turn`'s details. None if capture is off or nothing was left."""
@@ -152,7 +153,7 @@ class TurnLog:
 
     @contextmanager
     def _writing(self, doing: str) -> Iterator[None]:
-        with storage_errors(doing), locked(self._home.logs / "turns.lock"):
+        with storage_errors(doing), locked(self._home.lock(places.TURNS)):
             yield
 
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
+from boundmem import places
 from boundmem.disk.atomic import read_if_present, write_atomic
 from boundmem.errors import BoundmemError
 from boundmem.folder.folder import Folder
@@ -94,14 +95,14 @@ def type_of(name: str, page: Page) -> str:
 def erase_listings(home: Home) -> None:
     """For `forget` and `index clear`. They come back from the notes."""
     with suppress(FileNotFoundError):
-        for path in _cache_folder(home).iterdir():
+        for path in home.folder(places.NOTE_LISTINGS).iterdir():
             path.unlink(missing_ok=True)
 
 
 def _listing(folder: Folder, prefixes: tuple[str, ...], room: int) -> Listing:
     newest = newest_notes(folder.directory, prefixes)
     key = hashlib.sha256(os.fsencode(f"{folder.directory}\0{prefixes[0]}")).hexdigest()[:16]
-    path = _cache_folder(folder.home) / f"{key}.json"
+    path = folder.home.path(places.NOTE_LISTINGS, key)
     before = _load(path)
     after, summaries, directory = {}, [], str(folder.directory)
     for name in newest.names:
@@ -131,10 +132,6 @@ def _load(path: Path) -> dict[str, tuple[str, Summary]]:
             for seen, name, kind, gist, only_in in rows
         }
     return {}
-
-
-def _cache_folder(home: Home) -> Path:
-    return home.index / "notes"
 
 
 def _opening(page: Page) -> tuple[str, ...]:

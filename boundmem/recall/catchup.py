@@ -12,6 +12,7 @@ from contextlib import suppress
 from math import inf
 from pathlib import Path
 
+from boundmem import places
 from boundmem.disk.atomic import overwrite
 from boundmem.disk.clock import Stamp
 from boundmem.disk.sqlite import BusyError, index_folder
@@ -69,7 +70,7 @@ def _catch_up_turns(index: Index, folder: Folder, deadline: float, step: int, pr
         feed_turns(index, folder, step)
         with suppress(OSError):
             progress(
-                "Indexing turns", turn_cursor(index).end, os.stat(folder.home.logs / "turns.jsonl").st_size
+                "Indexing turns", turn_cursor(index).end, os.stat(folder.home.path(places.TURNS)).st_size
             )
         overdue = time.monotonic() > deadline
     return True

@@ -8,10 +8,9 @@ from typing import Literal
 
 import msgspec
 
+from boundmem import places
 from boundmem.disk.atomic import write_atomic
 from boundmem.places import Home
-
-_SUFFIX = ".seen.json"
 
 
 class Seen(msgspec.Struct, frozen=True):
@@ -24,11 +23,11 @@ class Seen(msgspec.Struct, frozen=True):
 
 def load_seen(home: Home, session: str) -> Seen | None:
     try:
-        return msgspec.json.decode(home.session_file(session, _SUFFIX).read_bytes(), type=Seen)
+        return msgspec.json.decode(home.session_file(places.GIVEN_LINES, session).read_bytes(), type=Seen)
     except (OSError, msgspec.DecodeError, UnicodeDecodeError):
         return None
 
 
 def save_seen(home: Home, session: str, seen: Seen) -> None:
     with suppress(OSError):
-        write_atomic(home.session_file(session, _SUFFIX), msgspec.json.encode(seen), durable=False)
+        write_atomic(home.session_file(places.GIVEN_LINES, session), msgspec.json.encode(seen), durable=False)

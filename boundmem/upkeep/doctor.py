@@ -13,6 +13,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from boundmem import places
 from boundmem.curate.dream import health
 from boundmem.errors import BoundmemError, ConfigError, storage_errors
 from boundmem.folder.files import checked_name
@@ -72,8 +73,11 @@ def _run(checks: dict[str, Callable[[], Iterable[Diagnosis]]]) -> list[Diagnosis
 
 
 def _home_permissions(home: Home) -> Iterator[Diagnosis]:
-    yield from _access([home.root, home.config_file, home.backups, home.history_file, home.logs])
-    for path in (home.backups, home.logs):
+    own = [place for place in places.PLACES if not place.synced]
+    paths = [home.root, *map(home.folder, own), *(home.path(place) for place in own if "*" not in place.path)]
+    yield from _access(dict.fromkeys(paths))
+    folders = {home.folder(place) for place in own if place.holds_text}
+    for path in sorted(folder for folder in {*folders, home.index} if folder.parent == home.root):
         if (
             sys.platform != "win32"
             and path.is_dir()

@@ -15,6 +15,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from boundmem import places
 from boundmem.disk.jsonl import JsonLines
 from boundmem.places import Home
 
@@ -52,7 +53,7 @@ def readings(text: str) -> Iterator[str]:
 class Forgotten:
     def __init__(self, home: Home, also: Iterable[Fingerprint] = ()) -> None:
         """`also` counts as forgotten without being kept."""
-        self._log = JsonLines(home.logs / "forgotten.jsonl", Fingerprint)
+        self._log = JsonLines(home.path(places.FORGOTTEN), Fingerprint)
         self.fingerprints = [*self._log, *also]
         self._tables: dict[bytes, bytes] = {}
 

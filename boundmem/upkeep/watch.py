@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice, takewhile
 
+from boundmem import places
 from boundmem.disk.atomic import read_if_present, write_atomic
 from boundmem.errors import StorageError
 from boundmem.folder.draft import Draft
@@ -53,7 +54,7 @@ class Watch:
 
     def __init__(self, folder: Folder, draft: Draft | None = None) -> None:
         self._folder, self._history = folder, History(folder.home)
-        self._file = folder.home.backups / "seen.json"
+        self._file = folder.home.path(places.SEEN_ENTRIES)
         self._saved: bytes | None = None
         # First, so that it cannot be ahead of the stores.
         seen = self._load()

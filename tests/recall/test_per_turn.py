@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from boundmem import Memory
+from boundmem import Memory, places
 from boundmem.recall.per_turn import HEADING
 from boundmem.recall.seen import Seen, load_seen
 from boundmem.session import Session
@@ -213,7 +213,7 @@ print(*{{"numpy", "onnxruntime", "huggingface_hub", "rich", "portalocker"}} & sy
 
 
 def test_the_first_format_of_what_was_seen_opens_and_a_damaged_file_is_ignored(home):
-    path = home.session_file("fork", ".seen.json")
+    path = home.session_file(places.GIVEN_LINES, "fork")
     path.parent.mkdir(parents=True)
     shutil.copy(ROOT / "tests" / "fixtures" / "seen-v1" / "session.seen.json", path)
     assert load_seen(home, "fork") == Seen(1, {"fork": None, "origin": "5f1c0e7a9b3d2468"}, [(1234567, 40)])

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from boundmem import places
 from boundmem.disk.atomic import write_atomic
 from boundmem.errors import BoundmemError, storage_errors
 from boundmem.places import Home
 
 
 def problem_file(home: Home) -> Path:
-    return home.logs / "checkpoints.problem"
+    return home.path(places.LAST_PROBLEM)
 
 
 def last_problem(home: Home) -> str:
@@ -37,4 +38,4 @@ def report(home: Home, problem: str) -> None:
 
 
 def untold_file(home: Home) -> Path:
-    return home.logs / "checkpoints.untold"
+    return home.path(places.UNTOLD_PROBLEM)

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from boundmem import places
 from boundmem.curate.checkpoints.problems import last_problem, problem_file, reporting, untold_file
 from boundmem.disk.atomic import overwrite, read_if_present
 from boundmem.folder.folder import Folder
@@ -30,11 +31,11 @@ class Schedule:
     def __init__(self, folder: Folder, session: str, *, restores: bool = True) -> None:
         """`restores` says that on a resume the host gives back the transcript, with any recap in it."""
         self._restores = restores
-        self._given = folder.home.session_file(session, ".recapped")
+        self._given = folder.home.session_file(places.GIVEN_RECAPS, session)
         self._folder = folder
         self._session = as_logged(session)
         self._due = Due(folder.home)
-        self._owed = folder.home.session_file(session, ".recap")
+        self._owed = folder.home.session_file(places.OWED_RECAPS, session)
 
     def started(self) -> None:
         """Catch up with sessions that were killed. Call it before a fresh prompt is made."""

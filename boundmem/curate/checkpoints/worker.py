@@ -3,6 +3,7 @@
 import sys
 from contextlib import suppress
 
+from boundmem import places
 from boundmem.curate.checkpoints.making import checkpoint
 from boundmem.curate.checkpoints.problems import problem_file, reporting
 from boundmem.disk.lock import locked
@@ -15,7 +16,7 @@ _QUEUE_SECONDS = 300
 def main(home: str, *sessions: str) -> None:
     folder = Folder.open(home)
     # One at a time, so that the model is not asked twice about the same turns.
-    with locked(folder.home.logs / "checkpoints.model.lock", _QUEUE_SECONDS), reporting(folder.home):
+    with locked(folder.home.path(places.MODEL_QUEUE), _QUEUE_SECONDS), reporting(folder.home):
         problem_file(folder.home).unlink(missing_ok=True)
         for session in sessions:
             checkpoint(folder, bytes.fromhex(session).decode())

@@ -19,6 +19,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from boundmem import places
 from boundmem.curate.dream.block import edited, mark, rules_in_block, stated_in
 from boundmem.errors import BoundmemError, RefusedError, StorageError
 from boundmem.folder.folder import Folder
@@ -91,7 +92,7 @@ def append_file() -> Path:
 
 
 def record_file(home: Home) -> Path:
-    return home.root / "block.json"
+    return home.path(places.RULES_BLOCK)
 
 
 def read_replica(folder: Folder, read: Read) -> Replica:

@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
+from boundmem import places
 from boundmem.disk.atomic import open_private
 from boundmem.errors import StorageError
 from boundmem.folder.folder import Folder
@@ -73,7 +74,9 @@ def recommendation(folder: Folder, command: str = "`boundmem dream run`") -> str
 def recommend_once(folder: Folder, session: str, command: str = "`boundmem dream run`") -> str:
     """The recommendation, for the first of a session's processes that asks."""
     try:
-        os.close(open_private(folder.home.session_file(session, ".dream"), os.O_WRONLY | os.O_EXCL))
+        os.close(
+            open_private(folder.home.session_file(places.DREAM_ADVICE, session), os.O_WRONLY | os.O_EXCL)
+        )
     except OSError:
         # Also where the home cannot be written: never is better than every turn.
         return ""

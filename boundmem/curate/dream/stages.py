@@ -11,6 +11,7 @@ from pathlib import Path
 
 import msgspec
 
+from boundmem import places
 from boundmem.curate.dream.plan import DreamPlan
 from boundmem.curate.dream.schedule import last_dream
 from boundmem.disk.atomic import write_atomic
@@ -27,7 +28,7 @@ class Stage(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 def stage_file(home: Home, session: str) -> Path:
-    return home.stages / home.session_file(session, ".json").name
+    return home.session_file(places.DREAM_STAGES, session)
 
 
 def keep_stage(path: Path, plan: DreamPlan | None, error: str | None = None) -> None:
@@ -35,7 +36,7 @@ def keep_stage(path: Path, plan: DreamPlan | None, error: str | None = None) -> 
 
 
 def keep_failed(home: Home, plan: DreamPlan, error: str) -> None:
-    keep_stage(home.stages / f"failed-{os.urandom(4).hex()}.json", plan, error)
+    keep_stage(home.path(places.DREAM_STAGES, f"failed-{os.urandom(4).hex()}"), plan, error)
 
 
 def read_stage(path: Path) -> Stage | None:

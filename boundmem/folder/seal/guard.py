@@ -11,6 +11,7 @@ import time
 from functools import lru_cache
 from pathlib import Path
 
+from boundmem import places
 from boundmem.disk.atomic import read_if_present, write_atomic
 from boundmem.folder.seal.envelope import Opened, Strays, holds_entries, opened, original_name, sealed
 from boundmem.folder.seal.key import Key, current_key, retired_keys
@@ -158,7 +159,7 @@ def stray_text(strays: Strays) -> str:
 
 
 def set_aside_folder(home: Home) -> Path:
-    return home.backups / "set-aside"
+    return home.folder(places.SET_ASIDE)
 
 
 def set_aside(home: Home, name: str, text: str) -> None:

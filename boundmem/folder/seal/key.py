@@ -17,6 +17,7 @@ from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
+from boundmem import places
 from boundmem.disk.atomic import read_if_present, sweep_temps, write_atomic
 from boundmem.errors import RefusedError
 from boundmem.folder.seal.signs import SealError, key_file
@@ -85,7 +86,7 @@ def current_key(home: Home) -> Key | None:
 
 
 def retired_keys(home: Home) -> list[Key]:
-    return [key for path in sorted(_retired(home).glob("*.key")) if (key := _parsed(path.read_bytes()))]
+    return [key for path in home.files(places.RETIRED_KEYS) if (key := _parsed(path.read_bytes()))]
 
 
 def use_key(home: Home, key: Key | None) -> None:
@@ -93,7 +94,7 @@ def use_key(home: Home, key: Key | None) -> None:
     path = key_file(home)
     old = _parsed(read_if_present(path) or b"")
     if old and (key is None or old.id != key.id):
-        _write(_retired(home) / f"{old.id}.key", old)
+        _write(home.path(places.RETIRED_KEYS, old.id), old)
     if key:
         _write(path, key)
     else:
@@ -114,10 +115,6 @@ def _parsed(data: bytes) -> Key | None:
             case {"v": 1, "code": str(code)}:
                 return Key.from_code(code)
     return None
-
-
-def _retired(home: Home) -> Path:
-    return home.root / "retired-keys"
 
 
 def _with_checksum(secret: bytes) -> bytes:

@@ -13,6 +13,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from boundmem import places
 from boundmem.disk.atomic import sweep_temps, write_atomic
 from boundmem.places import Home
 
@@ -57,7 +58,7 @@ def _loaded(path: Path, *_identity: int) -> Progress | None:
 
 
 def _path(home: Home) -> Path:
-    return home.root / "seal.progress"
+    return home.path(places.SEAL_PROGRESS)
 
 
 def _digest(name: str, data: bytes) -> str:

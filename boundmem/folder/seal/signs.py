@@ -9,6 +9,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from boundmem import places
 from boundmem.errors import StorageError
 from boundmem.places import Home
 
@@ -56,4 +57,4 @@ def is_marker(name: str) -> bool:
 
 
 def key_file(home: Home) -> Path:
-    return home.root / "seal.key"
+    return home.path(places.SEAL_KEY)

@@ -11,6 +11,7 @@ from typing import Literal
 
 import msgspec
 
+from boundmem import places
 from boundmem.disk.atomic import write_atomic
 from boundmem.disk.jsonl import JsonLines
 from boundmem.disk.lock import locked
@@ -26,8 +27,8 @@ class DueTurn(msgspec.Struct, frozen=True):
 class Due:
     def __init__(self, home: Home) -> None:
         self._home = home
-        self._folder = home.logs / "due"
-        self._lock = home.logs / "due.lock"
+        self._folder = home.folder(places.DUE_TURNS)
+        self._lock = home.lock(places.DUE_TURNS)
 
     def add(self, session: str, turn: str) -> int:
         """Gives how many of the session's turns are now due. Its records all have one length."""
@@ -65,4 +66,4 @@ class Due:
         return [self._folder / name for _, name in sorted(found) if name.endswith(".jsonl")]
 
     def _of(self, session: str) -> JsonLines[DueTurn]:
-        return JsonLines(self._folder / self._home.session_file(session, ".jsonl").name, DueTurn)
+        return JsonLines(self._home.session_file(places.DUE_TURNS, session), DueTurn)

@@ -13,6 +13,7 @@ from typing import Annotated, BinaryIO, Literal
 
 import msgspec
 
+from boundmem import places
 from boundmem.disk.atomic import overwrite, read_if_present
 from boundmem.disk.jsonl import JsonLines
 from boundmem.disk.lock import locked
@@ -64,10 +65,9 @@ class Checkpoint(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 class Checkpoints:
     def __init__(self, home: Home) -> None:
         self._home = home
-        self._folder = home.logs / "checkpoints"
 
     def locked(self, timeout: float | None = None) -> AbstractContextManager[BinaryIO]:
-        return locked(self._home.logs / "checkpoints.lock", timeout)
+        return locked(self._home.lock(places.CHECKPOINTS), timeout)
 
     def append(self, checkpoint: Checkpoint) -> None:
         """The caller holds the lock."""
@@ -91,7 +91,7 @@ class Checkpoints:
         return sorted(latest.values(), key=lambda checkpoint: checkpoint.at, reverse=True)
 
     def files(self) -> list[JsonLines[Checkpoint]]:
-        return [JsonLines(path, Checkpoint) for path in sorted(self._folder.glob("*.jsonl"))]
+        return [JsonLines(path, Checkpoint) for path in self._home.files(places.CHECKPOINTS)]
 
     def __iter__(self) -> Iterator[Checkpoint]:
         with storage_errors("read the checkpoints"):
@@ -110,7 +110,7 @@ class Checkpoints:
 
     def _of(self, project: str | None) -> JsonLines[Checkpoint]:
         name = hashlib.sha256((project or "").encode()).hexdigest()[:16]
-        return JsonLines(self._folder / f"{name}.jsonl", Checkpoint)
+        return JsonLines(self._home.path(places.CHECKPOINTS, name), Checkpoint)
 
     def _bookmark(self, session: str) -> Path:
-        return self._home.session_file(session, ".checkpointed")
+        return self._home.session_file(places.CHECKPOINT_BOOKMARKS, session)

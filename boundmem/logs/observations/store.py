@@ -11,6 +11,7 @@ from typing import Any
 
 import msgspec
 
+from boundmem import places
 from boundmem.disk.jsonl import JsonLines
 from boundmem.disk.lock import locked
 from boundmem.errors import RefusedError, storage_errors
@@ -68,7 +69,7 @@ class Knowledge:
 class Observations:
     def __init__(self, home: Home, path: Path | None = None) -> None:
         self.path = path or home.observations_file
-        self._lock = home.logs / "observations.lock"
+        self._lock = home.lock(places.OBSERVATIONS)
 
     def __iter__(self) -> Iterator[Observation]:
         """Every record as it is stored, expired ones too. To show any, use `read`."""

@@ -1,4 +1,4 @@
-"""Every place that holds users' text, with its eraser. Whatever adds a place adds it to PLACES.
+"""Every place that holds users' text, with its eraser. Each names its rows in places.py.
 
 An eraser takes its own lock, gives a line for each thing that goes, and changes nothing in a dry run.
 Each can run again, so a `forget` that was cut short is finished by the next.
@@ -6,14 +6,14 @@ Each can run again, so a `forget` that was cut short is finished by the next.
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
+from boundmem import places
 from boundmem.curate.checkpoints.problems import problem_file, untold_file
 from boundmem.curate.dream.erasure import erase_stages
 from boundmem.disk.atomic import TEMP_SUFFIX, read_if_present, write_atomic
 from boundmem.disk.sqlite import remove_index
 from boundmem.folder.pending import pending_log, shortened_log
-from boundmem.folder.seal.guard import set_aside_folder
 from boundmem.logs.checkpoints.erasure import erase_checkpoints
 from boundmem.logs.erasure import Holds, erase_lines
 from boundmem.logs.frozen import kept_prompts
@@ -28,14 +28,20 @@ from boundmem.store.snapshot import counted
 from boundmem.upkeep.forget.directory import erase_in_a_commit, erase_in_place
 from boundmem.upkeep.forget.job import Job
 
-Eraser = Callable[[Job], list[str]]
+Erase = Callable[[Job], list[str]]
+
+
+class Eraser(NamedTuple):
+    label: str
+    erase: Erase
+    covers: tuple[places.Place, ...]
 
 
 class _HomeEraser(Protocol):
     def __call__(self, home: Home, holds: Holds, *, dry_run: bool) -> list[str]: ...
 
 
-def _of_home(erase: _HomeEraser) -> Eraser:
+def _of_home(erase: _HomeEraser) -> Erase:
     return lambda job: erase(job.home, job.needle.holds, dry_run=job.dry_run)
 
 
@@ -50,16 +56,16 @@ def _history(job: Job) -> list[str]:
 
 
 def _backups(job: Job) -> list[str]:
-    backups, gone = job.home.backups, []
+    home, gone = job.home, []
     with job.folder.locked("erase from the backups"):
-        for path in (*backups.glob("*.bak"), *set_aside_folder(job.home).glob("*.md")):
+        for path in (*home.files(places.STORE_BACKUPS), *home.files(places.SET_ASIDE)):
             clean, texts = job.needle.erased(path.name.removesuffix(".bak"), decode(path.read_bytes()))
             if clean and texts:
                 gone.append(path.name)
                 if not job.dry_run:
                     write_atomic(path, clean.encode())
         # Rebuilt from the history when they are next needed.
-        _delete_holders(job, list(backups.glob("known/*")))
+        _delete_holders(job, home.files(places.KNOWN_VERSIONS))
     return gone
 
 
@@ -96,7 +102,9 @@ def _observations(job: Job) -> list[str]:
 
 
 def _snapshots(job: Job) -> list[str]:
-    deleted = _delete_holders(job, list(job.home.sessions.glob("*")))
+    deleted = _delete_holders(
+        job, [*job.home.files(places.KEPT_PROMPTS), *job.home.files(places.CHECKPOINT_BOOKMARKS)]
+    )
     count = len({path.name.partition(".")[0] for path in deleted})
     return [f"those of {counted(count, 'session', 'sessions')}"] if count else []
 
@@ -124,20 +132,20 @@ def _delete_holders(job: Job, paths: list[Path]) -> list[Path]:
 
 
 # What copies from another place comes after it, so that nothing is copied again meanwhile.
-PLACES: dict[str, Eraser] = {
-    "stores, rules and notes": erase_in_a_commit,
-    "other text in a memory directory": erase_in_place,
-    "history": _history,
-    "backups": _backups,
-    "pending text": _pending,
+ERASERS = (
+    Eraser("stores, rules and notes", erase_in_a_commit, (places.MEMORY,)),
+    Eraser("other text in a memory directory", erase_in_place, (places.MEMORY,)),
+    Eraser("history", _history, (places.HISTORY,)),
+    Eraser("backups", _backups, (places.STORE_BACKUPS, places.SET_ASIDE, places.KNOWN_VERSIONS)),
+    Eraser("pending text", _pending, (places.PENDING, places.SHORTENED)),
     # Before the turns, which say what was made from them.
-    "checkpoints": _checkpoints,
-    "turns": _turns,
-    "names": _names,
-    "observations": _observations,
-    "project names": _of_home(erase_sightings),
-    "dream stages": _of_home(erase_stages),
-    "kept snapshots": _snapshots,
-    "temp files": _temp_files,
-    "indexes": _indexes,
-}
+    Eraser("checkpoints", _checkpoints, (places.CHECKPOINTS,)),
+    Eraser("turns", _turns, (places.TURNS,)),
+    Eraser("names", _names, (places.NAMES,)),
+    Eraser("observations", _observations, (places.OBSERVATIONS,)),
+    Eraser("project names", _of_home(erase_sightings), (places.PROJECTS,)),
+    Eraser("dream stages", _of_home(erase_stages), (places.DREAM_STAGES,)),
+    Eraser("kept snapshots", _snapshots, (places.KEPT_PROMPTS, places.CHECKPOINT_BOOKMARKS)),
+    Eraser("temp files", _temp_files, (places.LAST_PROBLEM, places.UNTOLD_PROBLEM)),
+    Eraser("indexes", _indexes, (places.SEARCH_INDEX, places.REMOVED_INDEXES, places.NOTE_LISTINGS)),
+)

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from boundmem import places
 from boundmem.curate.dream.block import edited, mark, rules_in_block
 from boundmem.curate.dream.replica import append_file, system_file
 from boundmem.errors import BoundmemError, storage_errors
@@ -17,7 +18,7 @@ from boundmem.folder.folder import Folder
 from boundmem.folder.seal.signs import is_marker
 from boundmem.store.encoding import decode
 from boundmem.upkeep.forget.directory import our_names
-from boundmem.upkeep.forget.erasers import PLACES
+from boundmem.upkeep.forget.erasers import ERASERS
 from boundmem.upkeep.forget.history import HistoryRewrite
 from boundmem.upkeep.forget.job import Job
 from boundmem.upkeep.forget.needle import Needle
@@ -50,16 +51,16 @@ class Forgetting:
         return self._run(dry_run=False)
 
     def _run(self, *, dry_run: bool) -> Report:
-        job, places = Job(self._folder, self._author, self.needle, self._history, dry_run), {}
-        for place, erase in PLACES.items():
+        job, found = Job(self._folder, self._author, self.needle, self._history, dry_run), {}
+        for place, erase, _ in ERASERS:
             try:
                 with storage_errors(f"erase from the {place}"):
                     if gone := erase(job):
-                        places[place] = gone
+                        found[place] = gone
             except BoundmemError as error:
                 job.problems.append(str(error))
         left = [*self._prompt_files(), *(str(path) for path in self._other_files() if self._holds(path))]
-        return Report(places, left, list(dict.fromkeys(job.problems)))
+        return Report(found, left, list(dict.fromkeys(job.problems)))
 
     def _prompt_files(self) -> Iterator[str]:
         for path in (system_file(), append_file()):
@@ -72,7 +73,7 @@ class Forgetting:
     def _other_files(self) -> Iterator[Path]:
         """A vault's own notes, the versions that sync tools keep, and copies of hosts' settings."""
         files, home = self._folder.files, self._folder.home
-        yield from (home.config_file, *home.backups.glob("hosts/*"))
+        yield from (home.config_file, *home.files(places.HOST_BACKUPS))
         with suppress(BoundmemError):
             ours = {files.path(name) for name in our_names(files)} | set(files.temp_files())
             for parent, folders, names in os.walk(files.directory):
