@@ -18,8 +18,7 @@ from boundmem.disk.jsonl import JsonLines
 from boundmem.disk.sqlite import Schema, Value, with_database, writing
 from boundmem.errors import BoundmemError
 from boundmem.folder.folder import Folder
-from boundmem.language.spelling import plain
-from boundmem.language.words import searchable
+from boundmem.language.words import plain, searchable
 from boundmem.logs.checkpoints.log import Checkpoint, Checkpoints
 from boundmem.notes.files import inside, modified_at, note_names, screened_page
 from boundmem.notes.names import CATEGORIES, TOPICS

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from boundmem.language import naming_words as words
+from boundmem.language import vocabulary
 from boundmem.store.screen import objection
 
 Who = Literal["user", "agent"]
@@ -58,7 +58,7 @@ _LEADS = (
         r"(?:just |also |always )?call me ",
     ),
     _Lead("self", "weak", ("go by", "going by"), r"i(?: \w+ly| now| just| prefer to)? go by |i'm going by "),
-    _Lead("self", "plain", words.FOREIGN_LEADS, "(?:" + "|".join(words.FOREIGN_LEADS) + ") "),
+    _Lead("self", "plain", vocabulary.FOREIGN_LEADS, "(?:" + "|".join(vocabulary.FOREIGN_LEADS) + ") "),
     _Lead("self", "weak", ("i'm ", "i am ", "im "), r"(?:i'?m|i am) (?:actually )?"),
     _Lead(
         "other",
@@ -136,7 +136,7 @@ def is_name(text: str) -> bool:
 
 
 def is_default_name(name: str) -> bool:
-    return re.split(r"[^a-z]", name.lower())[0] in words.DEFAULT_NAMES
+    return re.split(r"[^a-z]", name.lower())[0] in vocabulary.DEFAULT_NAMES
 
 
 def _is_mark(character: str) -> bool:
@@ -173,11 +173,13 @@ def _clauses(text: str) -> Iterator[tuple[str, str]]:
             if is_own:
                 yield clause.strip(), rest
             said = {word.strip(".!?:") for word in clause.lower().split()}
-            is_label = (rest.startswith(":") or clause.endswith(":")) and not said <= words.FILLERS
-            introduces_a_text = clause.endswith(":") or len(said) == 1 or said & words.DISTANCING
-            if said & words.MAKE_BELIEVE or (is_label and introduces_a_text):
+            is_label = (
+                rest.startswith(":") or clause.endswith(":")
+            ) and not said <= vocabulary.BEFORE_A_NAMING
+            introduces_a_text = clause.endswith(":") or len(said) == 1 or said & vocabulary.DISTANCING
+            if said & vocabulary.MAKE_BELIEVE or (is_label and introduces_a_text):
                 return
-            is_own = is_own and not is_label and not said & words.DISTANCING
+            is_own = is_own and not is_label and not said & vocabulary.DISTANCING
 
 
 def _name_after(lead: _Lead, clause: str, rest: str) -> str | None:
@@ -186,8 +188,8 @@ def _name_after(lead: _Lead, clause: str, rest: str) -> str | None:
         return None
     if not (found := re.search(f"(?i)(?<![\\w'])(?:{lead.pattern})", clause)):
         return None
-    is_question = clause.endswith("?") and not lower[found.start() :].startswith(words.REQUESTS)
-    if is_question or not set(lower[: found.start()].split()) <= words.FILLERS:
+    is_question = clause.endswith("?") and not lower[found.start() :].startswith(vocabulary.REQUESTS)
+    if is_question or not set(lower[: found.start()].split()) <= vocabulary.BEFORE_A_NAMING:
         return None
     name = _leading_name(clause[found.end() :].rstrip(".!? ").split())
     if name and name.islower() and lead.strength == "idiom" and rest.lstrip(", ").startswith("but"):
@@ -201,10 +203,10 @@ def _leading_name(tokens: list[str]) -> str | None:
     """The tokens up to one that may follow a name. Capitalised and lower-case words do not mix."""
     name: list[str] = []
     for token in tokens:
-        if name and (token.lower() in words.AFTER_A_NAME or not any(map(str.isalnum, token))):
+        if name and (token.lower() in vocabulary.AFTER_A_NAME or not any(map(str.isalnum, token))):
             break
         name.append(token)
-    cases = {token[:1].islower() for token in name if token not in words.PARTICLES}
+    cases = {token[:1].islower() for token in name if token not in vocabulary.PARTICLES}
     return " ".join(name) if len(cases) == 1 else None
 
 
@@ -214,23 +216,29 @@ def _fits(name: str, lead: _Lead) -> bool:
     if any(token.endswith(("'s", "s'")) for token in tokens):
         return False
     # After "my name is", a capital makes a name even of Long or Friday.
-    if is_capitalised and lead.strength == "plain" and tokens[0] not in words.NEVER_NAMES:
+    if is_capitalised and lead.strength == "plain" and tokens[0] not in vocabulary.NEVER_NAMES:
         return True
-    if tokens[0] in words.COMMON:
+    if tokens[0] in vocabulary.NOT_NAMES:
         return False
     if is_capitalised and lead.strength == "idiom":
         return True
-    if words.COMMON.intersection(tokens) or _looks_like_adjective(tokens[0]):
+    if vocabulary.NOT_NAMES.intersection(tokens) or _looks_like_adjective(tokens[0]):
         return False
     if lead.strength == "weak":
         return is_capitalised and not _is_description(tokens)
-    return len(tokens) <= 2 and tokens[0] not in words.NAMES_ONLY_WITH_A_CAPITAL
+    return len(tokens) <= 2 and tokens[0] not in vocabulary.NAMES_ONLY_WITH_A_CAPITAL
 
 
 def _looks_like_adjective(word: str) -> bool:
-    return len(word) > 5 and word.endswith(words.ADJECTIVE_ENDINGS) and word not in words.LOOKALIKE_NAMES
+    return (
+        len(word) > 5
+        and word.endswith(vocabulary.ADJECTIVE_ENDINGS)
+        and word not in vocabulary.LOOKALIKE_NAMES
+    )
 
 
 def _is_description(tokens: list[str]) -> bool:
     parts = [part for token in tokens for part in token.split("-")]
-    return any(part in words.GROUPS or part in words.COMMON or not part[:1].isalpha() for part in parts)
+    return any(
+        part in vocabulary.GROUPS or part in vocabulary.NOT_NAMES or not part[:1].isalpha() for part in parts
+    )

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from typing import Literal
 
-from boundmem.language.naming_words import GROUPS
 from boundmem.language.statements import contradicts, words
+from boundmem.language.vocabulary import GROUPS
 
 USER = "user"
 _URGING = re.compile(r"(?i)^please | ever\b")

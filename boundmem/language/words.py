@@ -3,12 +3,16 @@
 A word is a run of letters and digits, so paths and snake_case fall into their parts. In scripts written
 without spaces each character is a word, and a query asks for them in pairs. What punctuation or letter
 case would lose (#tags, [[links]], C++, camelCase) is added as further words.
+
+Words match without accents or special letters. Marks that make another letter, as in Hindi, Japanese or
+the Russian й, stay.
 """
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
-from boundmem.language.spelling import plain
+from boundmem.language.vocabulary import FOREIGN_STOP_WORDS, STOP_WORDS, UNSPACED_STOP_WORDS
 
 _UNSPACED = (
     r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0002ffff"
@@ -16,8 +20,28 @@ _UNSPACED = (
 _MARKS = r"\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 _WORD = re.compile(r"[^\W_]+")
 _GROUPED_NUMBER = r"(?<![\d,])\d{1,3}(?:,\d{3})+(?!\d)"
-_CLAUSE_END = r"[,;:]\s+(?:and |but )?| and | but "
-_SENTENCE_END = re.compile(r"(?<=[.!?])[\"')]?\s+|\n")
+_SPELT_OUT = {
+    "ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ħ": "h", "ı": "i",
+    "ς": "σ", "ё": "е",
+}  # fmt: skip
+
+
+class _PlainLetters(dict[int, str]):
+    """A table for `str.translate` that fills as letters turn up."""
+
+    def __missing__(self, code: int) -> str:
+        letter = chr(code)
+        is_latin_or_greek = letter < "\u0400" or "\u1e00" <= letter < "\u2000"
+        # Hebrew and Arabic are mostly written without their vowel points.
+        if is_latin_or_greek or ("\u0591" <= letter < "\u0671" and unicodedata.combining(letter)):
+            letter = "".join(
+                part for part in unicodedata.normalize("NFD", letter) if not unicodedata.combining(part)
+            )
+        self[code] = "".join(_SPELT_OUT.get(part, part) for part in letter.lower())
+        return self[code]
+
+
+_PLAIN = _PlainLetters()
 
 
 def words(text: str) -> list[str]:
@@ -62,18 +86,30 @@ def searchable(text: str) -> str:
     return plain(" ".join([*found, *parts, *marked_words(text)]))
 
 
-def sentences(text: str) -> list[str]:
-    if not text.isascii():
-        text = text.replace("？", "?\n").replace("؟", "?\n").replace("。", ".\n")
-    return [sentence for sentence in _SENTENCE_END.split(text) if sentence.strip()]
+def plain(text: str) -> str:
+    """In lower case too. Each letter is changed by itself, whatever stands beside it."""
+    return text.lower() if text.isascii() else text.translate(_PLAIN)
 
 
-def clauses(sentence: str) -> list[str]:
-    return re.split(_CLAUSE_END, sentence)
+def plain_with_places(text: str) -> tuple[str, Sequence[int]]:
+    """The plain text, and for each of its places, and its end, the place in the text."""
+    if text.isascii():
+        return text.lower(), range(len(text) + 1)
+    places = [place for place, letter in enumerate(text) for _ in _PLAIN[ord(letter)]]
+    return plain(text), [*places, len(text)]
 
 
-def is_question(sentence: str) -> bool:
-    return sentence.rstrip("! \t").endswith("?")
+def seems_foreign(words: list[str]) -> bool:
+    """Whether some lower-case words hold no fewer small words of other languages than of English."""
+    foreign = sum(word in FOREIGN_STOP_WORDS for word in words)
+    return foreign > 0 and foreign >= sum(word in STOP_WORDS for word in words)
+
+
+def small_words(words: list[str]) -> set[str]:
+    """Those among some lower-case words. In a script without spaces a word is one character."""
+    found = {word for word in words if word in FOREIGN_STOP_WORDS} if seems_foreign(words) else set()
+    unspaced = "".join(filter(is_unspaced, words))
+    return found.union(*re.findall(UNSPACED_STOP_WORDS, unspaced)) if unspaced else found
 
 
 def _joined(text: str) -> str:

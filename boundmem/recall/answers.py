@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from boundmem.language.english import GENERIC_WORDS, NAMES
+from boundmem.language.vocabulary import GENERIC_WORDS, NAMES
 from boundmem.logs.injected import without_injected
 from boundmem.store.screen import defused, preview
 

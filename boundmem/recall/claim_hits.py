@@ -17,7 +17,7 @@ from boundmem.claims.mentions import topic_mention
 from boundmem.claims.standing import Standing, current_claims
 from boundmem.errors import BoundmemError
 from boundmem.folder.folder import Folder
-from boundmem.language import english
+from boundmem.language import vocabulary
 from boundmem.language.reading import USER
 from boundmem.language.words import words
 from boundmem.notes.files import read_page
@@ -105,15 +105,15 @@ def record_reading(folder: Folder, note: str) -> None:
 def _named(graph: Graph, said: list[str], project: str | None) -> list[str]:
     """The longest names first."""
     runs = (said[start : start + size] for size in range(_NAME_WORDS, 0, -1) for start in range(len(said)))
-    names = [slug(" ".join(run)) for run in runs if not set(run) <= english.STOP_WORDS | _ASKING]
-    names += [USER] * english.has_phrase(said, ("about me", "about the user"))
-    names += [slug(project)] if project and english.has_phrase(said, ("this project",)) else []
+    names = [slug(" ".join(run)) for run in runs if not set(run) <= vocabulary.STOP_WORDS | _ASKING]
+    names += [USER] * vocabulary.has_phrase(said, ("about me", "about the user"))
+    names += [slug(project)] if project and vocabulary.has_phrase(said, ("this project",)) else []
     return [name for name in dict.fromkeys(names) if graph.has(name)]
 
 
 def _matching(graph: Graph, said: list[str]) -> dict[str, set[str]]:
     keys: dict[str, set[str]] = {}
-    if terms := [word for word in said if word not in english.IDLE_WORDS and word not in _ASKING]:
+    if terms := [word for word in said if word not in vocabulary.IDLE_WORDS and word not in _ASKING]:
         for entity, key in graph.holding(terms, _MATCHES):
             keys.setdefault(entity, set()).add(key)
     return keys

@@ -10,7 +10,7 @@ from math import log
 from operator import mul
 from typing import NamedTuple
 
-from boundmem.language import english
+from boundmem.language import vocabulary
 from boundmem.language.words import words
 from boundmem.recall.excerpt import match_spans
 from boundmem.recall.finding import Ranking
@@ -81,7 +81,7 @@ class Fact:
         """Where else the words stand that the fact adds to the query. The answer is among them."""
         said = dict.fromkeys(words(self._statement.clause.lower()))
         added = [
-            word for word in said if not (word in english.IDLE_WORDS or match_spans(word, self._weights))
+            word for word in said if not (word in vocabulary.IDLE_WORDS or match_spans(word, self._weights))
         ]
         return {
             word: self._index.holding([word], self._finding.scope, most=_COMMON) for word in added[:_WORDS]
@@ -113,7 +113,7 @@ class Fact:
         }
         new_value = not fresh.isdisjoint(was.values.values())
         said = words(new.text.lower())
-        disowning = tuple(f"{mark} {word}" for mark in english.DISOWNING for word in repeated)
+        disowning = tuple(f"{mark} {word}" for mark in vocabulary.DISOWNING for word in repeated)
         meaning, like_words = self._meanings(later, exchange, old_exchange)
         return Signs(
             prior=1,
@@ -124,12 +124,12 @@ class Fact:
             opens=any(match_spans(word, self._weights) for word in content(now.sentence)[:1]),
             echo=sum(rarity[word] for word in echoed) / (sum(rarity.values()) or 1),
             rarest_echo=max((rarity[word] for word in repeated), default=0),
-            disowns=english.has_phrase(said, disowning),
+            disowns=vocabulary.has_phrase(said, disowning),
             new_value=new_value,
             change=_tells_change(now.sentence),
             change_nearby=_tells_change(text),
             recounts=new_value and now.terms >= was.terms and not was.units.isdisjoint(now.units),
-            takes_back=english.has_phrase(said[:2], english.TAKING_BACK),
+            takes_back=vocabulary.has_phrase(said[:2], vocabulary.TAKING_BACK),
             by_user=new.role == "user",
             length=_length(new),
             fact_subject=self._share_in(was),
@@ -172,7 +172,7 @@ def _exchange(passage: Passage, beside: Mapping[int, Passage]) -> dict[int, str]
 
 
 def _tells_change(text: str) -> bool:
-    return english.has_phrase(words(text.lower()), english.CHANGE)
+    return vocabulary.has_phrase(words(text.lower()), vocabulary.CHANGE)
 
 
 def _length(passage: Passage) -> float:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from boundmem.language import english
+from boundmem.language import vocabulary
 from boundmem.language.words import words
 from boundmem.recall.correction_odds import Fact, Signs
 from boundmem.recall.excerpt import match_spans
@@ -139,7 +139,7 @@ def _takes_back(hit: Ranked, fact: Ranked, signs: Signs) -> bool:
     new, old = hit.passage, fact.passage
     if not (signs.takes_back and new.address - old.address in (1, 2) and new.voice == old.voice):
         return False
-    others = set(content(new.text)) - set(content(old.text)) - english.TAKING_BACK_WORDS
+    others = set(content(new.text)) - set(content(old.text)) - vocabulary.TAKING_BACK_WORDS
     is_bare = len(others) <= 1 or all(len(word) <= 2 or not word.isalpha() for word in others)
     return bool(hit.held & fact.held or (is_bare and _same_sort(new, old)))
 
@@ -174,7 +174,7 @@ def _are_short(new: Passage, old: Passage) -> bool:
 
 def _in_place(text: str) -> list[tuple[str, str, str]]:
     """Each word, between its neighbours."""
-    said = ["", *(word for word in words(text.lower()) if word not in english.ASIDES), ""]
+    said = ["", *(word for word in words(text.lower()) if word not in vocabulary.ASIDES), ""]
     return list(zip(said, said[1:], said[2:], strict=False))
 
 

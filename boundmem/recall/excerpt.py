@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from boundmem.language.spelling import plain, plain_with_places
-from boundmem.language.words import is_unspaced
+from boundmem.language.words import is_unspaced, plain, plain_with_places
 from boundmem.recall.query import Term
 
 

@@ -16,9 +16,8 @@ from boundmem.disk.sqlite import writing
 from boundmem.errors import BoundmemError
 from boundmem.folder.folder import Folder
 from boundmem.folder.seal.signs import is_marker
-from boundmem.recall.index import Index
+from boundmem.recall.index import OBSERVATIONS, Index
 
-OBSERVATIONS = "/observations"
 _GLANCED_FILES = 200
 # In the `files` table a folder counts as changed later than any file.
 _FOLDER = 2**63 - 1

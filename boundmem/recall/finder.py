@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from boundmem.folder.folder import Folder
-from boundmem.language.words import is_question, sentences
+from boundmem.language.sentences import is_question, sentences
 from boundmem.recall.corrections import corrections_first
 from boundmem.recall.file_feed import is_unchanged
 from boundmem.recall.finding import Ranking

@@ -9,9 +9,9 @@ import re
 
 import msgspec
 
-from boundmem.language import english
-from boundmem.language.foreign import small_words
-from boundmem.language.words import clauses, is_question, sentences, words
+from boundmem.language import vocabulary
+from boundmem.language.sentences import clauses, is_question, sentences
+from boundmem.language.words import small_words, words
 from boundmem.recall.query import Query, ends_of, parse_query
 
 _PROMPT_CHARS = 1_200
@@ -71,18 +71,18 @@ def _terms(text: str) -> frozenset[str]:
 def _asks(sentence: str) -> bool:
     """People leave out the question mark."""
     opening = words(sentence.lower())[:2]
-    return is_question(sentence) or not english.QUESTION_OPENINGS.isdisjoint(
+    return is_question(sentence) or not vocabulary.QUESTION_OPENINGS.isdisjoint(
         [*opening[:1], " ".join(opening)]
     )
 
 
 def _only_steers(sentence: str) -> bool:
     found = words(sentence.lower())
-    rest = set(found) - english.IDLE_WORDS
-    if not rest or not rest <= english.WORK_WORDS:
+    rest = set(found) - vocabulary.IDLE_WORDS
+    if not rest or not rest <= vocabulary.WORK_WORDS:
         return not rest
-    is_personal = english.has_phrase(found, english.ABOUT_ONESELF)
-    return english.QUESTION_WORDS.isdisjoint(found) or (len(rest) == 1 and not is_personal)
+    is_personal = vocabulary.has_phrase(found, vocabulary.ABOUT_ONESELF)
+    return vocabulary.QUESTION_WORDS.isdisjoint(found) or (len(rest) == 1 and not is_personal)
 
 
 def _prose(text: str) -> list[str]:
@@ -93,7 +93,8 @@ def _prose(text: str) -> list[str]:
     return [
         line
         for line in lines
-        if is_question(line) or not (_is_pasted(line) or english.IDLE_WORDS.isdisjoint(line.lower().split()))
+        if is_question(line)
+        or not (_is_pasted(line) or vocabulary.IDLE_WORDS.isdisjoint(line.lower().split()))
     ]
 
 

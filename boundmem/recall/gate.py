@@ -9,7 +9,7 @@ somewhat close in any case.
 from collections.abc import Iterable
 from math import inf, log
 
-from boundmem.language import english
+from boundmem.language import vocabulary
 from boundmem.language.dates import Period
 from boundmem.language.words import words
 from boundmem.recall.excerpt import excerpt, match_spans
@@ -87,11 +87,11 @@ def passing(finding: Ranking, focus: Focus) -> list[Ranked]:
 
 def _lone_period(query: Query) -> Period | None:
     """That of "what did we do yesterday?", which names nothing else."""
-    if english.PAST_TENSE.isdisjoint(words(query.text.lower())):
+    if vocabulary.PAST_TENSE.isdisjoint(words(query.text.lower())):
         return None
     return (
         query.period
-        if all(term.optional or term.text in english.GENERIC_WORDS for term in query.terms)
+        if all(term.optional or term.text in vocabulary.GENERIC_WORDS for term in query.terms)
         else None
     )
 
@@ -131,7 +131,7 @@ def _covers(one: Ranked, terms: list[Match], searched: int) -> bool:
     counted = [(match, share) for match, share in _shares(one, terms) if share or not match.term.optional]
     whole = sum(_weight(match) for match, _ in counted)
     covered = sum(share * _weight(match) for match, share in counted)
-    shared = {match.term.text for match, share in counted if share} - english.IDLE_WORDS
+    shared = {match.term.text for match, share in counted if share} - vocabulary.IDLE_WORDS
     topical = _topical(match for match, _ in counted)
     if topical and topical.isdisjoint(shared):
         # "Write a function that" opens any task.
@@ -143,7 +143,7 @@ def _covers(one: Ranked, terms: list[Match], searched: int) -> bool:
 
 
 def _topical(matches: Iterable[Match]) -> set[str]:
-    return {match.term.text for match in matches} - english.GENERIC_WORDS
+    return {match.term.text for match in matches} - vocabulary.GENERIC_WORDS
 
 
 def _shares(one: Ranked, terms: list[Match]) -> list[tuple[Match, float]]:
@@ -166,4 +166,4 @@ def _shares(one: Ranked, terms: list[Match]) -> list[tuple[Match, float]]:
 
 
 def _weight(match: Match) -> float:
-    return match.weight * (_STEERING_WEIGHT if match.term.text in english.STEERING_WORDS else 1)
+    return match.weight * (_STEERING_WEIGHT if match.term.text in vocabulary.STEERING_WORDS else 1)

@@ -11,8 +11,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import astuple, replace
 
-from boundmem.language.spelling import plain
-from boundmem.language.words import searchable, words
+from boundmem.language.words import plain, searchable, words
 from boundmem.recall.passage import (
     NO_PROJECT,
     PROJECT_SHIFT,

@@ -4,7 +4,7 @@ The index stems words and cuts them at punctuation, and to a model 88213 is much
 tell `max_retries` from `max_retry_delay`, or server A from server B.
 """
 
-from boundmem.language import english
+from boundmem.language import vocabulary
 from boundmem.language.words import humps, words
 from boundmem.recall.passage import Passage
 
@@ -53,7 +53,7 @@ def has_literal(text: str, literal: str) -> bool:
 
 def _is_label(chunk: str) -> bool:
     """A stop word that capitals make a name of: plan A, the IT budget."""
-    return chunk.isupper() and len(chunk) <= 2 and chunk != "I" and chunk.lower() in english.STOP_WORDS
+    return chunk.isupper() and len(chunk) <= 2 and chunk != "I" and chunk.lower() in vocabulary.STOP_WORDS
 
 
 def _is_identifier(chunk: str) -> bool:

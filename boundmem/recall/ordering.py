@@ -1,10 +1,10 @@
 """From ranked passages to a list of hits: each turn once, no empty remarks, and near-copies last."""
 
-from boundmem.language import english
+from boundmem.language import vocabulary
 from boundmem.language.words import words
 from boundmem.recall.ranking import Ranked
 
-_FILLER = (english.STOP_WORDS | english.STEERING_WORDS) - english.NEGATIONS
+_FILLER = (vocabulary.STOP_WORDS | vocabulary.STEERING_WORDS) - vocabulary.DENIALS
 _REMARK_WORDS = 3
 
 

@@ -11,8 +11,9 @@ from typing import Literal
 
 import msgspec
 
-from boundmem.language import english
-from boundmem.language.words import is_question, searchable, sentences
+from boundmem.language import vocabulary
+from boundmem.language.sentences import is_question, sentences
+from boundmem.language.words import searchable
 
 Kind = Literal["turn", "memory", "user", "rules", "archive", "note", "observation", "claim"]
 
@@ -80,15 +81,15 @@ def analyze(text: str) -> Analysis:
         statements = "\n".join(part for part in parts if not is_question(part))
         questions = "\n".join(filter(is_question, parts))
         traits = ENDS_ASKING * is_question(parts[-1]) | ONLY_ASKS * (not statements)
-    if text.startswith(english.NO_ANSWER) and " but " not in text and len(sentences(text)) == 1:
+    if text.startswith(vocabulary.NO_ANSWER) and " but " not in text and len(sentences(text)) == 1:
         traits = ENDS_ASKING | ONLY_ASKS
     told, asked = searchable(statements), searchable(questions)
     found = set(told.split())
     traits |= (
-        TELLS_TIME * bool(found & english.TIME_WORDS or re.search(english.CLOCK_OR_SPAN, statements))
+        TELLS_TIME * bool(found & vocabulary.TIME_WORDS or re.search(vocabulary.CLOCK_OR_SPAN, statements))
         | TELLS_NAME * bool(re.search(r" [a-z]+ [\"`]?[A-Z][^\W\d]", statements))
-        | TELLS_NUMBER * bool(found & english.NUMBER_WORDS or re.search(r"\d", told))
-        | PERSONAL * (not found.isdisjoint(english.FIRST_PERSON))
+        | TELLS_NUMBER * bool(found & vocabulary.NUMBER_WORDS or re.search(r"\d", told))
+        | PERSONAL * (not found.isdisjoint(vocabulary.FIRST_PERSON))
     )
     return Analysis(told, asked, told.count(" ") + asked.count(" ") + 1, traits)
 

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from boundmem.disk.sqlite import with_database
 from boundmem.errors import StorageError
 from boundmem.folder.folder import Folder
-from boundmem.language.words import sentences
+from boundmem.language.sentences import sentences
 from boundmem.logs.turn import as_logged
 from boundmem.logs.turns import TurnLog
 from boundmem.recall.catchup import catch_up, catch_up_later, worker_is_busy

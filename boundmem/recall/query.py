@@ -10,7 +10,7 @@ from itertools import pairwise
 import msgspec
 
 from boundmem.errors import RefusedError
-from boundmem.language import english
+from boundmem.language import vocabulary
 from boundmem.language.dates import Period, find_period
 from boundmem.language.words import humps, is_unspaced, marked_words, words
 from boundmem.recall.literals import literals_in
@@ -33,7 +33,7 @@ class Term(msgspec.Struct, frozen=True):
 
     @property
     def forms(self) -> tuple[str, ...]:
-        return english.FORMS.get(self.text, (self.text,))
+        return vocabulary.FORMS.get(self.text, (self.text,))
 
 
 class Query(msgspec.Struct, frozen=True):
@@ -53,13 +53,13 @@ def parse_query(text: str, today: date | None = None) -> Query:
     written = words(text)
     lower = [word.lower() for word in written]
     period = find_period(lower, today or date.today())
-    has = partial(english.has_phrase, lower)
+    has = partial(vocabulary.has_phrase, lower)
     expects = (
-        TELLS_TIME * (has(english.ASKS_TIME) or lower[:1] == ["when"])
-        | TELLS_NAME * has(english.ASKS_NAME)
-        | TELLS_NUMBER * has(english.ASKS_NUMBER)
+        TELLS_TIME * (has(vocabulary.ASKS_TIME) or lower[:1] == ["when"])
+        | TELLS_NAME * has(vocabulary.ASKS_NAME)
+        | TELLS_NUMBER * has(vocabulary.ASKS_NUMBER)
     )
-    role = "assistant" if has(english.ABOUT_ASSISTANT) else "user" if has(english.ABOUT_USER) else None
+    role = "assistant" if has(vocabulary.ABOUT_ASSISTANT) else "user" if has(vocabulary.ABOUT_USER) else None
     dated = period.words if period else range(0)
     terms = _terms(text, written, dated)
     if not terms and not period:
@@ -69,7 +69,7 @@ def parse_query(text: str, today: date | None = None) -> Query:
         distinct = distinct[: _TERMS // 2] + distinct[-_TERMS // 2 :]
     literals = literals_in(text, {lower[place] for place in dated})
     return Query(
-        text, tuple(distinct), period, expects, role, not english.FORMERLY.isdisjoint(lower), literals
+        text, tuple(distinct), period, expects, role, not vocabulary.FORMERLY.isdisjoint(lower), literals
     )
 
 
@@ -85,17 +85,17 @@ def _terms(text: str, written: list[str], dated: range) -> list[Term]:
         lower = word.lower()
         # Inside a sentence a capital makes a name of a stop word: Will, May, US.
         is_name = (
-            place and len(word) > 1 and word[0].isupper() and not text.isupper() and lower in english.NAMES
+            place and len(word) > 1 and word[0].isupper() and not text.isupper() and lower in vocabulary.NAMES
         )
-        if place in dated or is_unspaced(word) or (lower in english.STOP_WORDS and not is_name):
+        if place in dated or is_unspaced(word) or (lower in vocabulary.STOP_WORDS and not is_name):
             continue
-        terms.append(Term(lower, _FRAME_WEIGHT if lower in english.FRAME_WORDS else 1.0))
+        terms.append(Term(lower, _FRAME_WEIGHT if lower in vocabulary.FRAME_WORDS else 1.0))
         if parts := humps(word):
             terms.append(Term(" ".join(parts).lower(), optional=True))
     marked = [Term(word, optional=True) for word in marked_words(text)]
     # A date may also stand in the text: "the launch is on March 12".
     date_words = " ".join(written[dated.start : dated.stop]).lower()
-    if date_words and english.RELATIVE_TIME.isdisjoint(date_words.split()):
+    if date_words and vocabulary.RELATIVE_TIME.isdisjoint(date_words.split()):
         terms.append(Term(date_words, _PHRASE_WEIGHT, optional=True))
     return [*terms, *marked, *_pairs(written), *_compounds(text)]
 
@@ -113,5 +113,5 @@ def _compounds(text: str) -> list[Term]:
     return [
         Term(" ".join(parts), _PHRASE_WEIGHT, optional=True)
         for parts in chunks
-        if len(parts) > 1 and parts[-1] not in english.CONTRACTIONS
+        if len(parts) > 1 and parts[-1] not in vocabulary.CONTRACTIONS
     ]

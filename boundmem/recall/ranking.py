@@ -14,8 +14,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from boundmem.language.spelling import plain
-from boundmem.language.words import words
+from boundmem.language.words import plain, words
 from boundmem.recall import passage as traits
 from boundmem.recall.candidates import candidates, stretch_scores
 from boundmem.recall.index import Index

@@ -9,7 +9,7 @@ import re
 from collections import Counter, defaultdict
 from heapq import nlargest
 
-from boundmem.language import english
+from boundmem.language import vocabulary
 from boundmem.language.words import words
 from boundmem.recall.index import Index, Scope
 from boundmem.recall.passage import ENDS_ASKING, Passage
@@ -79,7 +79,7 @@ def page_rank(index: Index, seeds: list[Passage], scope: Scope) -> dict[int, flo
 
 def entities(text: str) -> list[str]:
     names = (" ".join(words(found.lower())) for found in _ENTITY.findall(text))
-    ordinary = english.STOP_WORDS | english.TIME_WORDS
+    ordinary = vocabulary.STOP_WORDS | vocabulary.TIME_WORDS
     return [name for name in dict.fromkeys(names) if name and name not in ordinary][:_ENTITIES_PER_TURN]
 
 

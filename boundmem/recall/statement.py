@@ -9,14 +9,15 @@ from typing import Literal
 
 import msgspec
 
-from boundmem.language import english
-from boundmem.language.words import clauses, sentences, words
+from boundmem.language import vocabulary
+from boundmem.language.sentences import clauses, sentences
+from boundmem.language.words import words
 from boundmem.recall.excerpt import match_spans
 from boundmem.recall.query import Term
 
 Sort = Literal["number", "day", "name"]
 
-ORDINARY = english.STOP_WORDS.union(english.CHANGE)
+ORDINARY = vocabulary.STOP_WORDS.union(vocabulary.CHANGE)
 # A word, or words joined as in a path, a time or a version.
 _CHUNK = r"[^\W_]+(?:[.:/_-]+[^\W_]+)*"
 # Having a value outweighs a common term, in the choice of a clause.
@@ -54,9 +55,9 @@ def values_in(clause: str, terms: Mapping[Term, float]) -> dict[str, Sort]:
     found: dict[str, Sort] = {}
     for place, chunk in enumerate(re.findall(_CHUNK, clause)):
         lower = chunk.lower()
-        if any(map(str.isdigit, chunk)) or lower in english.NUMBER_WORDS:
+        if any(map(str.isdigit, chunk)) or lower in vocabulary.NUMBER_WORDS:
             found[re.sub(r"(?<=\d)[a-z]+$", "", lower)] = "number"
-        elif lower.removesuffix("s") in english.WEEKDAYS:
+        elif lower.removesuffix("s") in vocabulary.WEEKDAYS:
             found[lower.removesuffix("s")] = "day"
         elif lower not in ORDINARY and ((place and not chunk.islower()) or not chunk.isalpha()):
             found[lower] = "name"

@@ -11,7 +11,7 @@ from math import sqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from boundmem.language import english
+from boundmem.language import vocabulary
 from boundmem.recall.index import Index
 from boundmem.recall.matches import Match
 from boundmem.recall.models import Embedding
@@ -32,7 +32,7 @@ def word_bits(embedding: Embedding) -> bytes:
     """The signs of the states of its distinct words; of many, those that weigh most in the mean."""
     firsts = {token: place for place, token in reversed(list(enumerate(embedding.tokens)))}
     telling = [
-        place for token, place in firsts.items() if token.isalnum() and token not in english.STOP_WORDS
+        place for token, place in firsts.items() if token.isalnum() and token not in vocabulary.STOP_WORDS
     ]
     states = embedding.states[telling]
     heaviest = np.argsort(-np.linalg.norm(states, axis=1), kind="stable")[:_WORDS_KEPT]

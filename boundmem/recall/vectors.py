@@ -15,8 +15,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from boundmem.disk.sqlite import writing
-from boundmem.language.foreign import seems_foreign
-from boundmem.language.words import words
+from boundmem.language.words import seems_foreign, words
 from boundmem.recall.catchup import Progress, no_progress
 from boundmem.recall.index import Index, Scope
 from boundmem.recall.matches import Match

@@ -17,7 +17,7 @@ import msgspec
 
 from boundmem import Memory
 from boundmem.folder.folder import Folder
-from boundmem.language.english import STOP_WORDS
+from boundmem.language.vocabulary import STOP_WORDS
 from tests.bench.recall_data import read_conversations
 from tests.bench.recall_quality import bench_parser, home_with
 from tests.bench.stores import PEAK_MEMORY, environment, report

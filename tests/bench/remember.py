@@ -7,7 +7,7 @@ import sys
 from collections import Counter
 
 from boundmem.curate.remember.verdict import judge_by_rules
-from boundmem.language.wording import stripped
+from boundmem.language.instructions import stripped
 from boundmem.store.entry import Entry
 from boundmem.store.snapshot import StoreState
 from tests.support.basics import cases

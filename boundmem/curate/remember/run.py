@@ -12,7 +12,7 @@ from boundmem.curate.remember.verdict import Known, Verdict, instruction_data, j
 from boundmem.errors import RefusedError
 from boundmem.folder.batches import apply_batch
 from boundmem.folder.folder import Folder
-from boundmem.language.wording import store_for, stripped
+from boundmem.language.instructions import store_for, stripped
 from boundmem.logs.injected import injected
 from boundmem.store.admission import FullError, admit
 from boundmem.store.edits import Operation

@@ -8,8 +8,7 @@ from boundmem.config import ModelConfig
 from boundmem.curate.prompts import as_data, entry_rows, prompt_text
 from boundmem.errors import RefusedError
 from boundmem.language.comparison import corrected_sentence, repeats
-from boundmem.language.unfit import Unfit, unfit
-from boundmem.language.wording import store_for
+from boundmem.language.instructions import Unfit, store_for, unfit
 from boundmem.store.admission import admit
 from boundmem.store.entry import Entry, Store
 from boundmem.store.screen import objection
