@@ -20,6 +20,14 @@ class StorageError(BoundmemError):
     """A file cannot be read or written, or its lock was not free in time."""
 
 
+class LocalModelError(BoundmemError):
+    """A search model is missing, or cannot be run."""
+
+
+class NotDownloadedError(LocalModelError):
+    """A model of the Hub is not on this device yet."""
+
+
 @contextmanager
 def storage_errors(doing: str) -> Iterator[None]:
     """Turn an OSError into a StorageError that starts "Could not <doing>"."""

@@ -12,6 +12,7 @@ import msgspec
 
 from boundmem.cli.common import command_parser, emit, emit_json, say, text_argument
 from boundmem.disk.sqlite import remove_index
+from boundmem.errors import LocalModelError
 from boundmem.folder.folder import Folder
 from boundmem.logs.project import project_id
 from boundmem.recall import search as searching
@@ -20,7 +21,7 @@ from boundmem.recall.claim_hits import look_up, update_graph
 from boundmem.recall.hits import Hit
 from boundmem.recall.listing import NOTHING, heading, quotation
 from boundmem.recall.maintenance import index_status, update_index
-from boundmem.recall.modes import MODES, NO_EXTRA, LocalModelError, Mode
+from boundmem.recall.modes import MODES, NO_EXTRA, Mode
 
 if TYPE_CHECKING:
     from rich.progress import TaskID

@@ -24,6 +24,8 @@ from boundmem.recall.passage import (
     thread_of,
 )
 
+# The name of the observations in the `files` table. No real file can have it.
+OBSERVATIONS = "/observations"
 _INSERT = f"INSERT INTO passages VALUES ({', '.join('?' * len(Passage.__struct_fields__))})"
 _AMONG = "IN (SELECT value FROM json_each(?))"
 

@@ -20,8 +20,8 @@ import tokenizers
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
+from boundmem.errors import LocalModelError, NotDownloadedError
 from boundmem.recall.bert import BertClassifier
-from boundmem.recall.modes import LocalModelError, NotDownloadedError
 from boundmem.recall.passage import digest_of
 from boundmem.store.screen import preview
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 from boundmem.config import RecallConfig
-from boundmem.errors import BoundmemError
+from boundmem.errors import LocalModelError, NotDownloadedError
 
 if TYPE_CHECKING:
     from boundmem.recall.models import Embedder, Reranker
@@ -13,14 +13,6 @@ if TYPE_CHECKING:
 Mode = Literal["keyword", "semantic", "deep"]
 MODES: tuple[Mode, ...] = get_args(Mode)
 NO_EXTRA = "the extra is not installed. In boundmem's clone, run: pip install '.[semantic]'"
-
-
-class LocalModelError(BoundmemError):
-    """A model is not there, or cannot be run."""
-
-
-class NotDownloadedError(LocalModelError):
-    """A model of the Hub is not on this device yet."""
 
 
 class Models(NamedTuple):
