@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from boundmem.language.statements import Words, contradicts, is_about_user, sentences, words
+from boundmem.language.sentences import statements
+from boundmem.language.statements import Words, contradicts, is_about_user, words
 from boundmem.logs.injected import CLOSE, OPEN, injected
 from boundmem.store.screen import defused, objection, preview
 
@@ -63,8 +64,8 @@ def within_budget(offers: Sequence[Offer], budget: int, said: str = "", profile:
     """`said` is the rest of the prompt, and `profile` what it has of USER.md."""
     if not any(offer.lines for offer in offers):
         return []
-    known = frozenset(words(sentence) for sentence in sentences(said))
-    about_user = sentences(profile)
+    known = frozenset(words(sentence) for sentence in statements(said))
+    about_user = statements(profile)
     reserved = 0
     while True:
         sections = _fill(offers, budget - reserved, set(known), about_user)
@@ -130,7 +131,7 @@ def _read(given: str, subject: str) -> tuple[str, frozenset[Words], bool]:
     # "Lives in Porto" below Ana is not what it is in the user's profile.
     about = () if is_on_user else words(subject.replace("-", " "))
     meanings = (
-        said if set(about) <= set(said) else about + said for said in map(words, sentences(statement))
+        said if set(about) <= set(said) else about + said for said in map(words, statements(statement))
     )
     return statement, frozenset(meanings), is_on_user
 

@@ -13,12 +13,12 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 
 from boundmem.language.gist import CACHED, Gist, statement, stem
+from boundmem.language.sentences import statements
 from boundmem.language.vocabulary import ADDITIVE, LINKS, NEGATIONS, QUALIFIERS, RIVALS, WEAK
 from boundmem.store.format import LIST_ITEM
 
 Words = Sequence[str]
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.) +(?=[^a-z])|; +|(?<=[。！])")
 # In "My shell is zsh, and my editor is vim", a correction of one fact must leave the other.
 _NEXT_FACT = re.compile(r"(?:,? and|,) (?=my |I )")
 _ASIDE = re.compile(r",? (?:because|since|so that) |, (?:mostly|mainly|especially|so) | \(| [—–-] ")
@@ -61,12 +61,9 @@ def corrected_sentence(text: str, entry: str) -> str | None:
 
 @lru_cache(maxsize=CACHED)
 def _sentences(text: str) -> tuple[str, ...]:
-    whole = (
-        part.strip() for line in LIST_ITEM.sub("", text).split("\n") for part in _SENTENCE_END.split(line)
-    )
     found = (
         clause
-        for part in whole
+        for part in statements(LIST_ITEM.sub("", text))
         for clause in (_NEXT_FACT.split(part) if part.startswith(("My ", "I ")) else [part])
     )
     return tuple(part for part in found if 0 < len(part) <= _LONGEST_SENTENCE)[:_SENTENCES_AT_MOST]

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from boundmem.language import vocabulary
+from boundmem.language.sentences import sentences
 from boundmem.store.screen import objection
 
 Who = Literal["user", "agent"]
@@ -101,7 +102,6 @@ _NOT_OWN_WORDS = (
     r"""|^(?:[ \t]*(?:>|#|//)| {4}|\t)[^\n]*|`[^`\n]*`|"[^"]*(?:"|\Z)|[“„«][^”“»]*(?:[”“»]|\Z)"""
     r"|(?<!\w)'(?:[^'\n]|(?<=\w)'(?=\w))*+'"
 )
-_SENTENCE = r"(?i)(?:\b(?:dr|mr|mrs|ms|mx|prof)\.|\.(?=\w)|[^.!?\n])+[.!?]*"
 _CLAUSE_BREAK = r"(?i)[,;()—–]| -+ |(?<!name): |(?= (?:and|but|though) )"
 
 
@@ -165,8 +165,8 @@ def _clauses(text: str) -> Iterator[tuple[str, str]]:
     """Each clause that the speaker means as their own, with the rest of its sentence."""
     if any(mark in text for mark in '"“`*<>#~„«\t') or any(mark in f" {text}" for mark in (" '", "\n")):
         text = re.sub(_NOT_OWN_WORDS, " ¤ ", re.sub(_QUOTED_NAME, r"\1 \2", text))
-    for found in re.finditer(_SENTENCE, text.replace("*", "")):
-        rest = " ".join(found[0].split())
+    for sentence in sentences(text.replace("*", "")):
+        rest = " ".join(sentence.split())
         is_own = True
         for clause in re.split(_CLAUSE_BREAK, rest):
             rest = rest.partition(clause)[2] if clause else rest

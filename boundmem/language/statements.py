@@ -3,7 +3,6 @@
 Word order and negations count. Who is meant does not: "I prefer tabs" is "The user prefers tabs".
 """
 
-import re
 from functools import lru_cache
 
 from boundmem.store.matching import folded
@@ -38,10 +37,6 @@ _ALTERNATIVES = (
     {"npm", "pnpm", "yarn", "bun"}, {"vim", "neovim", "emacs", "vscode"}, {"bash", "zsh", "fish"},
     {"rebase", "merge"}, {"short", "long"}, {"concise", "detailed", "verbose"}, {"formal", "casual"},
 )  # fmt: skip
-
-
-def sentences(text: str) -> list[str]:
-    return [part for part in re.split(r"(?<=[.!?;])\s+|[\n。]", text) if part.strip()]
 
 
 @lru_cache(maxsize=4096)

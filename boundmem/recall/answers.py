@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from boundmem.language.sentences import sentences
 from boundmem.language.vocabulary import GENERIC_WORDS, NAMES
 from boundmem.logs.injected import without_injected
 from boundmem.store.screen import defused, preview
@@ -20,7 +21,6 @@ _ENTITY = re.compile(
     r"|[A-Za-z]\w{0,60}(?:_|[a-z][A-Z])\w+)"  # an identifier
     r"|(?<=[\w,] )([A-Z]\w+)"  # a name that does not start its sentence
 )
-_SENTENCE_END = re.compile(r"(?<=[.!?:])\s|\n")
 _ORDINARY = GENERIC_WORDS - NAMES
 _SMALL_IN_A_TITLE = re.compile(r"an?|and|as|at|but|by|for|from|in|of|on|or|the|to|vs|with")
 _MOST_NAMES_IN_A_ROW = 3
@@ -171,12 +171,13 @@ def _entities(prose: str) -> Iterator[str]:
     # Blanking what is quoted keeps a sentence from ending inside it.
     plain = re.sub(r"`[^`\n]*`", lambda quoted: "`" * len(quoted[0]), prose)
     start = 0
-    for sentence in _SENTENCE_END.split(plain):
+    for sentence in sentences(plain):
+        start = plain.index(sentence, start)
         capitals_tell = not _is_title_case(sentence)
         for quoted, spelt, name in _ENTITY.findall(prose, start, start + len(sentence)):
             if not name or (capitals_tell and name.lower() not in _ORDINARY):
                 yield quoted or spelt or name
-        start += len(sentence) + 1
+        start += len(sentence)
 
 
 def _is_title_case(sentence: str) -> bool:
