@@ -11,7 +11,8 @@ from datetime import date, datetime, time
 
 import msgspec
 
-from boundmem.language.reading import USER, Reading, plain, reading_of
+from boundmem.language.keys import key_of
+from boundmem.language.reading import USER, Reading, reading_of
 from boundmem.logs.checkpoints.log import Checkpoint, Extract
 from boundmem.notes.names import TOPICS, slug, stem
 from boundmem.notes.topics import Claim
@@ -57,7 +58,7 @@ def found_mentions(checkpoint: Checkpoint) -> Iterator[tuple[Mention, Extract]]:
         subject = _subject(finding, checkpoint.project)
         if finding.steps:
             text = f"{finding.text}: {'; '.join(finding.steps)}"
-            reading = Reading(text, slot="steps", value=plain(" ".join(finding.steps)))
+            reading = Reading(text, slot="steps", value=key_of(" ".join(finding.steps)))
         else:
             reading = reading_of(finding.text, subject)
         mention = Mention(
@@ -103,7 +104,7 @@ def topic_subject(note: str) -> str:
 
 def _subject(finding: Extract, project: str | None) -> str:
     if finding.kind == "procedure":
-        return f"how to {plain(finding.text)}"
+        return f"how to {key_of(finding.text)}"
     subject = finding.subject if slug(finding.subject) else ""
     is_local = _HERE.search(finding.text) or (_OF_A_PROJECT.search(subject) and not HOUSEHOLD.search(subject))
     return project if project and (is_local or not subject) else subject or NO_PROJECT

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from boundmem.claims.lookup import look_up, update_graph
 from boundmem.cli.common import command_parser, emit, emit_json, say, text_argument
 from boundmem.disk.sqlite import remove_index
 from boundmem.errors import LocalModelError
@@ -17,7 +18,6 @@ from boundmem.folder.folder import Folder
 from boundmem.logs.project import project_id
 from boundmem.recall import search as searching
 from boundmem.recall.catchup import Progress
-from boundmem.recall.claim_hits import look_up, update_graph
 from boundmem.recall.hits import Hit
 from boundmem.recall.listing import NOTHING, heading, quotation
 from boundmem.recall.maintenance import index_status, update_index

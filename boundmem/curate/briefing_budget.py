@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from boundmem.language.keys import Words, is_about_user, key_words
 from boundmem.language.sentences import statements
-from boundmem.language.statements import Words, contradicts, is_about_user, words
+from boundmem.language.statements import contradicts
 from boundmem.logs.injected import CLOSE, OPEN, injected
 from boundmem.store.screen import defused, objection, preview
 
@@ -64,7 +65,7 @@ def within_budget(offers: Sequence[Offer], budget: int, said: str = "", profile:
     """`said` is the rest of the prompt, and `profile` what it has of USER.md."""
     if not any(offer.lines for offer in offers):
         return []
-    known = frozenset(words(sentence) for sentence in statements(said))
+    known = frozenset(key_words(sentence) for sentence in statements(said))
     about_user = statements(profile)
     reserved = 0
     while True:
@@ -129,9 +130,9 @@ def _read(given: str, subject: str) -> tuple[str, frozenset[Words], bool]:
     statement = _clipped(given)
     is_on_user = bool(subject) and (subject == "user" or is_about_user(statement))
     # "Lives in Porto" below Ana is not what it is in the user's profile.
-    about = () if is_on_user else words(subject.replace("-", " "))
+    about = () if is_on_user else key_words(subject.replace("-", " "))
     meanings = (
-        said if set(about) <= set(said) else about + said for said in map(words, statements(statement))
+        said if set(about) <= set(said) else about + said for said in map(key_words, statements(statement))
     )
     return statement, frozenset(meanings), is_on_user
 

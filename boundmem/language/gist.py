@@ -69,7 +69,7 @@ def _restates(words: list[str], others: list[str]) -> bool:
 
 
 @lru_cache(maxsize=CACHED)
-def statement(sentence: str) -> Gist:
+def gist(sentence: str) -> Gist:
     text = folded(sentence).replace("**", "")
     text = _SIGN.sub(lambda sign: "sign" + sign[0].encode().hex(), text)
     if turned := _NAMED_FIRST.fullmatch(text):

@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from typing import Literal
 
-from boundmem.language.statements import contradicts, words
+from boundmem.language.keys import key_of, key_words
+from boundmem.language.statements import contradicts
 from boundmem.language.vocabulary import GROUPS
 
 USER = "user"
@@ -30,7 +31,7 @@ class Reading:
     @property
     def key(self) -> str:
         """Equal for two wordings of one claim about a subject."""
-        return f"{self.slot}={self.value}" if self.value else " ".join(words(_URGING.sub("", self.text)))
+        return f"{self.slot}={self.value}" if self.value else " ".join(key_words(_URGING.sub("", self.text)))
 
     def replaces(self, older: "Reading") -> bool:
         """Both are about one subject."""
@@ -40,7 +41,10 @@ class Reading:
             return True
         # "We switched the queue from Redis" takes back "Redis for the queue".
         purpose = older.slot.removeprefix("for ")
-        if self.drops == older.value != "" and purpose in (plain(self.subject), self.slot.rpartition(" ")[0]):
+        if self.drops == older.value != "" and purpose in (
+            key_of(self.subject),
+            self.slot.rpartition(" ")[0],
+        ):
             return True
         if older.value.startswith("not ") and self.value == older.drops:
             return True
@@ -49,11 +53,6 @@ class Reading:
         if self.value.startswith("like ") and older.value.startswith("like "):
             return contradicts(self.value, older.value)
         return contradicts(self.text, older.text, self.subject * (self.subject != USER))
-
-
-def plain(text: str) -> str:
-    # `words` takes a first word for a verb, and would make "http" of "https".
-    return " ".join(word for word in words(f"please {text}") if word != "please")
 
 
 def _one_of(choices: str) -> str:
@@ -209,10 +208,10 @@ def reading_of(text: str, subject: str) -> Reading:
     if reading is None:
         return Reading(text, subject=subject)
     # "Her sister lives in Porto" is not where Ana lives.
-    own = reading.subject in ("subject", USER, "") or plain(reading.subject) == plain(
+    own = reading.subject in ("subject", USER, "") or key_of(reading.subject) == key_of(
         subject.replace("-", " ")
     )
-    slot = reading.slot if own or not reading.slot else f"{plain(reading.subject)} {reading.slot}"
+    slot = reading.slot if own or not reading.slot else f"{key_of(reading.subject)} {reading.slot}"
     return replace(reading, text=text, subject=subject, slot=slot)
 
 
@@ -226,8 +225,8 @@ def _choice(said: str, value: str, old: str = "") -> Reading:
     chosen, dropped = _without_rejected(value)
     slot = ""
     if purpose := _PURPOSE.search(chosen):
-        chosen, slot = chosen[: purpose.start()], f"for {plain(purpose[1]).removeprefix('our ')}"
-    return Reading(said, "decision", "", slot, plain(chosen), plain(old or dropped))
+        chosen, slot = chosen[: purpose.start()], f"for {key_of(purpose[1]).removeprefix('our ')}"
+    return Reading(said, "decision", "", slot, key_of(chosen), key_of(old or dropped))
 
 
 def _preference(said: str) -> Reading | None:
@@ -236,7 +235,7 @@ def _preference(said: str) -> Reading | None:
         return None
     if not (taste := _TASTE.fullmatch(said)):
         return Reading(said, "preference", USER)
-    liked, rejected = map(plain, _without_rejected(taste["value"]))
+    liked, rejected = map(key_of, _without_rejected(taste["value"]))
     if taste["against"]:
         return Reading(said, "preference", USER, value=f"not {liked}", drops=f"like {liked}")
     return Reading(said, "preference", USER, value=f"like {liked}", drops=f"like {rejected}" * bool(rejected))
@@ -284,7 +283,7 @@ def _fact_in(said: str, slot: str, parts: dict[str, str]) -> Reading | None:
     if (slot == "name" and value.lower() in GROUPS) or (slot == "employer" and _NO_EMPLOYER.match(value)):
         return None
     kind: Kind = "preference" if slot.startswith("favo") else "fact"
-    return Reading(said, kind, subject, slot, plain(exact or value), plain(parts.get("old") or dropped))
+    return Reading(said, kind, subject, slot, key_of(exact or value), key_of(parts.get("old") or dropped))
 
 
 def _without_rejected(value: str) -> tuple[str, str]:

@@ -3,23 +3,8 @@
 Word order and negations count. Who is meant does not: "I prefer tabs" is "The user prefers tabs".
 """
 
-from functools import lru_cache
+from boundmem.language.keys import Words, key_words
 
-from boundmem.store.matching import folded
-
-Words = tuple[str, ...]
-
-_USER = frozenset({"i", "my", "me", "user", "user's", "i'm"})
-_FILLER = _USER | {"a", "an", "the", "do", "does", "now", "currently", "also", "always", "any", "anymore"}
-_SAME = {
-    "am": "is",
-    "are": "is",
-    "has": "have",
-    "don't": "not",
-    "doesn't": "not",
-    "never": "not",
-    "no": "not",
-}
 _LIKING = frozenset({"prefer", "like", "love", "use", "want"})
 # After these comes a value of which there is one at a time.
 _SLOTS = frozenset({
@@ -31,7 +16,6 @@ _ATTRIBUTES = frozenset({
     "email", "employer", "hostname", "ip", "language", "name", "number", "os", "port", "shell", "timezone",
     "url", "version",
 })  # fmt: skip
-_VERBS = _LIKING | {"live", "work", "run", "listen"}
 _ALTERNATIVES = (
     {"tabs", "spaces"}, {"dark", "light"}, {"metric", "imperial"}, {"celsius", "fahrenheit"},
     {"npm", "pnpm", "yarn", "bun"}, {"vim", "neovim", "emacs", "vscode"}, {"bash", "zsh", "fish"},
@@ -39,31 +23,11 @@ _ALTERNATIVES = (
 )  # fmt: skip
 
 
-@lru_cache(maxsize=4096)
-def words(text: str) -> Words:
-    plain = folded(text).casefold().replace("isn't", "is not").replace("no longer", "not")
-    found = (word.strip(".,;:!?()[]\"'`*_§") for word in plain.split())
-    said = (
-        _SAME.get(word, word).removesuffix("'s") for word in found if word.strip("-") and word not in _FILLER
-    )
-    return tuple(_plain_verb(word, is_first=not position) for position, word in enumerate(said))
-
-
-def _plain_verb(word: str, *, is_first: bool) -> str:
-    """Only a verb loses its s: "https" is not "http"."""
-    plain = word.removesuffix("s")
-    return plain if plain in _VERBS or (is_first and len(word) > 3 and not plain.endswith("s")) else word
-
-
-def is_about_user(text: str) -> bool:
-    return next(iter(folded(text).casefold().removeprefix("the ").split()), "") in _USER
-
-
 def contradicts(one: str, other: str, subject: str = "") -> bool:
     """Both are about `subject`, whether they name it or not."""
-    a, b = words(one), words(other)
+    a, b = key_words(one), key_words(other)
     if subject:
-        named = set(words(subject.replace("-", " ")))
+        named = set(key_words(subject.replace("-", " ")))
         a, b = (tuple(word for word in said if word not in named) for said in (a, b))
     if not a or not b or a == b:
         return False

@@ -15,7 +15,7 @@ from boundmem import places
 from boundmem.disk.jsonl import JsonLines
 from boundmem.disk.lock import locked
 from boundmem.errors import storage_errors
-from boundmem.language.naming import Who, is_name, stated_names
+from boundmem.language.names import Who, is_name, stated_names
 from boundmem.logs.erasure import Holds, erase_lines
 from boundmem.logs.turn import Turn
 from boundmem.places import Home

@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, get_args
 
 from boundmem.folder.folder import Folder
-from boundmem.language.statements import contradicts, words
+from boundmem.language.keys import key_words
+from boundmem.language.statements import contradicts
 from boundmem.notes import daily, scratchpad, topics, writing
 from boundmem.notes.files import admitted_lines, inside, is_inside
 from boundmem.notes.lookup import existing_note, find_note, folders_of, names_of, new_note
@@ -90,7 +91,7 @@ class Notebook:
                 return writing.edit_note(draft, name, old, new)
             claim = pick([claims], old, "claim")
             text = writing.swapped(claim.text, old.strip(), new.strip(), name)
-            if words(text) == words(claim.text):
+            if key_words(text) == key_words(claim.text):
                 return writing.edit_note(draft, name, claim.text, text)
             return self._claim(draft, name, given, text, claim.text)
 

@@ -12,7 +12,7 @@ from datetime import date
 from typing import TYPE_CHECKING, Literal
 
 from boundmem.errors import RefusedError
-from boundmem.language.statements import words
+from boundmem.language.keys import key_words
 from boundmem.notes.files import admitted_line, draft_page, put_rearranged
 from boundmem.notes.names import SKILLS, area, stem
 from boundmem.notes.outline import Block, blocks, sections
@@ -98,10 +98,11 @@ def add_claim(
 ) -> Claim:
     """Add a claim, or confirm the one that says the same. `replaces` has ids of claims that it supersedes."""
     text = admitted_line(text, "A claim").replace("<!--", "&lt;!--")
-    if not words(text) or text == _PLACEHOLDER or _is_struck(text):
+    if not key_words(text) or text == _PLACEHOLDER or _is_struck(text):
         raise RefusedError("The claim states nothing. Give a short statement.")
     same = next(
-        (claim for claim in draft_topic(draft, name).current if words(claim.text) == words(text)), None
+        (claim for claim in draft_topic(draft, name).current if key_words(claim.text) == key_words(text)),
+        None,
     )
     new_id = same.id if same else Entry(text).id
     for old_id in replaces:

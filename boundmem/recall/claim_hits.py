@@ -1,156 +1,17 @@
-"""Asking the graph: "what do we know about the NAS?" gives the current claims, and what they replaced.
-
-A query gets every claim of an entity that it names, and any other claim that holds all of its words.
-A claim that is given counts as used, which keeps it from the archive.
-"""
+"""Claims as search hits, for callers that take only hits."""
 
 import re
-from collections.abc import Collection
-from contextlib import suppress
-from datetime import UTC, datetime
 
-import msgspec
-
-from boundmem.claims.graph import Graph, with_graph
-from boundmem.claims.log import ClaimLog
-from boundmem.claims.mentions import topic_mention
-from boundmem.claims.standing import Standing, current_claims
-from boundmem.errors import BoundmemError
+from boundmem.claims.lookup import look_up
 from boundmem.folder.folder import Folder
-from boundmem.language import vocabulary
-from boundmem.language.reading import USER
-from boundmem.language.words import words
-from boundmem.notes.files import read_page
-from boundmem.notes.names import TOPICS, area, slug
-from boundmem.notes.topics import parse_topic
 from boundmem.recall.hits import Hit
 from boundmem.recall.query import ends_of
-from boundmem.store.screen import defused, preview
 
-_MOST_CLAIMS, _MOST_OTHERS, _TEXT_CHARS = 12, 3, 300
-_QUERY_CHARS, _MATCHES, _NAME_WORDS = 400, 60, 4
-_PATIENCE_SECONDS = 5
+_QUERY_CHARS = 400
 _ASKS_WHAT_IS_KNOWN = re.compile(r"(?i)\b(?:known?|remember|tell me|everything) about\b")
-_ASKING = frozenset({"know", "known", "remember", "tell", "everything", "about", "decide", "decided", USER})
-
-
-class Known(msgspec.Struct, frozen=True, omit_defaults=True):
-    """A current claim, screened."""
-
-    about: str
-    text: str
-    date: str
-    confidence: float
-    source: str
-    replaced: tuple[str, ...] = ()
-    contradicts: tuple[str, ...] = ()
-
-    @property
-    def heading(self) -> str:
-        return f"{self.about} · {self.date} · {self.source} · confidence {self.confidence}"
-
-    @property
-    def told(self) -> str:
-        replaced = (f"Replaced: {text}" for text in self.replaced)
-        return " | ".join([self.text, *replaced, *(f"Contradicts: {text}" for text in self.contradicts)])
-
-
-def look_up(folder: Folder, query: str, project: str | None = None) -> list[Known]:
-    """With a project, what belongs to another project's entity is left out."""
-    said = [word.lower() for word in words(ends_of(query, _QUERY_CHARS).encode("utf-8", "replace").decode())]
-    promoted = ClaimLog(folder.home, "promoted").times()
-
-    def work(graph: Graph) -> list[Standing]:
-        graph.follow_checkpoints(_PATIENCE_SECONDS)
-        graph.read_topics()
-        named, keys = _named(graph, said, project), _matching(graph, said)
-        found: list[Standing] = []
-        for entity in dict.fromkeys([*named, *keys]):
-            claims = current_claims(graph.mentions(entity, keys.get(entity, ())), promoted)
-            matching = [claim for claim in claims if _has_key(claim, keys.get(entity, ()))]
-            found += dict.fromkeys(matching + claims) if entity in named else matching
-        return [claim for claim in found if not project or not _is_anothers(claim, project)]
-
-    claims = with_graph(folder, work)[:_MOST_CLAIMS]
-    ClaimLog(folder.home, "used").record({claim.latest.digest for claim in claims})
-    return list(map(_known, claims))
 
 
 def claim_hits(folder: Folder, query: str) -> list[Hit]:
-    """For callers that take only hits: none, unless the query asks what is known about something."""
+    """Return no hits unless the query asks what is known about something."""
     claims = look_up(folder, query) if _ASKS_WHAT_IS_KNOWN.search(ends_of(query, _QUERY_CHARS)) else []
     return [Hit(claim.told, None, claim.confidence, "claim", passage=claim.told) for claim in claims]
-
-
-def update_graph(folder: Folder, patience: float = float("inf")) -> tuple[int, int]:
-    """Catch up, and count the entities and the claims."""
-
-    def work(graph: Graph) -> tuple[int, int]:
-        graph.follow_checkpoints(patience)
-        graph.read_topics()
-        return graph.counts()
-
-    return with_graph(folder, work)
-
-
-def record_reading(folder: Folder, note: str) -> None:
-    """An agent has read a note. If it is a topic, its claims count as used."""
-    with suppress(BoundmemError):
-        if area(note) == TOPICS and (page := read_page(folder, note)):
-            now = datetime.now(UTC)
-            digests = {topic_mention(note, claim, now).digest for claim in parse_topic(note, page).current}
-            ClaimLog(folder.home, "used").record(digests)
-
-
-def _named(graph: Graph, said: list[str], project: str | None) -> list[str]:
-    """The longest names first."""
-    runs = (said[start : start + size] for size in range(_NAME_WORDS, 0, -1) for start in range(len(said)))
-    names = [slug(" ".join(run)) for run in runs if not set(run) <= vocabulary.STOP_WORDS | _ASKING]
-    names += [USER] * vocabulary.has_phrase(said, ("about me", "about the user"))
-    names += [slug(project)] if project and vocabulary.has_phrase(said, ("this project",)) else []
-    return [name for name in dict.fromkeys(names) if graph.has(name)]
-
-
-def _matching(graph: Graph, said: list[str]) -> dict[str, set[str]]:
-    keys: dict[str, set[str]] = {}
-    if terms := [word for word in said if word not in vocabulary.IDLE_WORDS and word not in _ASKING]:
-        for entity, key in graph.holding(terms, _MATCHES):
-            keys.setdefault(entity, set()).add(key)
-    return keys
-
-
-def _has_key(claim: Standing, keys: Collection[str]) -> bool:
-    return any(one.mentions[0].reading.key in keys for one in (claim, *claim.replaced))
-
-
-def _is_anothers(claim: Standing, project: str) -> bool:
-    mention = claim.latest
-    return mention.project != project and mention.entity == slug(mention.project)
-
-
-def _known(claim: Standing) -> Known:
-    mention = claim.noted or claim.latest
-    who = f"said by the {claim.latest.by}" if claim.latest.by in ("user", "agent") else ""
-    often = f" in {claim.sessions} sessions" if claim.sessions > 1 else ""
-    replaced = sorted(claim.replaced, key=lambda old: old.latest.at, reverse=True)
-    return Known(
-        about=_shown(mention.subject),
-        text=_shown(mention.reading.text),
-        date=_day(claim),
-        confidence=claim.confidence,
-        source=_shown(", ".join(filter(None, [who and who + often, mention.note]))),
-        replaced=tuple(map(_dated, replaced[:_MOST_OTHERS])),
-        contradicts=tuple(map(_dated, claim.contradicts[:_MOST_OTHERS])),
-    )
-
-
-def _dated(claim: Standing) -> str:
-    return f"{_shown(claim.latest.reading.text)} ({_day(claim)})"
-
-
-def _day(claim: Standing) -> str:
-    return claim.latest.at.date().isoformat()
-
-
-def _shown(text: str) -> str:
-    return preview(defused(text), _TEXT_CHARS)

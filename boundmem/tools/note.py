@@ -74,7 +74,7 @@ def _note(notebook: Notebook, action: str, type: Type | None, arguments: Argumen
     if action == "list":
         return _paged("notes", (note.line for note in each_summary(notebook, type)), arguments)
     if action == "read":
-        from boundmem.recall.claim_hits import record_reading
+        from boundmem.claims.lookup import record_reading
 
         found = notebook.find(name, type)
         record_reading(notebook.folder, found)

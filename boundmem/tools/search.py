@@ -2,8 +2,8 @@
 
 import msgspec
 
+from boundmem.claims.lookup import look_up
 from boundmem.errors import RefusedError
-from boundmem.recall.claim_hits import look_up
 from boundmem.recall.excerpt import excerpt
 from boundmem.recall.hits import Hit
 from boundmem.recall.modes import MODES

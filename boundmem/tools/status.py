@@ -91,7 +91,7 @@ def _search(folder: Folder) -> Result:
 
 
 def _graph(folder: Folder) -> Result:
-    from boundmem.recall.claim_hits import update_graph
+    from boundmem.claims.lookup import update_graph
 
     entities, claims = update_graph(folder, _PATIENCE_SECONDS)
     return {"entities": entities, "claims": claims}

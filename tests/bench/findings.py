@@ -10,13 +10,13 @@ from pathlib import Path
 
 from boundmem import Memory
 from boundmem.claims.extraction import findings_in
+from boundmem.claims.lookup import update_graph
 from boundmem.curate.checkpoints.schedule import EVERY
 from boundmem.curate.checkpoints.summary import rolled
 from boundmem.folder.folder import Folder
 from boundmem.logs.checkpoints.log import Checkpoint, Checkpoints
 from boundmem.logs.turn import new_turn
 from boundmem.logs.turns import TurnLog
-from boundmem.recall.claim_hits import update_graph
 from tests.support.findings import cases, kinds, relation
 
 ROUNDS = 15

@@ -2,7 +2,8 @@ import shutil
 
 import pytest
 
-from boundmem.recall.claim_hits import claim_hits, look_up
+from boundmem.claims.lookup import look_up
+from boundmem.recall.claim_hits import claim_hits
 from tests.support.basics import run_cli
 from tests.support.findings import converse
 

@@ -4,9 +4,9 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from boundmem.claims.log import ClaimLog
+from boundmem.claims.lookup import look_up
 from boundmem.curate.consolidation import consolidation_items, score
 from boundmem.folder.draft import Draft
-from boundmem.recall.claim_hits import look_up
 
 NAS = "topics/household/nas.md"
 

@@ -13,9 +13,9 @@ from boundmem.claims.extraction import MAX_STEPS
 from boundmem.config import ModelConfig
 from boundmem.curate.model import ask
 from boundmem.curate.prompts import as_data, prompt_text
+from boundmem.language.keys import key_words
 from boundmem.language.own_words import own_words
 from boundmem.language.reading import USER
-from boundmem.language.statements import words
 from boundmem.logs.checkpoints.log import Extract, ExtractKind, Point
 from boundmem.logs.turn import Turn
 from boundmem.notes.outline import one_line
@@ -64,7 +64,7 @@ def _checked(proposed: _Proposed, turn: Turn) -> Extract | None:
     kind = _KINDS.get(proposed.kind.strip().lower())
     text, evidence, subject = map(one_line, (proposed.text, proposed.evidence, proposed.subject or ""))
     steps = tuple(map(one_line, proposed.steps or ())) if kind == "procedure" else ()
-    if not kind or not words(text) or (kind == "procedure" and not 2 <= len(steps) <= MAX_STEPS):
+    if not kind or not key_words(text) or (kind == "procedure" and not 2 <= len(steps) <= MAX_STEPS):
         return None
     if max(map(len, (text, subject, *steps))) > _TEXT_CHARS or objection("\n".join((text, subject, *steps))):
         return None
@@ -94,7 +94,7 @@ def _checked(proposed: _Proposed, turn: Turn) -> Extract | None:
 
 def _bears_out(evidence: str, text: str) -> bool:
     """Two thirds of the words are there, every number and address is, and no "not" came or went."""
-    claimed, said = words(text), words(evidence)
+    claimed, said = key_words(text), key_words(evidence)
     stems = {word[:5] for word in said}
     exact = all(word in said for word in claimed if not word.replace("'", "").replace("-", "").isalpha())
     shared = sum(word[:5] in stems for word in claimed)

@@ -11,7 +11,7 @@ from boundmem.curate.briefing_budget import Line, Offer, within_budget
 from boundmem.curate.checkpoints.summary import SUMMARY_CHARS, standing, within
 from boundmem.errors import BoundmemError
 from boundmem.folder.folder import Folder
-from boundmem.language.reading import plain
+from boundmem.language.keys import key_of
 from boundmem.logs.checkpoints.log import Checkpoint, Checkpoints, Point
 from boundmem.logs.frozen import kept_prompt
 from boundmem.notes.names import slug
@@ -92,5 +92,5 @@ def _claim_line(claim: Standing) -> Line:
     mention = claim.noted or claim.latest
     if mention.entity == slug(mention.project):
         return Line((mention.reading.text,))
-    is_named = mention.entity == "user" or plain(mention.subject) in plain(mention.reading.text)
+    is_named = mention.entity == "user" or key_of(mention.subject) in key_of(mention.reading.text)
     return Line((mention.reading.text,), "" if is_named else mention.subject, mention.subject)

@@ -9,8 +9,9 @@ import re
 from collections.abc import Sequence
 
 from boundmem.claims.extraction import sentences_of
+from boundmem.language.keys import key_of
 from boundmem.language.own_words import own_words
-from boundmem.language.reading import Reading, plain, read_claim
+from boundmem.language.reading import Reading, read_claim
 from boundmem.logs.checkpoints.log import Extract, Point
 from boundmem.logs.turn import Turn
 from boundmem.notes.outline import one_line
@@ -46,7 +47,7 @@ def standing(points: Sequence[Point]) -> list[Point]:
     kept: dict[Point, Reading] = {}
     for point in points:
         old = read_claim(point.text) or Reading(point.text)
-        newer = (new for new in kept.values() if plain(new.subject) == plain(old.subject))
+        newer = (new for new in kept.values() if key_of(new.subject) == key_of(old.subject))
         if not any(new.key == old.key or new.replaces(old) for new in newer):
             kept[point] = old
     return list(kept)

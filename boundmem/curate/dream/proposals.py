@@ -16,7 +16,7 @@ from boundmem.curate.dream.planning import MAX_PROPOSALS, Live, Proposal, make_p
 from boundmem.curate.dream.schedule import SOURCES
 from boundmem.curate.prompts import as_data, entry_rows, prompt_text
 from boundmem.errors import RefusedError
-from boundmem.language.comparison import corrected_sentence, opposes, repeats
+from boundmem.language.compare import corrected_sentence, opposes, repeats
 from boundmem.language.instructions import unfit
 from boundmem.store.entry import Entry, distinct, size
 from boundmem.store.screen import defused, objection, preview

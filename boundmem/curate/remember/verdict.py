@@ -7,7 +7,7 @@ from typing import Literal
 from boundmem.config import ModelConfig
 from boundmem.curate.prompts import as_data, entry_rows, prompt_text
 from boundmem.errors import RefusedError
-from boundmem.language.comparison import corrected_sentence, repeats
+from boundmem.language.compare import corrected_sentence, repeats
 from boundmem.language.instructions import Unfit, store_for, unfit
 from boundmem.store.admission import admit
 from boundmem.store.entry import Entry, Store

@@ -14,7 +14,7 @@ from pathlib import Path
 from boundmem.errors import RefusedError
 from boundmem.folder.draft import Draft, readable_entries
 from boundmem.folder.folder import Folder
-from boundmem.language.statements import words
+from boundmem.language.keys import key_words
 from boundmem.notes.daily import append_log, day_of, read_log
 from boundmem.notes.files import admitted, admitted_line, draft_page
 from boundmem.notes.names import CATEGORIES, SCRATCHPAD, SKILL_FILE, skill_name, slug, stem, topic_name
@@ -132,14 +132,14 @@ def _topic(name: str, page: Page) -> Arrival:
         until = day_of(ended[1]) if (ended := _SUPERSEDED.search(line)) else None
         lines[claim.block.start] = with_provenance(_SUPERSEDED.sub("", line), replace(source, until=until))
     page = page.with_lines(lines)
-    claims = [claim for claim in parse_topic(name, page).claims if words(claim.text)]
+    claims = [claim for claim in parse_topic(name, page).claims if key_words(claim.text)]
 
     def put(draft: Draft) -> int:
         if draft_page(draft, name) is None:
             draft.put(name, page.text)
             return len(claims) or 1
-        here = {words(claim.text) for claim in draft_topic(draft, name).claims}
-        new = [claim for claim in claims if words(claim.text) not in here]
+        here = {key_words(claim.text) for claim in draft_topic(draft, name).claims}
+        new = [claim for claim in claims if key_words(claim.text) not in here]
         for claim in new:
             added = add_claim(draft, name, claim.text, source, claim.kind)
             if claim.superseded:

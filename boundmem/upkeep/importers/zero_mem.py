@@ -15,7 +15,7 @@ import msgspec
 
 from boundmem.errors import RefusedError, storage_errors
 from boundmem.folder.folder import Folder
-from boundmem.language.naming import Who, is_default_name, is_name
+from boundmem.language.names import Who, is_default_name, is_name
 from boundmem.logs.identity import Naming
 from boundmem.logs.injected import is_our_tool
 from boundmem.logs.turn import LABEL_CHARS, Role

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from boundmem.language.comparison import repeats
+from boundmem.language.compare import repeats
 from tests.bench.remember import judged
 from tests.support.basics import cases
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from boundmem.language.naming import is_name, stated_names
+from boundmem.language.names import is_name, stated_names
 
 USER_NAMES = {
     "My name is Ana.": "Ana",

@@ -12,7 +12,7 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import lru_cache
 
-from boundmem.language.gist import CACHED, Gist, statement, stem
+from boundmem.language.gist import CACHED, Gist, gist, stem
 from boundmem.language.sentences import statements
 from boundmem.language.vocabulary import ADDITIVE, LINKS, NEGATIONS, QUALIFIERS, RIVALS, WEAK
 from boundmem.store.format import LIST_ITEM
@@ -30,7 +30,7 @@ _RIVALS = tuple(frozenset(map(stem, rivals)) for rivals in RIVALS)
 def opposes(text: str, entry: str) -> bool:
     """Whether one affirms what the other denies."""
     sentence = corrected_sentence(text, entry)
-    return sentence is not None and statement(sentence).negated != statement(text).negated
+    return sentence is not None and gist(sentence).negated != gist(text).negated
 
 
 def repeats(text: str, entry: str) -> bool:
@@ -71,25 +71,25 @@ def _sentences(text: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=CACHED)
 def _words(text: str) -> frozenset[str]:
-    words = (stem(word) for sentence in _sentences(text) for word in statement(sentence).words)
+    words = (stem(word) for sentence in _sentences(text) for word in gist(sentence).words)
     return frozenset(words) - WEAK
 
 
 def _same(one: str, other: str) -> bool:
-    return statement(one).says_the_same(statement(other))
+    return gist(one).says_the_same(gist(other))
 
 
 def _follows_from(new: str, old: str) -> bool:
     """As "I prefer tabs" does from "I prefer tabs over spaces, because they are smaller"."""
-    main = statement(_without_aside(old))
+    main = gist(_without_aside(old))
     chosen = main.words[: main.words.index("over")] if "over" in main.words[2:-1] else ()
     if main.negated or main.words[:1] not in (("prefer",), ("use",)) or len(main.words) > 2 * len(chosen):
         chosen = ()
-    return any(map(statement(new).says_the_same, (statement(old), main, Gist(chosen))))
+    return any(map(gist(new).says_the_same, (gist(old), main, Gist(chosen))))
 
 
 def _turns_the_rest(sentence: str) -> bool:
-    words = statement(sentence).words
+    words = gist(sentence).words
     heads = sentence.endswith(":") or sentence.startswith("#")
     if heads:
         return not {"preference", "note", "rule", "profile", "habit", "about"} >= set(map(stem, words))
@@ -99,19 +99,19 @@ def _turns_the_rest(sentence: str) -> bool:
 @lru_cache(maxsize=CACHED)
 def _without_aside(sentence: str) -> str:
     main, *asides = _ASIDE.split(sentence, maxsplit=1)
-    words = statement("".join(asides)).words
+    words = gist("".join(asides)).words
     narrows = words and (words[0] in LINKS - {"it"} or not (QUALIFIERS | NEGATIONS).isdisjoint(words))
     return sentence if narrows and " because " not in sentence else main
 
 
 def _corrects(new: str, old: str) -> bool:
-    if _gist(new).isdisjoint(_gist(old)):
+    if _signs(new).isdisjoint(_signs(old)):
         return False
     return any(_at_odds(one, other) for one in _claims(new) for other in _claims(old))
 
 
 @lru_cache(maxsize=CACHED)
-def _gist(sentence: str) -> frozenset[str | int]:
+def _signs(sentence: str) -> frozenset[str | int]:
     """Its words and their sets of rivals: two sentences that share none of these need no closer look."""
     words = set(_claims(sentence)[0].words) - LINKS - NEGATIONS
     return frozenset(
@@ -122,7 +122,7 @@ def _gist(sentence: str) -> frozenset[str | int]:
 @lru_cache(maxsize=CACHED)
 def _claims(sentence: str) -> tuple[Gist, ...]:
     """The sentence with its words stemmed, and what it implies: "use A over B" also says "do not use B"."""
-    forms = dict.fromkeys([statement(sentence), statement(_without_aside(sentence))])
+    forms = dict.fromkeys([gist(sentence), gist(_without_aside(sentence))])
     claims = [replace(form, words=tuple(map(stem, form.words))) for form in forms]
     words = claims[0].words
     if "over" in words[2:-1] and not claims[0].negated:

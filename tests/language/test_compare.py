@@ -1,6 +1,7 @@
 import pytest
 
-from boundmem.language.statements import contradicts, words
+from boundmem.language.keys import key_words
+from boundmem.language.statements import contradicts
 
 
 @pytest.mark.parametrize(
@@ -38,10 +39,13 @@ def test_these_can(one, other):
 
 
 def test_order_and_negation_count_but_the_person_does_not():
-    assert words("I prefer tabs over spaces.") == words("The user prefers tabs over spaces")
-    assert len({words(text) for text in ("Tabs over spaces", "Spaces over tabs", "No tabs over spaces")}) == 3
+    assert key_words("I prefer tabs over spaces.") == key_words("The user prefers tabs over spaces")
+    assert (
+        len({key_words(text) for text in ("Tabs over spaces", "Spaces over tabs", "No tabs over spaces")})
+        == 3
+    )
 
 
 @pytest.mark.parametrize(("one", "other"), [("Uses https", "Uses http"), ("Is set to -18", "Is set to 18")])
 def test_a_small_difference_in_a_value_is_a_difference(one, other):
-    assert words(one) != words(other)
+    assert key_words(one) != key_words(other)
