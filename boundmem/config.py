@@ -1,215 +1,257 @@
-"""The strict loader of config.json. A missing file means defaults; the file is never rewritten.
+"""The settings, and the strict loader of config.json. A missing file means defaults.
 
-Each setting is a field annotated with its rule. The JSON key is the field's name in camel case.
+A setting is a field `Annotated[type, rule, meaning]`; a section is a field `Annotated[type, class]`.
+Its JSON key is the field's name in camel case. `boundmem config` shows whatever is declared here.
 """
 
 import json
 import os
+import re
 import stat
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
 from boundmem.errors import ConfigError
+from boundmem.store.encoding import NotTextError, utf8_text
 
 MAX_BYTES = 64 * 1024
-_NO_CONTROLS = r"^[^\x00-\x1f\x7f-\x9f]+$"
+_MAX_CAUSES = 5
 
 
-class _Rule(NamedTuple):
+class Rule(NamedTuple):
     expected: str
-    # For pydantic's core; or the class of a section.
-    schema: Any
+    accepts: Callable[[Any], object]
 
 
-def _integer(low: int, high: int) -> _Rule:
-    return _Rule(
-        f"an integer from {low:,} to {high:,}", {"type": "int", "ge": low, "le": high, "strict": True}
+def _integer(low: int, high: int) -> Rule:
+    return Rule(f"an integer from {low:,} to {high:,}", lambda n: type(n) is int and low <= n <= high)
+
+
+def _choice(*choices: str) -> Rule:
+    return Rule("one of " + ", ".join(f'"{choice}"' for choice in choices), choices.__contains__)
+
+
+def _matching(expected: str, pattern: str) -> Rule:
+    return Rule(expected, lambda value: _is_text(value) and re.fullmatch(pattern, value))
+
+
+def _is_text(value: object) -> bool:
+    """True for a non-empty string with no control character and no lone surrogate."""
+    return (
+        isinstance(value, str)
+        and bool(value)
+        and not any(c < " " or "\x7f" <= c <= "\x9f" or "\ud800" <= c <= "\udfff" for c in value)
     )
 
 
-def _text(expected: str = "a non-empty string", pattern: str = _NO_CONTROLS) -> _Rule:
-    return _Rule(expected, {"type": "str", "pattern": pattern, "strict": True})
+def _is_path(value: Any) -> bool:
+    return _is_text(value) and os.path.isabs(value)
 
 
-def _choice(*choices: str) -> _Rule:
-    expected = "one of " + ", ".join(f'"{choice}"' for choice in choices)
-    return _Rule(expected, {"type": "literal", "expected": list(choices)})
-
-
-def _section(shape: type) -> _Rule:
-    return _Rule("an object", shape)
-
-
-_FLAG = _Rule("true or false", {"type": "bool", "strict": True})
+_FLAG = Rule("true or false", lambda value: isinstance(value, bool))
+_TEXT = Rule("a non-empty string", _is_text)
+_PATH = Rule("an absolute path with no control characters", _is_path)
+# A list is loaded as a tuple.
+_PATHS = Rule("a list of absolute paths", lambda value: isinstance(value, list) and all(map(_is_path, value)))
 
 
 class CaptureConfig(NamedTuple):
-    enabled: Annotated[bool, _FLAG] = True
-    max_turns: Annotated[int | None, _integer(1, 100_000_000)] = None
-    max_age_days: Annotated[int | None, _integer(1, 100_000)] = None
+    enabled: Annotated[bool, _FLAG, "whether turns are captured"] = True
+    max_turns: Annotated[int | None, _integer(1, 100_000_000), "how many turns to keep; unset keeps all"] = (
+        None
+    )
+    max_age_days: Annotated[int | None, _integer(1, 100_000), "days to keep a turn; unset is for ever"] = None
 
 
 class RecallConfig(NamedTuple):
-    mode: Annotated[Literal["keyword", "semantic", "deep"], _choice("keyword", "semantic", "deep")] = (
-        "keyword"
+    mode: Annotated[
+        Literal["keyword", "semantic", "deep"],
+        _choice("keyword", "semantic", "deep"),
+        "how search ranks: keyword, semantic or deep",
+    ] = "keyword"
+    lines: Annotated[int, _integer(0, 20), "the most recalled lines per turn; 0 turns that off"] = 3
+    line_chars: Annotated[int, _integer(40, 2000), "the most characters in a recalled line"] = 120
+    federate: Annotated[bool, _FLAG, "reach into other projects when this one has nothing"] = False
+    embedding_model: Annotated[str, _TEXT, "the model for semantic search: a hub name or a folder"] = (
+        "Xenova/all-MiniLM-L6-v2"
     )
-    lines: Annotated[int, _integer(0, 20)] = 3
-    line_chars: Annotated[int, _integer(40, 2000)] = 120
-    federate: Annotated[bool, _FLAG] = False
-    embedding_model: Annotated[str, _text()] = "Xenova/all-MiniLM-L6-v2"
-    rerank_model: Annotated[str, _text()] = "cross-encoder/ms-marco-MiniLM-L6-v2"
-    answer_checks: Annotated[bool, _FLAG] = False
+    rerank_model: Annotated[str, _TEXT, "the model for deep search: a hub name or a folder"] = (
+        "cross-encoder/ms-marco-MiniLM-L6-v2"
+    )
+    answer_checks: Annotated[bool, _FLAG, "warn of doubtful answers"] = False
 
 
 class ContextConfig(NamedTuple):
-    budget: Annotated[int, _integer(0, 100_000)] = 8000
+    budget: Annotated[int, _integer(0, 100_000), "characters of notes in the prompt at session start"] = 8000
 
 
 class DreamConfig(NamedTuple):
     promote_to: Annotated[
-        Literal["auto", "system", "append", "snapshot"], _choice("auto", "system", "append", "snapshot")
+        Literal["auto", "system", "append", "snapshot"],
+        _choice("auto", "system", "append", "snapshot"),
+        "where a dream puts rules: auto, system, append or snapshot",
     ] = "auto"
 
 
 class ModelConfig(NamedTuple):
-    base_url: Annotated[str, _text("an http:// or https:// address", r"^https?://[^\x00-\x20\x7f]+$")]
-    name: Annotated[str, _text()]
+    base_url: Annotated[
+        str,
+        _matching("an http:// or https:// address", r"https?://[^ ]+"),
+        "an OpenAI-compatible endpoint, for judgement outside a host",
+    ]
+    name: Annotated[str, _TEXT, "the model to ask at that endpoint"]
     api_key_env: Annotated[
         str | None,
-        _text("the name of an environment variable, not the key itself", r"^[A-Za-z_][A-Za-z0-9_]*$"),
+        _matching("the name of an environment variable, not the key itself", r"[A-Za-z_][A-Za-z0-9_]*"),
+        "the environment variable that holds the endpoint's key",
     ] = None
-    timeout_seconds: Annotated[int, _integer(1, 600)] = 60
+    timeout_seconds: Annotated[int, _integer(1, 600), "how long to wait for the endpoint"] = 60
 
 
 class Config(NamedTuple):
-    directory: Annotated[str | None, _text("a non-empty absolute path with no control characters")] = None
-    memory_char_limit: Annotated[int, _integer(1, 100_000)] = 8800
-    user_char_limit: Annotated[int, _integer(1, 100_000)] = 5500
-    capture: Annotated[CaptureConfig, _section(CaptureConfig)] = CaptureConfig()
-    recall: Annotated[RecallConfig, _section(RecallConfig)] = RecallConfig()
-    context: Annotated[ContextConfig, _section(ContextConfig)] = ContextConfig()
-    dream: Annotated[DreamConfig, _section(DreamConfig)] = DreamConfig()
-    model: Annotated[ModelConfig | None, _section(ModelConfig)] = None
+    directory: Annotated[str | None, _PATH, "the memory directory, which may be synced"] = None
+    memory_char_limit: Annotated[int, _integer(1, 100_000), "the cap of MEMORY.md, in characters"] = 8800
+    user_char_limit: Annotated[int, _integer(1, 100_000), "the cap of USER.md, in characters"] = 5500
+    capture: Annotated[CaptureConfig, CaptureConfig] = CaptureConfig()
+    recall: Annotated[RecallConfig, RecallConfig] = RecallConfig()
+    context: Annotated[ContextConfig, ContextConfig] = ContextConfig()
+    dream: Annotated[DreamConfig, DreamConfig] = DreamConfig()
+    model: Annotated[ModelConfig | None, ModelConfig] = None
 
 
-class _Invalid(Exception):
-    """The cause, before the file's name is put in front of it."""
+class Setting(NamedTuple):
+    # Dotted, such as "recall.lineChars".
+    key: str
+    value: Any
+    default: Any
+    rule: Rule
+    meaning: str
+
+
+class InvalidConfig(Exception):
+    """The cause alone, without the file's name or the way out."""
+
+    def as_error(self, subject: object, way_out: str) -> ConfigError:
+        return ConfigError(f"{subject}: {self}{'' if str(self).endswith('?') else '.'} {way_out}")
 
 
 def load_config(path: Path) -> Config:
     try:
-        data = _read(path)
-        return Config() if data is None else _validate(_parse(data))
-    except _Invalid as cause:
-        stop = "" if str(cause).endswith("?") else "."
-        raise ConfigError(f"{path}: {cause}{stop} Correct it, or delete it to use the defaults.") from None
+        data = read_config(path)
+        return Config() if data is None else validate(parse_config(data))
+    except InvalidConfig as cause:
+        raise cause.as_error(path, "Correct it, or delete it to use the defaults.") from None
 
 
-def _read(path: Path) -> bytes | None:
+def settings_of(values: object, shape: Any = Config, prefix: str = "") -> Iterator[Setting]:
+    """Every setting, in the order declared. Those of an absent section have their defaults."""
+    for key, (name, rule, *meaning) in _fields(shape).items():
+        default = shape._field_defaults.get(name)
+        value = getattr(values, name, default)
+        if isinstance(rule, Rule):
+            yield Setting(prefix + key, value, default, rule, *meaning)
+        else:
+            yield from settings_of(value, rule, f"{prefix}{key}.")
+
+
+def read_config(path: Path) -> bytes | None:
     try:
         if not stat.S_ISREG(path.stat().st_mode):
-            raise _Invalid("it is not a regular file")
+            raise InvalidConfig("it is not a regular file")
         with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
+            return file.read(MAX_BYTES + 1)
     except FileNotFoundError:
         if path.is_symlink():
-            raise _Invalid("it is a link to a file that is missing") from None
+            raise InvalidConfig("it is a link to a file that is missing") from None
         return None
     except OSError as error:
-        raise _Invalid(f"it cannot be read ({error.strerror})") from None
+        raise InvalidConfig(f"it cannot be read ({error.strerror})") from None
+
+
+def parse_config(data: bytes) -> dict[str, Any]:
     if len(data) > MAX_BYTES:
-        raise _Invalid("it is over 64 KiB")
-    return data
-
-
-def _parse(data: bytes) -> dict[str, Any]:
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\0" in data[:2]:
-        raise _Invalid("it is UTF-16, and must be saved as UTF-8")
+        raise InvalidConfig("it is over 64 KiB")
     try:
-        root = json.loads(data.decode("utf-8-sig"), object_pairs_hook=_without_repeats)
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise _Invalid(f"it is not UTF-8 (byte 0x{error.object[error.start]:02X} on line {line})") from None
+        root = json.loads(utf8_text(data), object_pairs_hook=_without_repeats)
+    except NotTextError as error:
+        raise InvalidConfig(str(error)) from None
     except json.JSONDecodeError as error:
-        raise _Invalid(f"malformed JSON at line {error.lineno}, column {error.colno}: {error.msg}") from None
+        where = f"line {error.lineno}, column {error.colno}"
+        raise InvalidConfig(f"malformed JSON at {where}: {error.msg}") from None
     except (RecursionError, ValueError):
-        raise _Invalid("its JSON is nested too deeply, or holds a number that is too long") from None
+        raise InvalidConfig("its JSON is nested too deeply, or holds a number that is too long") from None
     if not isinstance(root, dict):
-        raise _Invalid('the root must be a JSON object, such as {"userCharLimit": 5500}')
+        raise InvalidConfig('the root must be a JSON object, such as {"userCharLimit": 5500}')
     return root
+
+
+def validate(root: dict[str, Any]) -> Config:
+    causes: list[str] = []
+    config: Config = _section(Config, root, "", causes)
+    if causes:
+        raise InvalidConfig("; ".join(causes[:_MAX_CAUSES]))
+    return config
+
+
+def unknown_key(key: str, known: list[str], prefix: str = "") -> str:
+    """Name the key, and suggest the nearest known one."""
+    from difflib import get_close_matches
+
+    by_letters = {name.lower(): name for name in known}
+    close = get_close_matches(key.lower().replace("_", "")[:80], by_letters, n=1, cutoff=0.5)
+    hint = f'did you mean "{by_letters[close[0]]}"?' if close else f"the keys are {', '.join(known)}"
+    return f"unknown key {_shown(prefix + key)}; {hint}"
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for key, value in pairs:
         if key in found:
-            raise _Invalid(f"the key {_shown(key)} is repeated")
+            raise InvalidConfig(f"the key {_shown(key)} is repeated")
         found[key] = value
     return found
 
 
-def _validate(root: dict[str, Any]) -> Config:
-    # pydantic's validation core alone: importing its model layer would triple a hook's start-up.
-    from pydantic_core import SchemaValidator, ValidationError
-
-    try:
-        config: Config = SchemaValidator(_schema(Config)).validate_python(root)
-    except ValidationError as error:
-        raise _Invalid("; ".join(_explain(problem) for problem in error.errors()[:5])) from None
-    if config.directory is not None and not os.path.isabs(config.directory):
-        hint = "; ~ is not expanded, so write it in full" if config.directory.startswith("~") else ""
-        raise _Invalid(f'"directory" must be an absolute path, not {_shown(config.directory)}{hint}')
-    return config
+def _fields(shape: Any) -> dict[str, tuple[Any, ...]]:
+    """Map each JSON key to the field's name and its annotations."""
+    fields = {}
+    for name, annotation in shape.__annotations__.items():
+        first, *rest = name.split("_")
+        fields[first + "".join(map(str.title, rest))] = (name, *annotation.__metadata__)
+    return fields
 
 
-def _key(name: str) -> str:
-    first, *rest = name.split("_")
-    return first + "".join(word.title() for word in rest)
+def _section(shape: Any, given: dict[str, Any], prefix: str, causes: list[str]) -> Any:
+    """Build one section, adding whatever is wrong with it to `causes`."""
+    fields, values = _fields(shape), {}
+    for key, (name, rule, *_) in fields.items():
+        value = given.get(key)
+        if key not in given:
+            if name not in shape._field_defaults:
+                causes.append(f'"{prefix}{key}" is missing, and must be {rule.expected}')
+        elif isinstance(rule, Rule) and rule.accepts(value):
+            values[name] = tuple(value) if isinstance(value, list) else value
+        elif not isinstance(rule, Rule) and isinstance(value, dict):
+            values[name] = _section(rule, value, f"{prefix}{key}.", causes)
+        else:
+            causes.append(_wrong_value(prefix + key, getattr(rule, "expected", "an object"), value))
+    unknown = [key for key in given if key not in fields]
+    causes += [unknown_key(key, list(fields), prefix) for key in unknown[:_MAX_CAUSES]]
+    return None if causes else shape(**values)
 
 
-def _rules(shape: Any) -> dict[str, _Rule]:
-    return {name: annotation.__metadata__[0] for name, annotation in shape.__annotations__.items()}
-
-
-def _schema(shape: Any) -> Any:
-    from pydantic_core import core_schema
-
-    members = {
-        name: core_schema.typed_dict_field(
-            rule.schema if isinstance(rule.schema, dict) else _schema(rule.schema),
-            required=name not in shape._field_defaults,
-            validation_alias=_key(name),
-        )
-        for name, rule in _rules(shape).items()
-    }
-    return core_schema.no_info_after_validator_function(
-        lambda values: shape(**values),
-        core_schema.typed_dict_schema(members, extra_behavior="forbid", strict=True),
+def _wrong_value(key: str, expected: str, value: object) -> str:
+    # A value under "model" may be an API key that was pasted in by mistake, so it is not repeated.
+    if key.startswith("model"):
+        return f'"{key}" must be {expected}'
+    if isinstance(value, list) and expected == _PATHS.expected:
+        value = next(item for item in value if not _is_path(item))
+    has_tilde = "path" in expected and isinstance(value, str) and value.startswith("~")
+    return (
+        f'"{key}" must be {expected}, not {_shown(value)}'
+        + "; ~ is not expanded, so write it in full" * has_tilde
     )
-
-
-def _explain(problem: Any) -> str:
-    location = [str(part) for part in problem["loc"]]
-    settings = {_key(name): rule for name, rule in _rules(Config).items()}
-    if len(location) > 1:
-        settings = {_key(name): rule for name, rule in _rules(settings[location[0]].schema).items()}
-    name = _shown(".".join(location))
-    if not location or location[-1] not in settings:
-        return f"unknown key {name}; {_nearest(location[-1] if location else '', list(settings))}"
-    expected = settings[location[-1]].expected
-    if problem["type"] == "missing":
-        return f"{name} is missing, and must be {expected}"
-    # What stands under "model" may be a key that was pasted in by mistake.
-    found = "" if location[0] == "model" else f", not {_shown(problem['input'])}"
-    return f"{name} must be {expected}{found}"
-
-
-def _nearest(key: str, known: list[str]) -> str:
-    from difflib import get_close_matches
-
-    by_letters = {name.lower(): name for name in known}
-    close = get_close_matches(key.lower().replace("_", "")[:80], by_letters, n=1, cutoff=0.5)
-    return f'did you mean "{by_letters[close[0]]}"?' if close else f"the keys are {', '.join(known)}"
 
 
 def _shown(value: object) -> str:

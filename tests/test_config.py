@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -82,3 +84,12 @@ def test_a_fifo_is_refused_without_waiting(path):
     os.mkfifo(path)
     with pytest.raises(ConfigError, match="not a regular file"):
         load_config(path)
+
+
+def test_a_file_loads_no_more_modules_than_the_defaults(path):
+    script = (
+        "import pathlib, sys; from boundmem.config import load_config; before = set(sys.modules);"
+        "load_config(pathlib.Path(sys.argv[1])); print(sorted(set(sys.modules) - before))"
+    )
+    path.write_bytes(b"\xef\xbb\xbf" + (ROOT / "config.example.json").read_bytes())
+    assert subprocess.check_output([sys.executable, "-c", script, path], text=True) == "[]\n"

@@ -34,6 +34,9 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "remember": ("remember:remember", "save an instruction, unless it is known or unfit"),
         "dream": ("dream:dream", "promote lasting instructions to rules, merge and archive"),
     },
+    "settings": {
+        "config": ("config:config", "show the settings, or change one"),
+    },
     "folder": {
         "init": ("init:init", "create or join a synced memory directory"),
         "doctor": ("doctor:doctor", "check everything, and make the safe repairs"),

@@ -13,11 +13,11 @@ from boundmem.hosts.hooks.parts import parts_needed
 from boundmem.hosts.hooks.settings import handler, hooks_file
 from boundmem.hosts.installing import Health, InstallPlan
 from boundmem.hosts.mcp.settings import json_file
-from boundmem.hosts.settings import json_text
 from boundmem.hosts.settings.file import SettingsFile
 from boundmem.hosts.settings.launch import launch
 from boundmem.hosts.settings.plans import health, plan_adding, plan_removing
 from boundmem.places import Home
+from boundmem.store import json_text
 
 _HOST = "claude-code"
 # Our instructions, the memory check, the frames and the warnings.

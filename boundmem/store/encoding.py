@@ -1,31 +1,29 @@
-"""Bytes to text and back, without losing one.
+"""The one place where a file's bytes become text.
 
-We read UTF-8, with or without a BOM, and UTF-16 with a BOM, and write a file back as it came.
-Anything else is carried byte for byte, so that the history can hold it, and is never guessed at.
+A file is UTF-8, or UTF-16 if its BOM says so, and is written back as it came. No other encoding is
+guessed at: such a file is carried byte for byte, so that the history can hold it, until the person
+names its encoding.
 """
 
 import hashlib
-from contextlib import suppress
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from typing import Literal, NamedTuple
 
 Encoding = Literal["utf-8", "utf-8-bom", "utf-16-le-bom", "utf-16-be-bom", "bytes"]
 
+# Each encoding's BOM and codec. The first whose BOM a file starts with is the file's.
 _CODECS: dict[Encoding, tuple[bytes, str]] = {
-    "utf-8-bom": (b"\xef\xbb\xbf", "utf-8"),
-    "utf-16-le-bom": (b"\xff\xfe", "utf-16-le"),
-    "utf-16-be-bom": (b"\xfe\xff", "utf-16-be"),
+    "utf-8-bom": (BOM_UTF8, "utf-8"),
+    "utf-16-le-bom": (BOM_UTF16_LE, "utf-16-le"),
+    "utf-16-be-bom": (BOM_UTF16_BE, "utf-16-be"),
     "utf-8": (b"", "utf-8"),
     "bytes": (b"", "latin-1"),
 }
-# How a delimiter line is spelt gives a legacy encoding away.
-_BY_DELIMITER = {
-    b"\xa4": ("Mac Roman", "mac_roman"),
-    b"\xf5": ("DOS code page 850", "cp850"),
-    b"\x81\x98": ("Shift JIS", "cp932"),
-    b"\xa1\xec": ("GBK", "gbk"),
-    b"\xa1\xb1": ("Big5", "cp950"),
-    b"\xa1\xd7": ("EUC-KR", "cp949"),
-}
+_UTF16_BOMS = (BOM_UTF16_LE, BOM_UTF16_BE)
+
+
+class NotTextError(ValueError):
+    """Its message is the cause, such as "it is not UTF-8 (byte 0xE9 on line 1)"."""
 
 
 class Content(NamedTuple):
@@ -34,17 +32,39 @@ class Content(NamedTuple):
     text: str
     encoding: Encoding = "utf-8"
 
+    @property
+    def is_text(self) -> bool:
+        return self.encoding != "bytes" and "\0" not in self.text
+
     def encode(self) -> bytes:
-        mark, codec = _CODECS[self.encoding]
-        return mark + self.text.encode(codec)
+        bom, codec = _CODECS[self.encoding]
+        return bom + self.text.encode(codec)
 
 
 def decode(data: bytes) -> Content:
-    for encoding, (mark, codec) in _CODECS.items():
-        if data.startswith(mark):
-            with suppress(UnicodeDecodeError):
-                return Content(data[len(mark) :].decode(codec), encoding)
-    raise AssertionError("latin-1 decodes any bytes")
+    """Never fails, and `encode` gives the same bytes back."""
+    encoding = next(name for name, (bom, _) in _CODECS.items() if data.startswith(bom))
+    bom, codec = _CODECS[encoding]
+    try:
+        return Content(data[len(bom) :].decode(codec), encoding)
+    except UnicodeDecodeError:
+        return Content(data.decode("latin-1"), "bytes")
+
+
+def as_utf8(data: bytes) -> bytes:
+    """Prepare bytes for a JSON parser: drop the BOM, and convert UTF-16. The parser reports bad bytes."""
+    if data.startswith(_UTF16_BOMS):
+        return data.decode("utf-16", "replace").encode()
+    return data.removeprefix(BOM_UTF8)
+
+
+def utf8_text(data: bytes) -> str:
+    """Decode a file whose format allows only UTF-8, with or without a BOM."""
+    if data.startswith(_UTF16_BOMS):
+        raise NotTextError("it is UTF-16, not UTF-8")
+    if not (content := decode(data)).is_text:
+        raise NotTextError(f"it {why_not_text(content)}")
+    return content.text
 
 
 def digest(content: Content | None) -> str | None:
@@ -52,45 +72,36 @@ def digest(content: Content | None) -> str | None:
 
 
 def encoding_problem(name: str, content: Content) -> str | None:
-    """Why the content is not text that we can trust, and the way out."""
-    if content.encoding != "bytes" and "\0" not in content.text:
+    """Return the message for a file of the memory directory that is not text, or None if it is."""
+    if content.is_text:
         return None
-    cause, codec = _diagnose(content)
-    if codec is None:
-        way_out = (
-            "Drop them with: boundmem doctor --fix --encoding utf-8. `boundmem history` has earlier versions."
-        )
-    else:
-        way_out = f"Convert it with: boundmem doctor --fix --encoding {codec}"
-    return f"{name} {cause}. Nothing was changed.\n{way_out}"
-
-
-def _diagnose(content: Content) -> tuple[str, str | None]:
     data = content.encode()
-    if data.startswith((b"\xff\xfe\0\0", b"\0\0\xfe\xff")):
-        return "is not UTF-8 (it looks like UTF-32)", "utf-32"
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return "is damaged UTF-16 (it is cut short, or holds NUL characters)", "utf-16"
-    even, odd = data[::2].count(0), data[1::2].count(0)
-    if max(even, odd) > max(4 * min(even, odd), 1):
-        return (
-            "is not UTF-8 (its NUL bytes look like UTF-16 without a BOM)",
-            f"utf-16-{'le' if odd > even else 'be'}",
+    if data.startswith(_UTF16_BOMS):
+        example = "utf-16 (or utf-32)"
+    else:
+        example = (
+            "utf-16-le (after a crash, --encoding utf-8 drops the NUL bytes)" if b"\0" in data else "cp1252"
         )
+    return (
+        f"{name} {why_not_text(content)}. Nothing was changed.\n"
+        f"Convert it by naming its encoding, such as: boundmem doctor --fix --encoding {example}"
+    )
+
+
+def why_not_text(content: Content) -> str:
+    """Return the cause as a predicate, such as "is not UTF-8 (byte 0xE9 on line 1)"."""
+    data = content.encode()
+    if data.startswith(_UTF16_BOMS):
+        return "has the BOM of UTF-16, but is cut short, damaged or UTF-32"
+    if b"\0" in data:
+        line = data.count(b"\n", 0, data.index(0)) + 1
+        return (
+            f"is not UTF-8: it holds NUL bytes (from line {line}), as after a crash or in UTF-16 with no BOM"
+        )
+    start = 0
     try:
         data.decode("utf-8")
     except UnicodeDecodeError as error:
-        label, codec = _legacy_encoding(data)
-        line = data.count(b"\n", 0, error.start) + 1
-        return f"is not UTF-8 (byte 0x{data[error.start]:02X} on line {line}; it looks like {label})", codec
-    line = data.count(b"\n", 0, data.index(0)) + 1
-    return f"holds NUL bytes (from line {line}), as a crash or a broken sync leaves in UTF-8 text", None
-
-
-def _legacy_encoding(data: bytes) -> tuple[str, str]:
-    for line in data.splitlines():
-        if line.strip() in _BY_DELIMITER:
-            return _BY_DELIMITER[line.strip()]
-    if sum(byte >= 0xC0 for byte in data[:4000]) > len(data[:4000]) / 2:
-        return "Windows-1251", "cp1251"
-    return "Windows-1252", "cp1252"
+        start = error.start
+    line = data.count(b"\n", 0, start) + 1
+    return f"is not UTF-8 (byte 0x{data[start]:02X} on line {line})"

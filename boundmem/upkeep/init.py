@@ -17,6 +17,7 @@ from boundmem.folder.folder import Folder
 from boundmem.folder.history import History
 from boundmem.folder.removals import JOIN, Removals
 from boundmem.folder.seal.signs import MARKER
+from boundmem.places import Home
 from boundmem.store.copies import as_copy, is_ours
 from boundmem.store.encoding import decode
 from boundmem.store.entry import STORE_OF_FILE
@@ -42,7 +43,7 @@ class Joined:
 
 def join(folder: Folder, author: str, path: str | None = None) -> Joined:
     home = folder.home
-    directory = folder.directory if path is None else _checked(folder, path)
+    directory = folder.directory if path is None else checked_directory(home, path)
     moving = os.path.realpath(directory) != os.path.realpath(folder.directory)
     target = _folder_at(folder, directory) if moving else folder
     source = folder if moving else _left_behind(folder)
@@ -73,13 +74,13 @@ def join(folder: Folder, author: str, path: str | None = None) -> Joined:
     return Joined(directory, created, found, origin, files, wrote_config, config_line, notices)
 
 
-def _checked(folder: Folder, path: str) -> Path:
+def checked_directory(home: Home, path: str) -> Path:
     if not path.strip() or any(
         ord(each) < 32 or 127 <= ord(each) < 160 or "\ud800" <= each <= "\udfff" for each in path
     ):
         raise RefusedError("The directory must be a non-empty UTF-8 path with no control characters.")
     directory = Path(os.path.abspath(os.path.expanduser(path)))
-    if os.path.realpath(directory) == os.path.realpath(folder.home.root):
+    if os.path.realpath(directory) == os.path.realpath(home.root):
         raise RefusedError(f"{directory} is the home, which must never be synced. Choose another folder.")
     return directory
 

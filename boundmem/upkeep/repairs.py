@@ -8,7 +8,7 @@ from boundmem.errors import RefusedError
 from boundmem.folder.draft import Draft
 from boundmem.folder.folder import Folder
 from boundmem.folder.history import Revision
-from boundmem.store.encoding import Content, encoding_problem
+from boundmem.store.encoding import Content
 from boundmem.store.entry import Entry
 from boundmem.store.format import LIST_ITEM, parse, render
 
@@ -26,11 +26,11 @@ def known_encoding(name: str) -> str:
 def convert(folder: Folder, author: str, name: str, encoding: str) -> Revision | None:
     def change(draft: Draft) -> None:
         content = draft.content(name)
-        if content and (problem := encoding_problem(name, content)):
-            text = _decoded(content.encode(), encoding, looks_wide="UTF-16" in problem or "UTF-32" in problem)
+        if content and not content.is_text:
+            text = _decoded(content.encode(), encoding)
             if text is None:
                 raise RefusedError(f"{name} cannot be read as {encoding}, so it was not converted.")
-            draft.put_verbatim(name, Content(text.replace("\0", "").removeprefix("\ufeff")))
+            draft.put_verbatim(name, Content(text.replace("\0", "")))
 
     return folder.commit(author, f"convert from {encoding}", change).revision
 
@@ -62,13 +62,19 @@ def list_entries(text: str) -> list[Entry]:
     return [Entry(each) for each in texts if each]
 
 
-def _decoded(data: bytes, encoding: str, *, looks_wide: bool) -> str | None:
-    """Nearly any bytes decode as UTF-16 or as a code page, so the wrong kind has to be refused beforehand."""
+def _decoded(data: bytes, encoding: str) -> str | None:
+    """Return None if the named encoding cannot be right. Nearly any bytes decode, so that is checked too."""
     with suppress(UnicodeError):
         if encoding.startswith(("utf-16", "utf-32")):
-            partly_utf8 = "\n§".encode() in data
-            return data[: len(data) // 2 * 2].decode(encoding) if looks_wide and not partly_utf8 else None
-        if encoding == "utf-8" or not looks_wide:
+            text = data[: len(data) // 2 * 2].decode(encoding)
+            keeps_lines = b"\n" not in data or "\n" in text
+            return (
+                text.lstrip("\ufeff")
+                if b"\0" in data and keeps_lines and "\n§".encode() not in data
+                else None
+            )
+        # A crash leaves NUL bytes at the end. Elsewhere they rule out a code page.
+        if encoding == "utf-8" or b"\0" not in data.rstrip(b"\0"):
             return "".join(_decoded_line(line, encoding) for line in data.splitlines(keepends=True))
     return None
 
@@ -76,6 +82,6 @@ def _decoded(data: bytes, encoding: str, *, looks_wide: bool) -> str | None:
 def _decoded_line(line: bytes, encoding: str) -> str:
     # Another program may have appended to a file that was UTF-8 until then.
     try:
-        return line.decode("utf-8")
+        return line.decode("utf-8-sig")
     except UnicodeDecodeError:
         return line.decode(encoding)

@@ -49,12 +49,20 @@ def test_shared_case(case, memory, path):
 
 
 @pytest.mark.parametrize(
-    "codec", ["cp1252", "mac_roman", "cp932", "gbk", "cp1251", "utf-16-le", "utf-16-be", "utf-32"]
+    ("codec", "cause"),
+    [
+        ("cp1252", "byte 0xA7 on line 2"),
+        ("mac_roman", "byte 0xA4 on line 2"),
+        ("cp932", "byte 0x81 on line 2"),
+        ("utf-16-le", "UTF-16 with no BOM"),
+        ("utf-16-be", "UTF-16 with no BOM"),
+        ("utf-32", "UTF-32"),
+    ],
 )
-def test_the_likely_encoding_is_named(codec, memory, path):
-    word = "Любит зелёный чай" if codec == "cp1251" else "Likes tea"
-    path.write_bytes(f"{word}\n§\n{word}!\n".encode(codec))
-    assert_blocked(memory, f"doctor --fix --encoding {codec}")
+def test_another_encoding_is_not_guessed_at_and_the_cause_is_named(codec, cause, memory, path):
+    path.write_bytes("Likes tea\n§\nLikes coffee\n".encode(codec))
+    assert_blocked(memory, cause)
+    assert_blocked(memory, "doctor --fix --encoding")
 
 
 def test_one_unreadable_store_leaves_the_other_working(memory, path):

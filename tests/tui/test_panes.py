@@ -79,7 +79,7 @@ async def test_findings_are_fixed_from_the_health_pane(home, memory):
     (home.default_directory / "USER.md").write_bytes("- Likes café\n- Likes tea\n".encode("cp1252"))
     async with inspecting(home) as tui:
         await tui.press("5")
-        await tui.sees("Windows-1252")
+        await tui.sees("is not UTF-8")
         await tui.press("f", "enter")
         await tui.sees("delimiter")
         await tui.press("f")

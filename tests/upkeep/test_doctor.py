@@ -32,7 +32,7 @@ def test_a_new_home_is_well_and_no_store_is_created(home):
 @pytest.mark.parametrize(
     ("harm", "check", "cause", "fix"),
     [
-        (lambda d: d.save("USER.md", "Café", "cp1252"), "encoding", "Windows-1252", "--encoding cp1252"),
+        (lambda d: d.save("USER.md", "Café", "cp1252"), "encoding", "0xE9 on line 1", "--encoding cp1252"),
         (lambda d: d.save("topics/a.md", "Tea\0\0"), "encoding", "topics/a.md", "--encoding utf-8"),
         (lambda d: d.save("USER.md", "x" * 81), "cap", "over its cap", "boundmem archive"),
         (lambda d: d.save("USER.md", fake_secret()), "screen", "a secret", "boundmem forget"),
@@ -114,7 +114,13 @@ def test_converting_is_a_revision_that_undo_takes_back_byte_for_byte(device, dat
 
 @pytest.mark.parametrize(
     ("saved", "claimed"),
-    [("cp1252", "utf-16"), ("utf-16-le", "cp1252"), ("cp1252", "utf-8"), ("cp1252", "rot13")],
+    [
+        ("cp1252", "utf-16"),
+        ("utf-16-le", "cp1252"),
+        ("utf-16-le", "utf-16-be"),
+        ("cp1252", "utf-8"),
+        ("cp1252", "rot13"),
+    ],
 )
 def test_an_encoding_that_cannot_be_right_converts_nothing(device, saved, claimed):
     device.save("USER.md", store_text("Café", "Teas"), saved)

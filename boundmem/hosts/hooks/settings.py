@@ -12,9 +12,9 @@ from typing import Any
 
 from boundmem.hosts.hooks.events import EVENTS
 from boundmem.hosts.installing import boundmem_command
-from boundmem.hosts.settings import json_text
 from boundmem.hosts.settings.file import SettingsFile
 from boundmem.places import Home
+from boundmem.store import json_text
 
 Handler = dict[str, Any]
 

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from boundmem.hosts.installing import boundmem_command
-from boundmem.hosts.settings import json_text
 from boundmem.hosts.settings.file import SettingsFile
 from boundmem.hosts.settings.launch import Launch
+from boundmem.store import json_text
 
 NAME = "boundmem"
 _JSON_PATH = ("mcpServers", NAME)

@@ -14,8 +14,8 @@ from typing import TypeVar
 from boundmem.errors import RefusedError
 from boundmem.hosts.installing import FileChange, backups_of, changes_to, read_host_file
 from boundmem.places import Home
+from boundmem.store.encoding import decode, utf8_text
 
-_BOM = "\ufeff"
 Edit = Callable[[str], str]
 Value = TypeVar("Value")
 
@@ -54,13 +54,14 @@ class SettingsFile:
 
     def read(self, parse: Callable[[str], Value]) -> Value:
         with self._refusing():
-            return parse(_unpacked(read_host_file(self.path))[1])
+            return parse(_unpacked(read_host_file(self.path))[0])
 
     def _edited(self, data: bytes | None, edit: Edit) -> bytes | None:
         with self._refusing():
-            mark, before, line_end = _unpacked(data)
+            before, line_end = _unpacked(data)
             after = edit(before)
-            return data if after == before else (mark + after.replace("\n", line_end)).encode()
+            content = decode(data or b"")._replace(text=after.replace("\n", line_end))
+            return data if after == before else content.encode()
 
     @contextmanager
     def _refusing(self) -> Iterator[None]:
@@ -74,8 +75,8 @@ class SettingsFile:
             ) from None
 
 
-def _unpacked(data: bytes | None) -> tuple[str, str, str]:
-    """The BOM, the text with plain line ends, and the line end. Mixed ones are left as they are."""
-    text = (data or b"").decode("utf-8")
+def _unpacked(data: bytes | None) -> tuple[str, str]:
+    """Return the text with LF line ends, and the file's line end. Mixed ones are left as they are."""
+    text = utf8_text(data or b"")
     line_end = "\r\n" if text.count("\r\n") == text.count("\n") > 0 else "\n"
-    return _BOM * text.startswith(_BOM), text.removeprefix(_BOM).replace(line_end, "\n"), line_end
+    return text.replace(line_end, "\n"), line_end

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from boundmem.hosts.settings.json_text import delete, put, read
+from boundmem.store.json_text import delete, put, read
 
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text('a"\\{}[],: é\n', max_size=5),
