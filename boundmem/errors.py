@@ -28,14 +28,19 @@ class NotDownloadedError(LocalModelError):
     """A model of the Hub is not on this device yet."""
 
 
+class FileHeldError(PermissionError):
+    """A file cannot be renamed or replaced, because another program has it open."""
+
+
 @contextmanager
-def storage_errors(doing: str) -> Iterator[None]:
+def storage_errors(doing: str, outcome: str = "What was saved before is intact.") -> Iterator[None]:
     """Turn an OSError into a StorageError that starts "Could not <doing>"."""
     try:
         yield
     except OSError as error:
         where = f" ({error.filename})" if error.filename else ""
+        is_held = isinstance(error, FileHeldError)
+        advice = "Close it" if is_held else "Check the free space and the permissions"
         raise StorageError(
-            f"Could not {doing}: {error.strerror or error}{where}. Nothing was lost. "
-            "Check the free space and the permissions there, then try again."
+            f"Could not {doing}: {error.strerror or error}{where}. {outcome} {advice} there, then try again."
         ) from error

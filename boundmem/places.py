@@ -49,7 +49,11 @@ PENDING = Place("logs/pending.jsonl", _HOME_LOCK, holds_text=True, export="expor
 SHORTENED = Place("logs/shortened.jsonl", _HOME_LOCK, holds_text=True, export="of this device")
 FORGOTTEN = Place("logs/forgotten.jsonl", _HOME_LOCK, export="exported")
 TURNS = Place("logs/turns.jsonl", "logs/turns.lock", holds_text=True, export="exported")
-TURN_TALLY = Place("logs/turns.tally", TURNS.lock)
+TURN_TALLY = Place("logs/turns.tally", "logs/turns.tally.lock")
+TURN_CLOCK = Place("logs/turns.clock")
+IMPORT_LOCK = Place("logs/turns.import.lock")
+# Folders of records that found their log's lock busy. They are read and erased as part of that log.
+WAITING = Place("logs/*.waiting", holds_text=True, export="exported")
 NAMES = Place("logs/identity.jsonl", "logs/identity.lock", holds_text=True, export="exported")
 PROJECTS = Place("logs/projects.jsonl", "logs/projects.lock", holds_text=True, export="of this device")
 OBSERVATIONS = Place("logs/observations.jsonl", "logs/observations.lock", holds_text=True, export="exported")

@@ -14,7 +14,7 @@ from math import inf
 import msgspec
 
 from boundmem.claims.mentions import Mention, found_mentions, topic_mention
-from boundmem.disk.jsonl import JsonLines
+from boundmem.disk.jsonl import Cursor, Erased, JsonLines
 from boundmem.disk.sqlite import Schema, Value, with_database, writing
 from boundmem.errors import BoundmemError
 from boundmem.folder.folder import Folder
@@ -121,9 +121,11 @@ class Graph:
             if inode != str(facts.st_ino) or offset > lines.size():
                 self._drop(name)
                 offset = 0
-            records = list(islice(lines.since(offset), _CHUNK))
-            self._add(name, (mention for record, _ in records for mention, _ in found_mentions(record)))
-            self._keep(name, str(facts.st_ino), records[-1][1] if records else offset)
+            with lines.follow(Cursor()) as news:
+                records = list(islice(news.read(offset), _CHUNK))
+            checkpoints = (record for record, _ in records if not isinstance(record, Erased))
+            self._add(name, (mention for record in checkpoints for mention, _ in found_mentions(record)))
+            self._keep(name, str(facts.st_ino), records[-1][1].end if records else offset)
         return len(records) == _CHUNK
 
     def _read_topic(self, name: str, now: str | None) -> None:

@@ -13,7 +13,6 @@ import msgspec
 
 from boundmem import places
 from boundmem.disk.jsonl import JsonLines
-from boundmem.disk.lock import locked
 from boundmem.errors import StorageError
 from boundmem.places import Home
 
@@ -26,15 +25,15 @@ class _Record(msgspec.Struct, frozen=True):
 
 class ClaimLog:
     def __init__(self, home: Home, event: Literal["promoted", "used"]) -> None:
-        self._lines = JsonLines(home.path(places.CLAIM_EVENTS, event), _Record)
-        self._lock = home.lock(places.CLAIM_EVENTS)
+        self._lines = JsonLines(
+            home.path(places.CLAIM_EVENTS, event), _Record, home.lock(places.CLAIM_EVENTS)
+        )
 
     def record(self, digests: Collection[str], at: datetime | None = None) -> None:
         # A home that cannot be written must not fail a search.
         with suppress(OSError, StorageError):
             if digests:
-                with locked(self._lock):
-                    self._lines.append([_Record(1, at or datetime.now(UTC), sorted(digests))], durable=False)
+                self._lines.append([_Record(1, at or datetime.now(UTC), sorted(digests))], durable=False)
 
     def times(self) -> dict[str, list[datetime]]:
         found = defaultdict(list)

@@ -3,18 +3,24 @@
 A write goes through a symlink and keeps the file's mode. New files are 0600, new folders 0700.
 """
 
+import errno
 import os
 import stat
 import sys
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+
+from boundmem.errors import FileHeldError
 
 TEMP_SUFFIX = ".boundmem-tmp"
 BINARY = getattr(os, "O_BINARY", 0)
 # On Windows a sync client or a virus scanner holds a file open for a moment, and the rename fails.
 _RENAME_PAUSES = (0.01, 0.05, 0.1, 0.3, 0.5, 1.0) if sys.platform == "win32" else ()
+# On macOS, fsync may leave the data in the drive's cache. This is fcntl.F_FULLFSYNC, which does not.
+_FULL_SYNC = 51 if sys.platform == "darwin" else None
 
 
 class Staged(NamedTuple):
@@ -24,19 +30,43 @@ class Staged(NamedTuple):
     target: Path
 
     def publish(self) -> None:
-        for pause in _RENAME_PAUSES:
-            try:
-                return os.replace(self.temp, self.target)
-            except PermissionError:
-                time.sleep(pause)
-        return os.replace(self.temp, self.target)
+        rename(self.temp, self.target)
 
     def discard(self) -> None:
         with suppress(OSError):
             self.temp.unlink()
 
 
-def stage(path: Path, data: bytes, *, durable: bool = True) -> Staged:
+def rename(source: Path, target: Path) -> None:
+    """Rename a file or folder over `target`. On Windows, wait about two seconds for a program to let go."""
+    for pause in _RENAME_PAUSES:
+        try:
+            return os.replace(source, target)
+        except PermissionError:
+            time.sleep(pause)
+    try:
+        return os.replace(source, target)
+    except PermissionError as error:
+        held = target if target.exists() else source
+        if not _RENAME_PAUSES or not os.access(held, os.W_OK):
+            raise
+        cause = "another program, such as an editor, a sync client or a virus scanner, holds the file open"
+        raise FileHeldError(errno.EACCES, cause, os.fspath(held)) from error
+
+
+def sync(descriptor: int) -> None:
+    """Flush an open file to the drive."""
+    if _FULL_SYNC is not None:
+        import fcntl
+
+        # Not every file system supports it.
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, _FULL_SYNC)
+            return
+    os.fsync(descriptor)
+
+
+def stage(path: Path, data: bytes | Iterable[bytes], *, durable: bool = True) -> Staged:
     target = _behind_link(path)
     temp = target.with_name(f"{_temp_prefix(target)}{os.urandom(4).hex()}{TEMP_SUFFIX}")
     staged = Staged(temp, target)
@@ -45,9 +75,10 @@ def stage(path: Path, data: bytes, *, durable: bool = True) -> Staged:
         try:
             with suppress(FileNotFoundError, PermissionError):
                 os.chmod(temp, stat.S_IMODE(target.stat().st_mode))
-            write_all(descriptor, data)
+            for part in [data] if isinstance(data, bytes) else data:
+                write_all(descriptor, part)
             if durable:
-                os.fsync(descriptor)
+                sync(descriptor)
         finally:
             os.close(descriptor)
     except BaseException:
@@ -121,7 +152,7 @@ def sync_directory(path: Path) -> None:
     with suppress(OSError):
         descriptor = os.open(path, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            sync(descriptor)
         finally:
             os.close(descriptor)
 

@@ -14,9 +14,13 @@ from boundmem.errors import StorageError
 TIMEOUT_SECONDS = 10.0
 
 
+class LockedError(StorageError):
+    """A lock was not free in time."""
+
+
 @contextmanager
 def locked(path: Path, timeout: float | None = None) -> Iterator[BinaryIO]:
-    """Hold the lock on `path`, and give the open lock file. It is not re-entrant."""
+    """Hold the lock on `path`, and yield the open lock file. It is not re-entrant."""
     with open(open_private(path, os.O_RDWR), "r+b", buffering=0) as file:
         if not _take_if_free(file):
             _wait_for(file, path, TIMEOUT_SECONDS if timeout is None else timeout)
@@ -35,9 +39,9 @@ def _wait_for(file: BinaryIO, path: Path, timeout: float) -> None:
             return portalocker.lock(file, portalocker.LOCK_EX | portalocker.LOCK_NB)
         except portalocker.AlreadyLocked:
             if time.monotonic() >= deadline:
-                raise StorageError(
+                raise LockedError(
                     f"Another boundmem process has held the lock {path} for over {timeout:g} seconds. "
-                    "Nothing was changed. Try again, or end that process; the lock goes with it."
+                    "This step changed nothing. Try again, or end that process; the lock goes with it."
                 ) from None
             time.sleep(0.002)
         except portalocker.LockException as error:

@@ -13,14 +13,14 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from boundmem import places
-from boundmem.disk.atomic import open_private
+from boundmem.disk.atomic import open_private, rename
 from boundmem.errors import StorageError, storage_errors
 from boundmem.places import Home
 
 Value = TypeVar("Value")
 
 # Raise it with any change to the tables, or to how a text becomes words and traits.
-VERSION = 11
+VERSION = 12
 _TEXT_TABLES = {
     "state": "TABLE state (key TEXT PRIMARY KEY, value) WITHOUT ROWID",
     "projects": "TABLE projects (number INTEGER PRIMARY KEY, name TEXT UNIQUE, passages INTEGER DEFAULT 0)",
@@ -31,7 +31,7 @@ _TEXT_TABLES = {
         name TEXT PRIMARY KEY, stamp TEXT, changed INTEGER, retry INTEGER, problem TEXT) WITHOUT ROWID""",
     "passages": """TABLE passages (
         kind TEXT, text TEXT, key TEXT, piece INTEGER, role TEXT, speaker TEXT, at TEXT, ref TEXT,
-        log_end INTEGER, expires REAL, address INTEGER UNIQUE, day INTEGER, length INTEGER, traits INTEGER,
+        expires REAL, address INTEGER UNIQUE, day INTEGER, length INTEGER, traits INTEGER,
         digest INTEGER, serial INTEGER PRIMARY KEY AUTOINCREMENT)""",
     "words": """VIRTUAL TABLE words USING fts5 (told, asked, columnsize = 0,
         tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* M*'")""",
@@ -40,7 +40,7 @@ _INDEXES = (
     "INDEX by_change ON files (changed)",
     "INDEX by_day ON passages (day, address)",
     "INDEX by_digest ON passages (digest)",
-    "INDEX by_log_end ON passages (log_end)",
+    "INDEX by_key ON passages (key)",
 )
 _VECTORS = (
     "TABLE IF NOT EXISTS vectors (digest INTEGER PRIMARY KEY, model INTEGER, vector BLOB)",
@@ -52,10 +52,18 @@ _VECTORS = (
 _BUSY = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL)
 _OUT_OF_REACH = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY)
 _ATTEMPTS = 4
+_STALLED = (
+    "Another process holds the search index and is not getting on; it may be stopped. "
+    "Resume or end it, or run: boundmem index rebuild"
+)
 
 
 class BusyError(StorageError):
     """Another process is writing to the index."""
+
+
+class StalledError(BusyError):
+    """That process committed nothing during the whole wait, so it may be stopped. Do not wait again."""
 
 
 class Schema(NamedTuple):
@@ -81,6 +89,7 @@ def with_database(
     """Do the work on the index; if that proves damaged, or is deleted meanwhile, on a new one."""
     schema = schema or Schema("index.sqlite", VERSION, start_afresh)
     path = index_folder(home) / schema.file
+    deadline = time.monotonic() + max(wait, 1)
     for attempt in range(_ATTEMPTS):
         try:
             with storage_errors("open the search index"), closing(_connect(path, wait)) as database:
@@ -88,13 +97,16 @@ def with_database(
                 return work(database)
         except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
             failure, code = error, _code(error)
+        if code in _BUSY and time.monotonic() > deadline:
+            break
         if code in _BUSY or code in _OUT_OF_REACH:
             time.sleep(min(wait, 0.02) * attempt)
         else:
             remove_index(home)
-    kind = BusyError if code in _BUSY else StorageError
-    raise kind(
-        f"Could not use the search index {path}: {failure}. Nothing was lost. Check the free space and "
+    if code in _BUSY:
+        raise StalledError(_STALLED)
+    raise StorageError(
+        f"Could not use the search index {path}: {failure}. It holds only copies. Check the free space and "
         "the permissions there, then try again, or run: boundmem index rebuild"
     )
 
@@ -102,12 +114,15 @@ def with_database(
 @contextmanager
 def writing(database: sqlite3.Connection) -> Iterator[None]:
     """One transaction, which no other writer can enter."""
+    commits = database.execute("PRAGMA data_version").fetchone()
     try:
         database.execute("BEGIN IMMEDIATE")
     except sqlite3.OperationalError as error:
-        if _code(error) in _BUSY:
-            raise BusyError("Another process is writing to the search index. Try again.") from error
-        raise
+        if _code(error) not in _BUSY:
+            raise
+        if database.execute("PRAGMA data_version").fetchone() == commits:
+            raise StalledError(_STALLED) from error
+        raise BusyError("Another process is writing to the search index. Try again.") from error
     with database:
         yield
 
@@ -134,7 +149,7 @@ def remove_index(home: Home) -> None:
     with storage_errors("remove the search index"), suppress(FileNotFoundError):
         # Moved aside first, so that nobody opens the database of one index with the log of another.
         with suppress(FileNotFoundError):
-            folder.rename(home.path(places.REMOVED_INDEXES, os.urandom(4).hex()))
+            rename(folder, home.path(places.REMOVED_INDEXES, os.urandom(4).hex()))
         for removed in home.files(places.REMOVED_INDEXES):
             shutil.rmtree(removed) if removed.is_dir() else removed.unlink()
 

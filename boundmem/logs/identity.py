@@ -1,26 +1,25 @@
 """The identity slot: the user's name and the agent's, as last stated in conversation.
 
 Namings have a log of their own, which neither retention nor clearing the turns touches.
-The latest by its own time wins, so importing old sessions never undoes a newer name.
+The last line is in force. A naming is added only if it is the newer, so an import never undoes a name.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from typing import Annotated, Literal
 
 import msgspec
 
 from boundmem import places
 from boundmem.disk.jsonl import JsonLines
-from boundmem.disk.lock import locked
 from boundmem.errors import storage_errors
 from boundmem.language.names import Who, is_name, stated_names
-from boundmem.logs.erasure import Holds, erase_lines
+from boundmem.logs.said import Holds, erase_said
 from boundmem.logs.turn import Turn
 from boundmem.places import Home
 
 _LINES: dict[Who, str] = {"user": "The user's name is {}.", "agent": "Your name is {}."}
+_JUST_NOW = timedelta(hours=1)
 
 
 class Naming(msgspec.Struct, frozen=True, kw_only=True):
@@ -41,15 +40,14 @@ def namings_in(turns: Iterable[Turn]) -> list[Naming]:
 
 class Identity:
     def __init__(self, home: Home) -> None:
-        self._lines = JsonLines(home.path(places.NAMES), Naming)
-        self._lock = home.lock(places.NAMES)
+        self._lines = JsonLines(home.path(places.NAMES), Naming, home.lock(places.NAMES))
 
     def __iter__(self) -> Iterator[Naming]:
         with storage_errors("read the names"):
             yield from self._lines
 
     def names(self) -> dict[Who, str]:
-        return {who: naming.name for who, naming in _latest(self).items()}
+        return {who: naming.name for who, naming in _last(self).items()}
 
     def prompt_lines(self) -> str:
         """At most two short lines for a session's prompt; empty while nobody has been named."""
@@ -57,24 +55,34 @@ class Identity:
         return "\n".join(line.format(names[who]) for who, line in _LINES.items() if who in names)
 
     def news(self, namings: Sequence[Naming]) -> list[Naming]:
-        """Those of the namings that would come into force."""
+        """Return those of the namings that would come into force."""
+        now, latest = datetime.now(UTC), dict[Who, Naming]()
+        for naming in namings:
+            other = latest.get(naming.who)
+            if is_name(naming.name) and (not other or other.at > now or naming.at >= other.at):
+                latest[naming.who] = naming
         known = list(self)
-        return [naming for naming in _latest([*known, *namings]).values() if naming not in known]
+        held = _last(known)
+        return [
+            naming
+            for who, naming in latest.items()
+            if naming not in known and (who not in held or _replaces(naming, held[who], now))
+        ]
 
     def record(self, namings: Sequence[Naming]) -> None:
         if namings:
-            with self._writing("keep the name"):
+            with storage_errors("keep the name", "The name was not saved."):
                 self._lines.append(self.news(namings))
 
     def erase(self, holds: Holds, *, dry_run: bool = False) -> list[str]:
-        with self._writing("erase names"):
-            return erase_lines(self._lines.path, holds, dry_run=dry_run)
-
-    @contextmanager
-    def _writing(self, doing: str) -> Iterator[None]:
-        with storage_errors(doing), locked(self._lock):
-            yield
+        with storage_errors("erase names"):
+            return erase_said(self._lines, holds, dry_run=dry_run)
 
 
-def _latest(namings: Iterable[Naming]) -> dict[Who, Naming]:
-    return {naming.who: naming for naming in sorted(namings, key=lambda n: n.at) if is_name(naming.name)}
+def _last(namings: Iterable[Naming]) -> dict[Who, Naming]:
+    return {naming.who: naming for naming in namings if is_name(naming.name)}
+
+
+def _replaces(new: Naming, old: Naming, now: datetime) -> bool:
+    """A name dated in the future shows that the clock has gone back, so one said just now is newer."""
+    return new.at >= old.at or (old.at > now and abs(now - new.at) < _JUST_NOW)

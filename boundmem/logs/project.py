@@ -18,10 +18,9 @@ import msgspec
 
 from boundmem import places
 from boundmem.disk.jsonl import JsonLines
-from boundmem.disk.lock import locked
-from boundmem.errors import storage_errors
-from boundmem.logs.erasure import Holds, erase_lines
+from boundmem.errors import StorageError, storage_errors
 from boundmem.logs.repository import Link, Repository
+from boundmem.logs.said import Holds, erase_said
 from boundmem.places import Home
 
 _OTHER_TOPS = (".hg", ".jj", ".svn")
@@ -49,7 +48,7 @@ def project_id(home: Home, directory: Path, cwd: str | os.PathLike[str]) -> str:
     chosen = repository and repository.chosen_id and _slug(repository.chosen_id, 80)
     if chosen and not links:
         return chosen
-    log = JsonLines(home.path(places.PROJECTS), Sighting)
+    log = _sightings(home)
     earlier: list[Sighting] = []
     with suppress(OSError):
         earlier = list(log.newest_first())
@@ -57,7 +56,7 @@ def project_id(home: Home, directory: Path, cwd: str | os.PathLike[str]) -> str:
     def keep(seen: Sighting) -> str:
         if seen != _last_at(seen.place, earlier):
             # A home that cannot be written still gets an id.
-            with suppress(OSError), locked(home.lock(places.PROJECTS)):
+            with suppress(OSError, StorageError):
                 log.append([seen], durable=False)
         return seen.project
 
@@ -75,8 +74,12 @@ def project_id(home: Home, directory: Path, cwd: str | os.PathLike[str]) -> str:
 
 def erase_sightings(home: Home, holds: Holds, *, dry_run: bool = False) -> list[str]:
     """For `forget`: a sighting holds its project's name."""
-    with storage_errors("erase the names of projects"), locked(home.lock(places.PROJECTS)):
-        return erase_lines(home.path(places.PROJECTS), holds, dry_run=dry_run)
+    with storage_errors("erase the names of projects"):
+        return erase_said(_sightings(home), holds, dry_run=dry_run)
+
+
+def _sightings(home: Home) -> JsonLines[Sighting]:
+    return JsonLines(home.path(places.PROJECTS), Sighting, home.lock(places.PROJECTS))
 
 
 def _top(cwd: Path) -> tuple[Path, Repository | None, list[Link]]:

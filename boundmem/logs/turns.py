@@ -1,41 +1,33 @@
 """The log of captured turns, `logs/turns.jsonl` in the home.
 
-Writers hold the log's own lock, so capture never waits for a store. Readers need no lock.
-A capture appends one line; only erasing, clearing and retention read other turns or take any away.
+A capture appends one line and never waits for another process. Erasing and retention blank lines in place,
+so a follower, such as the search index, learns which turns went and keeps the rest.
 """
 
-import io
+from __future__ import annotations
+
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from itertools import islice
-from typing import Any, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 
 from boundmem import places
 from boundmem.config import CaptureConfig
-from boundmem.disk.jsonl import JsonLines
+from boundmem.disk.jsonl import STEP, Cursor, JsonLines, News
 from boundmem.disk.lock import locked
-from boundmem.errors import storage_errors
-from boundmem.logs.cursor import Cursor, read_turns
-from boundmem.logs.erasure import Holds, erase_lines
+from boundmem.errors import StorageError, storage_errors
 from boundmem.logs.identity import Identity, namings_in
 from boundmem.logs.passwords import without_passwords
-from boundmem.logs.retention import Retention
+from boundmem.logs.said import Holds, erase_said
 from boundmem.logs.turn import Turn, new_turn
 from boundmem.places import Home
 
-
-class News(NamedTuple):
-    """What happened in the log since a cursor."""
-
-    # The cursor no longer holds: `turns` is the whole log, and any turn not in it is gone.
-    rewritten: bool
-    # Retention has dropped each turn whose cursor's `end` is at most this.
-    expired_before: int
-    turns: Iterator[tuple[Turn, Cursor]]
+if TYPE_CHECKING:
+    from boundmem.logs.retention import Retention
 
 
 class TurnCounts(NamedTuple):
@@ -59,8 +51,9 @@ class TurnLog:
     def __init__(self, home: Home, config: CaptureConfig) -> None:
         self._home = home
         self._config = config
-        self._lines = JsonLines(home.path(places.TURNS), Turn)
-        self._retention = Retention(home, self._lines, config)
+        self._lines = JsonLines(
+            home.path(places.TURNS), Turn, home.lock(places.TURNS), key=lambda turn: turn.id
+        )
 
     def capture(self, text: str, **details: Any) -> Turn | None:
         """Keep a finished message, with `new_turn`'s details. None if capture is off or nothing was left."""
@@ -69,14 +62,18 @@ class TurnLog:
         turn = new_turn(text, **details)
         if turn is None:
             return None
+        with storage_errors("capture the turn", "The turn was not saved."):
+            retention = self._retention()
+            is_kept = not (retention and retention.is_too_old(turn))
+            if is_kept:
+                # No fsync: a turn survives a kill, and a power cut may cost the last few.
+                self._lines.append([turn], durable=False)
         Identity(self._home).record(namings_in([turn]))
-        if self._retention.is_too_old(turn):
-            return None
-        with self._writing("capture the turn"):
-            # No fsync: a turn survives a kill, and a power cut may cost the last few.
-            self._lines.append([turn], durable=False)
-            self._retention.apply()
-        return turn
+        if retention:
+            # The turn is saved, and the next capture or session applies the limits again.
+            with suppress(OSError, StorageError):
+                retention.apply([turn])
+        return turn if is_kept else None
 
     def missing(self, turns: Sequence[Turn]) -> list[Turn]:
         """Those of some earlier turns that the log lacks and that retention would keep, oldest first."""
@@ -85,31 +82,48 @@ class TurnLog:
     def compare(self, turns: Sequence[Turn]) -> Comparison:
         present = list(self)
         absent = _not_among(present, turns)
-        kept = {turn.id for turn in self._retention.kept([*absent, *present])}
+        kept = {turn.id for turn in self.kept([*absent, *present])}
         dropped = {(turn.at, _words(turn)) for turn in absent if turn.id not in kept}
         # A fork's copy of a dropped turn is not here either.
         expired = sum((turn.at, _words(turn)) in dropped for turn in turns) if dropped else 0
         return Comparison([turn for turn in absent if turn.id in kept], expired)
 
+    def kept(self, turns: Iterable[Turn]) -> list[Turn]:
+        """Return those of the turns that retention would keep if they were the whole log."""
+        retention = self._retention()
+        return retention.kept(turns) if retention else list(turns)
+
     def add_missing(self, turns: Sequence[Turn]) -> None:
-        with self._writing("add the turns"):
-            self._lines.append(self.missing(turns))
-            self._retention.apply()
+        with self.importing():
+            self.add(self.missing(turns))
+
+    @contextmanager
+    def importing(self) -> Iterator[None]:
+        """Keep other imports out between comparing and adding. Captures go on."""
+        outcome = "The turns added so far stay, and are not added twice."
+        with storage_errors("add the turns", outcome), locked(self._home.path(places.IMPORT_LOCK)):
+            yield
+
+    def add(self, turns: Iterable[Turn]) -> None:
+        """Append turns as they are, in short steps, then apply retention. Call it inside `importing`."""
+        retention, rest, latest = self._retention(), iter(turns), list[Turn]()
+        while step := list(islice(rest, STEP)):
+            self._lines.append(step)
+            latest = [max(step + latest, key=lambda turn: turn.at)]
+        if retention:
+            retention.apply(latest)
 
     def __iter__(self) -> Iterator[Turn]:
         with storage_errors("read the captured turns"):
             yield from self._lines
 
     @contextmanager
-    def follow(self, cursor: Cursor) -> Iterator[News]:
-        """Read on from a cursor. All of it comes from one state of the file, whatever replaces that."""
-        with storage_errors("read the captured turns"):
-            file = self._open()
-        with file:
-            rewritten = not cursor.holds_in(file)
-            expired_before = self._retention.expired_before(file)
-            offset = max(expired_before, 0 if rewritten else cursor.end)
-            yield News(rewritten, expired_before, read_turns(self._lines, file, offset))
+    def follow(self, cursor: Cursor) -> Iterator[News[Turn]]:
+        """Read the turns and the erasures that came after a cursor."""
+        with ExitStack() as stack:
+            with storage_errors("read the captured turns"):
+                news = stack.enter_context(self._lines.follow(cursor))
+            yield news
 
     def recent(self, session: str, limit: int = 200) -> list[Turn]:
         """A session's last turns, oldest first."""
@@ -129,32 +143,35 @@ class TurnLog:
 
     def expire(self) -> None:
         """Apply retention now. Capture does so too, but turns also age while nothing is said."""
-        if self._retention.is_on:
-            with self._writing("drop expired turns"):
-                self._retention.apply()
+        with storage_errors("drop expired turns"):
+            if retention := self._retention():
+                retention.apply()
 
     def clear(self) -> int:
-        """Erase every turn, and say how many there were."""
-        with self._writing("clear the captured turns"):
-            count = sum(1 for _ in self._lines)
+        """Erase every turn, and return how many there were."""
+        count = sum(1 for _ in self)
+        with storage_errors("clear the captured turns"):
             self._lines.rewrite([])
         return count
 
     def erase(self, holds: Holds, *, dry_run: bool = False) -> list[str]:
-        """Erase each turn that holds a text, whole, and give what held it."""
-        with self._writing("erase captured turns"):
-            return erase_lines(self._lines.path, holds, dry_run=dry_run)
+        """Erase each turn, whole, that holds a text, and return the string that matched in each."""
+        with storage_errors("erase captured turns"):
+            return erase_said(self._lines, holds, dry_run=dry_run)
 
-    def _open(self) -> BinaryIO:
-        try:
-            return self._lines.path.open("rb")
-        except FileNotFoundError:
-            return io.BytesIO()
+    def erase_where(self, doomed: Callable[[Turn], bool], *, dry_run: bool = False) -> list[Turn]:
+        """Erase the turns for which `doomed` is true, and return them."""
+        decode = self._lines.decode
+        with storage_errors("erase captured turns"):
+            lines = self._lines.erase(lambda line: (turn := decode(line)) and doomed(turn), dry_run=dry_run)
+        return [turn for line in lines if (turn := decode(line))]
 
-    @contextmanager
-    def _writing(self, doing: str) -> Iterator[None]:
-        with storage_errors(doing), locked(self._home.lock(places.TURNS)):
-            yield
+    def _retention(self) -> Retention | None:
+        if self._config.max_turns is None and self._config.max_age_days is None:
+            return None
+        from boundmem.logs.retention import Retention
+
+        return Retention(self._home, self._lines, self._config)
 
 
 def _not_among(present: list[Turn], turns: Sequence[Turn]) -> list[Turn]:

@@ -15,12 +15,12 @@ from pathlib import Path
 from boundmem import places
 from boundmem.disk.atomic import overwrite
 from boundmem.disk.clock import Stamp
-from boundmem.disk.sqlite import BusyError, index_folder
+from boundmem.disk.sqlite import BusyError, StalledError, index_folder
 from boundmem.folder.folder import Folder
 from boundmem.places import Home
 from boundmem.recall.file_feed import feed_files, looks_current, survey
 from boundmem.recall.index import Index
-from boundmem.recall.turn_feed import feed_turns, turn_backlog, turn_cursor
+from boundmem.recall.turn_feed import drop_erased, feed_turns, turn_backlog, turn_cursor
 
 # Told what is being done, and how much of how much is done.
 Progress = Callable[[str, int, int], None]
@@ -54,10 +54,10 @@ def catch_up(
             if glance and looks_current(index, folder):
                 return True
             return _catch_up_files(index, folder, deadline, step, progress)
-        except BusyError:
-            if time.monotonic() > deadline:
+        except BusyError as error:
+            if isinstance(error, StalledError) or time.monotonic() > deadline:
                 # An index that lacks some turns may be searched, but not one that holds erased turns.
-                if turn_backlog(index, folder) == "removals":
+                if turn_backlog(index, folder, thorough=True) == "removals":
                     raise
                 return False
 
@@ -66,6 +66,7 @@ def _catch_up_turns(index: Index, folder: Folder, deadline: float, step: int, pr
     overdue = False
     while turn_backlog(index, folder):
         if overdue:
+            drop_erased(index, folder)
             return False
         feed_turns(index, folder, step)
         with suppress(OSError):

@@ -154,7 +154,7 @@ class Index:
         )
         self._count((passage.address for passage in passages), 1)
 
-    def remove(self, condition: str, *parameters: int) -> list[int]:
+    def remove(self, condition: str, *parameters: int | str) -> list[int]:
         """Gives the digests of what went, for `drop_vectors`."""
         statement = f"SELECT address, digest FROM passages WHERE {condition}"
         digests = dict(self.database.execute(statement, parameters))

@@ -46,7 +46,6 @@ class Passage(msgspec.Struct, frozen=True):
     at: str | None = None
     ref: str | None = None
     # Where the turn's line ends in the log, for retention.
-    log_end: int | None = None
     expires: float | None = None
     address: int = 0
     day: int | None = None

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from boundmem.config import CaptureConfig
+from boundmem.disk.jsonl import Cursor, Erased
 from boundmem.errors import RefusedError, StorageError
-from boundmem.logs.cursor import Cursor
 from boundmem.logs.identity import Identity
 from boundmem.logs.injected import injected, without_injected
 from boundmem.logs.turn import TOOL_CHARS, cleaned
@@ -48,11 +48,13 @@ class Follower:
 
     def catch_up(self, log):
         with log.follow(self.cursor) as news:
-            if news.rewritten:
+            if news.restarted:
                 self.cursor, self.rows, self.restarts = Cursor(), {}, self.restarts + 1
-            self.rows = {end: text for end, text in self.rows.items() if end > news.expired_before}
-            for turn, cursor in news.turns:
-                self.rows[cursor.end], self.cursor = turn.text, cursor
+            for change, self.cursor in news.changes:
+                if isinstance(change, Erased):
+                    self.rows = {key: text for key, text in self.rows.items() if key not in change.ids}
+                else:
+                    self.rows[change.id] = change.text
         return list(self.rows.values())
 
 
@@ -205,16 +207,16 @@ def test_the_latest_name_wins_and_outlives_retention(home):
     assert Identity(home).names() == {"user": "Bea", "agent": "Nova"}
 
 
-def test_a_follower_reads_on_and_notices_each_rewrite(home, log):
+def test_a_follower_learns_of_erasures_and_starts_again_only_after_a_rewrite(home, log):
     follower = Follower()
     assert follower.catch_up(log) == []
     say(log, "one", "two", "six")
     assert (follower.catch_up(log), follower.restarts) == (["one", "two", "six"], 0)
-    log.erase(lambda text: text == "one")
+    log.erase(lambda text: text in ("one", "six"))
     say(log, "ten")
-    assert follower.catch_up(log) == ["two", "six", "ten"]
+    assert follower.catch_up(log) == ["two", "ten"]
     (home.logs / "turns.jsonl").unlink()
-    assert (follower.catch_up(log), follower.restarts) == ([], 2)
+    assert (follower.catch_up(log), follower.restarts) == ([], 1)
 
 
 def test_retention_by_count_is_exact_and_seldom_rewrites(home):

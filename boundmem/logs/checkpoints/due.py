@@ -12,9 +12,7 @@ from typing import Literal
 import msgspec
 
 from boundmem import places
-from boundmem.disk.atomic import write_atomic
 from boundmem.disk.jsonl import JsonLines
-from boundmem.disk.lock import locked
 from boundmem.places import Home
 
 
@@ -28,13 +26,11 @@ class Due:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._folder = home.folder(places.DUE_TURNS)
-        self._lock = home.lock(places.DUE_TURNS)
 
     def add(self, session: str, turn: str) -> int:
         """Gives how many of the session's turns are now due. Its records all have one length."""
         record = DueTurn(1, session, turn)
-        with locked(self._lock):
-            size = self._of(session).append([record], durable=False)
+        size = self._of(session).append([record], durable=False)
         return size // (len(msgspec.json.encode(record)) + 1)
 
     def turns(self, session: str) -> list[str]:
@@ -42,9 +38,9 @@ class Due:
 
     def settle(self, session: str, turns: Collection[str]) -> None:
         lines = self._of(session)
-        with locked(self._lock):
+        with lines.locked():
             if rest := [record for record in lines if record.turn not in turns]:
-                write_atomic(lines.path, msgspec.json.Encoder().encode_lines(rest), durable=False)
+                lines.rewrite(rest, durable=False)
             else:
                 lines.path.unlink(missing_ok=True)
 
@@ -66,4 +62,5 @@ class Due:
         return [self._folder / name for _, name in sorted(found) if name.endswith(".jsonl")]
 
     def _of(self, session: str) -> JsonLines[DueTurn]:
-        return JsonLines(self._home.session_file(places.DUE_TURNS, session), DueTurn)
+        path = self._home.session_file(places.DUE_TURNS, session)
+        return JsonLines(path, DueTurn, self._home.lock(places.DUE_TURNS))

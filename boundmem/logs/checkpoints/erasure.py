@@ -4,36 +4,40 @@ What goes: each finding and point that holds the text, or came from a turn that 
 and from such a turn on, every line that a model wrote about its session.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable
+from functools import partial
 
 import msgspec
 
-from boundmem.disk.atomic import write_atomic
+from boundmem.disk.jsonl import JsonLines
 from boundmem.errors import storage_errors
 from boundmem.logs.checkpoints.due import Due
 from boundmem.logs.checkpoints.log import Checkpoint, Checkpoints
-from boundmem.logs.erasure import Holds, erase_lines
+from boundmem.logs.said import Holds, erase_said
 from boundmem.logs.turn import Turn
 from boundmem.places import Home
 
 
 def erase_checkpoints(home: Home, holds: Holds, turns: Iterable[Turn], *, dry_run: bool = False) -> list[str]:
-    """`turns` are those that will be erased. Gives the texts that go."""
-    log, erasure = Checkpoints(home), Erasure(holds)
-    with storage_errors("erase from the checkpoints"), log.locked():
-        for turn in turns:
-            erasure.turns.add(turn.id)
-            if not dry_run:
-                Due(home).settle(turn.session, [turn.id])
+    """Erase the text and all that came from `turns`, and return the texts that go."""
+    log, erasure, by_session = Checkpoints(home), Erasure(holds), defaultdict[str, set[str]](set)
+    for turn in turns:
+        erasure.turns.add(turn.id)
+        by_session[turn.session].add(turn.id)
+    with storage_errors("erase from the checkpoints"):
+        for session, ids in () if dry_run else by_session.items():
+            # Under this lock, so that no checkpoint of these turns is added from here on.
+            with log.locked():
+                Due(home).settle(session, ids)
         for lines in log.files():
-            old = lines.path.read_bytes().splitlines(keepends=True)
-            new = [
-                erasure.line_of(record) or line if (record := lines.decode(line)) else line for line in old
-            ]
-            if new != old and not dry_run:
-                write_atomic(lines.path, b"".join(new))
+            if dry_run:
+                for checkpoint in lines:
+                    erasure.cleaned(checkpoint)
+            else:
+                lines.edit(partial(erasure.cleaned_line, lines))
             # Torn lines, and records of a later version.
-            erasure.gone += erase_lines(lines.path, holds, dry_run=dry_run)
+            erasure.gone += erase_said(lines, holds, dry_run=dry_run)
     return list(dict.fromkeys(erasure.gone))
 
 
@@ -44,10 +48,11 @@ class Erasure:
         self._holds = holds
         self._sessions: set[str] = set()
 
-    def line_of(self, checkpoint: Checkpoint) -> bytes | None:
-        """None if it stays as it is."""
-        clean = self.cleaned(checkpoint)
-        return None if clean == checkpoint else msgspec.json.encode(clean) + b"\n"
+    def cleaned_line(self, log: JsonLines[Checkpoint], line: bytes) -> bytes:
+        """Return a checkpoint's new line, or the same bytes if nothing was erased from it."""
+        checkpoint = log.decode(line)
+        clean = checkpoint and self.cleaned(checkpoint)
+        return line if clean == checkpoint else msgspec.json.encode(clean) + b"\n"
 
     def cleaned(self, checkpoint: Checkpoint) -> Checkpoint:
         """Checkpoints must come in the order in which they were made."""

@@ -9,14 +9,13 @@ from contextlib import AbstractContextManager
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, BinaryIO, Literal
+from typing import Annotated, Literal
 
 import msgspec
 
 from boundmem import places
 from boundmem.disk.atomic import overwrite, read_if_present
 from boundmem.disk.jsonl import JsonLines
-from boundmem.disk.lock import locked
 from boundmem.errors import storage_errors
 from boundmem.places import Home
 
@@ -66,8 +65,9 @@ class Checkpoints:
     def __init__(self, home: Home) -> None:
         self._home = home
 
-    def locked(self, timeout: float | None = None) -> AbstractContextManager[BinaryIO]:
-        return locked(self._home.lock(places.CHECKPOINTS), timeout)
+    def locked(self) -> AbstractContextManager[None]:
+        """One lock serves the files of all projects."""
+        return self._of(None).locked()
 
     def append(self, checkpoint: Checkpoint) -> None:
         """The caller holds the lock."""
@@ -91,7 +91,7 @@ class Checkpoints:
         return sorted(latest.values(), key=lambda checkpoint: checkpoint.at, reverse=True)
 
     def files(self) -> list[JsonLines[Checkpoint]]:
-        return [JsonLines(path, Checkpoint) for path in self._home.files(places.CHECKPOINTS)]
+        return [self._at(path) for path in self._home.files(places.CHECKPOINTS)]
 
     def __iter__(self) -> Iterator[Checkpoint]:
         with storage_errors("read the checkpoints"):
@@ -104,13 +104,17 @@ class Checkpoints:
         return [checkpoint for checkpoint in checkpoints if checkpoint.turns not in covered]
 
     def add_missing(self, checkpoints: Sequence[Checkpoint]) -> None:
-        with storage_errors("add the checkpoints"), self.locked():
+        with storage_errors("add the checkpoints"):
             for checkpoint in self.missing(checkpoints):
-                self.append(checkpoint)
+                with self.locked():
+                    self.append(checkpoint)
 
     def _of(self, project: str | None) -> JsonLines[Checkpoint]:
         name = hashlib.sha256((project or "").encode()).hexdigest()[:16]
-        return JsonLines(self._home.path(places.CHECKPOINTS, name), Checkpoint)
+        return self._at(self._home.path(places.CHECKPOINTS, name))
+
+    def _at(self, path: Path) -> JsonLines[Checkpoint]:
+        return JsonLines(path, Checkpoint, self._home.lock(places.CHECKPOINTS))
 
     def _bookmark(self, session: str) -> Path:
         return self._home.session_file(places.CHECKPOINT_BOOKMARKS, session)

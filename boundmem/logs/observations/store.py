@@ -3,7 +3,6 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,11 +12,10 @@ import msgspec
 
 from boundmem import places
 from boundmem.disk.jsonl import JsonLines
-from boundmem.disk.lock import locked
 from boundmem.errors import RefusedError, storage_errors
-from boundmem.logs.erasure import Holds, erase_lines
 from boundmem.logs.foreign import read_objects
 from boundmem.logs.observations.record import LIFE_DAYS, Kind, Observation, in_utc, iso, public
+from boundmem.logs.said import Holds, erase_said
 from boundmem.places import Home
 
 LINE_CHARS = 1_000_000
@@ -69,7 +67,7 @@ class Knowledge:
 class Observations:
     def __init__(self, home: Home, path: Path | None = None) -> None:
         self.path = path or home.observations_file
-        self._lock = home.lock(places.OBSERVATIONS)
+        self._lines = JsonLines(self.path, Observation, home.lock(places.OBSERVATIONS))
 
     def __iter__(self) -> Iterator[Observation]:
         """Every record as it is stored, expired ones too. To show any, use `read`."""
@@ -84,16 +82,16 @@ class Observations:
 
     def add(self, records: Iterable[Observation]) -> int:
         """Append those that are not there yet, and say how many that were."""
-        with self._writing():
+        with storage_errors(f"write {self.path}"), self._lines.locked():
             known = self._records([])
             self._refuse_another_kind_of_file(has_records=bool(known))
             fresh = {record.id: record for record in records if record.id not in known}
-            JsonLines(self.path, Observation).append(fresh.values())
+            self._lines.append(fresh.values())
         return len(fresh)
 
     def erase(self, holds: Holds, *, dry_run: bool = False) -> list[str]:
-        with self._writing():
-            return erase_lines(self.path, holds, dry_run=dry_run)
+        with storage_errors(f"write {self.path}"):
+            return erase_said(self._lines, holds, dry_run=dry_run)
 
     def _records(self, problems: list[str]) -> dict[str, Observation]:
         records: dict[str, Observation] = {}
@@ -112,11 +110,6 @@ class Observations:
         is_torn_record = b'{"confidence":'.startswith(start.removeprefix(b"\xef\xbb\xbf").strip()[:14])
         if not has_records and not is_torn_record:
             raise RefusedError(f"{self.path} holds other data. Nothing was changed. Name another store.")
-
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
-        with storage_errors(f"write {self.path}"), locked(self._lock):
-            yield
 
 
 def _record(fields: dict[str, Any]) -> Observation:

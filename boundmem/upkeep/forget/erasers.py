@@ -15,11 +15,11 @@ from boundmem.disk.atomic import TEMP_SUFFIX, read_if_present, write_atomic
 from boundmem.disk.sqlite import remove_index
 from boundmem.folder.pending import pending_log, shortened_log
 from boundmem.logs.checkpoints.erasure import erase_checkpoints
-from boundmem.logs.erasure import Holds, erase_lines
 from boundmem.logs.frozen import kept_prompts
 from boundmem.logs.identity import Identity
 from boundmem.logs.observations.store import Observations
 from boundmem.logs.project import erase_sightings
+from boundmem.logs.said import Holds, erase_said
 from boundmem.logs.turns import TurnLog
 from boundmem.notes.index import erase_listings
 from boundmem.places import Home
@@ -71,8 +71,8 @@ def _backups(job: Job) -> list[str]:
 
 def _pending(job: Job) -> list[str]:
     with job.folder.locked("erase pending text"):
-        paths = (pending_log(job.home).path, shortened_log(job.home).path)
-        return [text for path in paths for text in erase_lines(path, job.needle.holds, dry_run=job.dry_run)]
+        logs = (pending_log(job.home), shortened_log(job.home))
+        return [text for log in logs for text in erase_said(log, job.needle.holds, dry_run=job.dry_run)]
 
 
 def _checkpoints(job: Job) -> list[str]:
@@ -140,7 +140,7 @@ ERASERS = (
     Eraser("pending text", _pending, (places.PENDING, places.SHORTENED)),
     # Before the turns, which say what was made from them.
     Eraser("checkpoints", _checkpoints, (places.CHECKPOINTS,)),
-    Eraser("turns", _turns, (places.TURNS,)),
+    Eraser("turns", _turns, (places.TURNS, places.WAITING)),
     Eraser("names", _names, (places.NAMES,)),
     Eraser("observations", _observations, (places.OBSERVATIONS,)),
     Eraser("project names", _of_home(erase_sightings), (places.PROJECTS,)),

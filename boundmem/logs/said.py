@@ -1,15 +1,11 @@
-"""Erasing records from a log for `forget`. The caller holds the log's lock.
-
-A line goes whole if any text in it holds what is to be forgotten: also a torn line, and a record of a
-later version. Every other line keeps its bytes.
-"""
+"""What was said in a log's line, as against its bookkeeping, and erasing lines by it for `forget`."""
 
 from collections.abc import Callable, Iterator
-from pathlib import Path
+from typing import Any
 
 import msgspec
 
-from boundmem.disk.atomic import read_if_present, sweep_temps, write_atomic
+from boundmem.disk.jsonl import JsonLines
 
 Holds = Callable[[str], bool]
 # Nobody wrote these. Forgetting "user" or "2026" must not take every record.
@@ -19,22 +15,14 @@ _BOOKKEEPING = frozenset({
 })  # fmt: skip
 
 
-def erase_lines(path: Path, holds: Holds, *, dry_run: bool = False) -> list[str]:
-    """Give, for each line that goes, the text in it that held."""
-    kept, erased = [], []
-    for line in (read_if_present(path) or b"").splitlines(keepends=True):
-        if (text := next(filter(holds, _texts_of(line)), None)) is None:
-            kept.append(line)
-        else:
-            erased.append(text)
-    if not dry_run:
-        sweep_temps(path)
-        if erased:
-            write_atomic(path, b"".join(kept))
-    return erased
+def erase_said(log: JsonLines[Any], holds: Holds, *, dry_run: bool = False) -> list[str]:
+    """Erase each line, whole, that holds the text, and return the string that matched in each."""
+    lines = log.erase(lambda line: any(map(holds, said_in(line))), dry_run=dry_run)
+    return [next(filter(holds, said_in(line))) for line in lines]
 
 
-def _texts_of(line: bytes) -> list[str]:
+def said_in(line: bytes) -> list[str]:
+    """Return a line's texts, also those of a torn line or of a later version's record."""
     try:
         return list(_strings(msgspec.json.decode(line)))
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
