@@ -17,6 +17,7 @@ from boundmem.claims.standing import Standing
 from boundmem.errors import BoundmemError, RefusedError
 from boundmem.folder.draft import Draft
 from boundmem.folder.folder import Folder
+from boundmem.language.compare import replaces
 from boundmem.language.reading import PERSONAL, USER, reading_of
 from boundmem.logs.checkpoints.log import Checkpoint, Extract
 from boundmem.notes.files import draft_page, is_inside
@@ -67,7 +68,7 @@ def _is_due(
 ) -> bool:
     noted = [other for other in same if other.note]
     later = [other for other in others if other.by == "user" and not other.note and other.at > mention.at]
-    if any(other.reading.replaces(mention.reading) for other in later):
+    if any(replaces(other.reading, mention.reading) for other in later):
         return False
     if any(not other.superseded for other in noted):
         return True
@@ -78,7 +79,7 @@ def _is_due(
 
 def _corrects(mention: Mention, other: Mention) -> bool:
     is_kept = other.note and other.by and not other.superseded
-    return bool(is_kept) and other.at.date() <= mention.at.date() and mention.reading.replaces(other.reading)
+    return bool(is_kept) and other.at.date() <= mention.at.date() and replaces(mention.reading, other.reading)
 
 
 def _write(
@@ -107,9 +108,9 @@ def _put_claim(draft: Draft, name: str, mention: Mention, source: Provenance) ->
     text = next(
         (claim.text for claim, old in current if old.key == mention.reading.key), mention.reading.text
     )
-    replaces = {claim.id for claim, old in current if claim.source.by and mention.reading.replaces(old)}
+    replaced = {claim.id for claim, old in current if claim.source.by and replaces(mention.reading, old)}
     kind = _KINDS.get(mention.kind, "fact")
-    add_claim(draft, name, text, source, kind, title=mention.subject, replaces=sorted(replaces))
+    add_claim(draft, name, text, source, kind, title=mention.subject, replaces=sorted(replaced))
     if _category(mention) == "projects":
         _keep_to(draft, name, mention.project)
 

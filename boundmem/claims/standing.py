@@ -13,6 +13,7 @@ from datetime import datetime
 from functools import cached_property
 
 from boundmem.claims.mentions import Mention
+from boundmem.language.compare import replaces
 from boundmem.store.entry import Entry
 
 
@@ -67,7 +68,7 @@ def current_claims(mentions: Sequence[Mention], promoted: Mapping[str, Sequence[
 
 def _take_its_place(claim: Standing, current: list[Standing]) -> None:
     reading = claim.latest.reading
-    for old in [old for old in current if reading.replaces(old.mentions[-1].reading)]:
+    for old in [old for old in current if replaces(reading, old.mentions[-1].reading)]:
         if _is_in_dispute(claim, old):
             claim.contradicts.append(old)
             old.contradicts.append(claim)
@@ -104,4 +105,4 @@ def _is_withdrawn(claim: Standing, promoted: Mapping[str, Sequence[datetime]]) -
 def _succeeds(claim: Standing, old: Standing) -> bool:
     ids = {Entry(mention.reading.text).id for one in (claim, *claim.replaced) for mention in one.mentions}
     is_named = any(mention.replaced_by in ids for mention in old.mentions)
-    return is_named or claim.latest.reading.replaces(old.latest.reading)
+    return is_named or replaces(claim.latest.reading, old.latest.reading)

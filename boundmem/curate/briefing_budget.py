@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from boundmem.language.compare import compare
 from boundmem.language.keys import Words, is_about_user, key_words
 from boundmem.language.sentences import statements
-from boundmem.language.statements import contradicts
 from boundmem.logs.injected import CLOSE, OPEN, injected
 from boundmem.store.screen import defused, objection, preview
 
@@ -112,7 +112,9 @@ def _rendered(line: Line, known: set[Words], profile: Sequence[str]) -> tuple[st
     says: set[Words] = set()
     for given in line.statements:
         statement, meanings, is_on_user = _read(given[: _STATEMENT_CHARS * 20], line.subject)
-        is_overruled = is_on_user and any(contradicts(statement, sentence) for sentence in profile)
+        is_overruled = is_on_user and any(
+            compare(sentence, statement).relation == "corrects" for sentence in profile
+        )
         if not is_overruled and not meanings - says <= known:
             fresh.append(statement)
             says |= meanings

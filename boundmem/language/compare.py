@@ -1,18 +1,22 @@
-"""Whether new text repeats an entry, corrects it, or has nothing to do with it, by plain rules.
+"""The one comparison of two facts: same, corrects, unsure or unrelated.
 
-- It is the same only if the entry, or sentences of it, say it word for word once both are levelled.
-  No score of likeness makes a duplicate, so a correction cannot be taken for one.
-- It differs if it is about the same thing, with another value, order or negation.
-- All else is unrelated, and may be saved beside the entry.
+- Same: the old text says all that the new one says, word for word once both are levelled (see `gist`).
+  Similarity never makes a duplicate, so a correction cannot be mistaken for one.
+- Corrects: both cannot hold. They give one slot two values (see `reading`), or they differ only in a
+  negation, a final number, or the choice between two rivals. The new one may replace the old unasked.
+- Unsure: they are about the same thing and differ in some other way. Ask the person, or keep both.
+- Unrelated: all else.
 """
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from difflib import SequenceMatcher
 from functools import lru_cache
+from typing import Literal, NamedTuple
 
 from boundmem.language.gist import CACHED, Gist, gist, stem
+from boundmem.language.keys import key_of
+from boundmem.language.reading import USER, Reading, reading_of
 from boundmem.language.sentences import statements
 from boundmem.language.vocabulary import ADDITIVE, LINKS, NEGATIONS, QUALIFIERS, RIVALS, WEAK
 from boundmem.store.format import LIST_ITEM
@@ -22,15 +26,50 @@ Words = Sequence[str]
 # In "My shell is zsh, and my editor is vim", a correction of one fact must leave the other.
 _NEXT_FACT = re.compile(r"(?:,? and|,) (?=my |I )")
 _ASIDE = re.compile(r",? (?:because|since|so that) |, (?:mostly|mainly|especially|so) | \(| [—–-] ")
+_HOME_TOWN = re.compile(r"(?i:\blives?|\bbased) in [A-Z]")
+_MOVING = re.compile(r"(?i)\b(?:liv(?:es?|ing)|resides|based|moved|relocated|now)\b")
 _LONGEST_SENTENCE = 600
 _SENTENCES_AT_MOST = 200
 _RIVALS = tuple(frozenset(map(stem, rivals)) for rivals in RIVALS)
+_CHOOSING = frozenset({"prefer", "like", "use", "want"})
 
 
-def opposes(text: str, entry: str) -> bool:
-    """Whether one affirms what the other denies."""
-    sentence = corrected_sentence(text, entry)
-    return sentence is not None and gist(sentence).negated != gist(text).negated
+class Comparison(NamedTuple):
+    relation: Literal["same", "corrects", "unsure", "unrelated"]
+    # For "corrects" and "unsure": the sentence of the old text that the new text differs from.
+    sentence: str = ""
+
+
+def compare(new: str, old: str, subject: str = "") -> Comparison:
+    """Compare texts of any length. `subject` is what both are about, for lines such as "Has 4 bays"."""
+    if repeats(new, old):
+        return Comparison("same")
+    doubted = ""
+    for one, other in _differing_pairs(new, old):
+        if replaces(reading_of(one, subject), reading_of(other, subject)):
+            return Comparison("corrects", other)
+        if not doubted and any(_at_odds(ours, theirs) for ours in _forms(one) for theirs in _forms(other)):
+            doubted = other
+    return Comparison("unsure" if doubted else "unrelated", doubted)
+
+
+def replaces(new: Reading, old: Reading) -> bool:
+    """The test for "corrects", on two readings about one subject."""
+    if new.key == old.key:
+        return False
+    if new.drops and new.drops == old.value:
+        # "We switched the queue from Redis" takes back "Redis for the queue".
+        purposes = (key_of(new.subject), new.slot.rpartition(" ")[0])
+        if new.slot in ("", old.slot) or old.slot.removeprefix("for ") in purposes:
+            return True
+    if old.value.startswith("not ") and new.value == old.drops:
+        return True
+    if new.slot and old.slot and new.value:
+        # "Is in Paris this week" leaves "Lives in Faro" true.
+        if _HOME_TOWN.search(old.text) and not _MOVING.search(new.text):
+            return False
+        return new.slot == old.slot and (bool(old.value) or old.drops == new.value)
+    return _cannot_both_hold(new.text, old.text, new.subject * (new.subject != USER))
 
 
 def repeats(text: str, entry: str) -> bool:
@@ -49,14 +88,17 @@ def repeats(text: str, entry: str) -> bool:
     return all(any(_follows_from(one, other) for other in remaining) for one in new)
 
 
-def corrected_sentence(text: str, entry: str) -> str | None:
-    """The first sentence of the entry that the text says otherwise."""
-    new, old = _sentences(text), _sentences(entry)
-    unsaid = [one for one in new if not any(_same(one, other) for other in old)]
-    for other in old:
-        if not any(_same(one, other) for one in new) and any(_corrects(one, other) for one in unsaid):
-            return other
-    return None
+def _differing_pairs(new: str, old: str) -> list[tuple[str, str]]:
+    """Pair each sentence that only `new` has with each related sentence that only `old` has."""
+    ours, theirs = _sentences(new), _sentences(old)
+    return [
+        (one, other)
+        for other in theirs
+        for one in ours
+        if not _signs(one).isdisjoint(_signs(other))
+        and not any(_same(one, kept) for kept in theirs)
+        and not any(_same(kept, other) for kept in ours)
+    ]
 
 
 @lru_cache(maxsize=CACHED)
@@ -104,23 +146,17 @@ def _without_aside(sentence: str) -> str:
     return sentence if narrows and " because " not in sentence else main
 
 
-def _corrects(new: str, old: str) -> bool:
-    if _signs(new).isdisjoint(_signs(old)):
-        return False
-    return any(_at_odds(one, other) for one in _claims(new) for other in _claims(old))
-
-
 @lru_cache(maxsize=CACHED)
 def _signs(sentence: str) -> frozenset[str | int]:
     """Its words and their sets of rivals: two sentences that share none of these need no closer look."""
-    words = set(_claims(sentence)[0].words) - LINKS - NEGATIONS
+    words = set(_forms(sentence)[0].words) - LINKS - NEGATIONS
     return frozenset(
         [*map(_without_digits, words), *(place for place, rivals in enumerate(_RIVALS) if words & rivals)]
     )
 
 
 @lru_cache(maxsize=CACHED)
-def _claims(sentence: str) -> tuple[Gist, ...]:
+def _forms(sentence: str) -> tuple[Gist, ...]:
     """The sentence with its words stemmed, and what it implies: "use A over B" also says "do not use B"."""
     forms = dict.fromkeys([gist(sentence), gist(_without_aside(sentence))])
     claims = [replace(form, words=tuple(map(stem, form.words))) for form in forms]
@@ -131,7 +167,52 @@ def _claims(sentence: str) -> tuple[Gist, ...]:
     return tuple(claims)
 
 
+def _cannot_both_hold(new: str, old: str, subject: str) -> bool:
+    if _signs(new).isdisjoint(_signs(old)):
+        return False
+    return any(_excludes(one, other) for one in _bare(new, subject) for other in _bare(old, subject))
+
+
+@lru_cache(maxsize=CACHED)
+def _bare(sentence: str, subject: str) -> tuple[tuple[str, ...], ...]:
+    """Return the words of each form, without "we" and the subject, which a topic's line may leave out."""
+    unsaid = {"we", "our", *map(stem, gist(subject.replace("-", " ")).words)}
+    return tuple(tuple(word for word in form.words if word not in unsaid) for form in _forms(sentence))
+
+
+def _excludes(new: Words, old: Words) -> bool:
+    """True if the words differ only in a negation, a number near the end, or the rival that is chosen."""
+    ours, theirs = ([word for word in said if word not in NEGATIONS] for said in (new, old))
+    if not ours or not theirs:
+        return False
+    is_choice = ours[0] in _CHOOSING and theirs[0] in _CHOOSING
+    negations = (len(new) - len(ours), len(old) - len(theirs))
+    if any(negations):
+        return abs(negations[0] - negations[1]) == 1 and ours == theirs
+    # "Prefers pytest for tests" leaves no room for another tool for tests.
+    if ours[0] == theirs[0] == "prefer" and "for" in ours and "for" in theirs:
+        one, other = ours.index("for"), theirs.index("for")
+        if ours[one:] == theirs[other:] and set(ours[1:one]).isdisjoint(theirs[1:other]):
+            return True
+    if len(ours) != len(theirs):
+        return False
+    places = [place for place in range(is_choice, len(ours)) if ours[place] != theirs[place]]
+    if len(places) != 1:
+        return False
+    came, went = ours[places[0]], theirs[places[0]]
+    if _is_number(came) and _is_number(went):
+        # A number near the start says which thing is meant: "Bay 2 holds a disk".
+        return places[0] >= max(len(ours) - 2, 1)
+    # One can like tea and coffee, or French and Italian food, but not dark mode and light mode.
+    if "like" in (ours[0], theirs[0]) and places[0] == len(ours) - 1:
+        return False
+    if ours[0] == "like" and {came, went} not in _RIVALS:
+        return False
+    return is_choice and LINKS.isdisjoint(ours[: places[0]]) and _are_rivals({came}, {went})
+
+
 def _at_odds(one: Gist, other: Gist) -> bool:
+    """The test for "unsure"."""
     new, old = ([word for word in said.words if word not in NEGATIONS] for said in (one, other))
     shared = set(new) & set(old)
     came, went = set(new) - shared - LINKS, set(old) - shared - LINKS
@@ -179,6 +260,8 @@ def _rearranged(new: Words, old: Words) -> bool:
 
 
 def _substituted(new: Words, old: Words, *, negated: bool) -> bool:
+    from difflib import SequenceMatcher
+
     blocks = SequenceMatcher(None, new, old, autojunk=False).get_opcodes()
     shared = {word for tag, low, high, _, _ in blocks if tag == "equal" for word in new[low:high]}
     swaps = [(set(new[a:b]), set(old[c:d])) for tag, a, b, c, d in blocks if tag == "replace"]

@@ -7,7 +7,7 @@ names are not: whatever could be the point of a correction survives.
 import re
 import unicodedata
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from boundmem.language import vocabulary
 from boundmem.language.vocabulary import (
@@ -21,10 +21,6 @@ from boundmem.language.vocabulary import (
 )
 from boundmem.store.matching import folded
 
-_REWORDINGS = [
-    (re.compile(rf"(?:(?<![\w/.-])|(?=[' ]))(?:{pattern})(?![\w/-])", re.IGNORECASE), plain)
-    for pattern, plain in vocabulary.REWORDINGS
-]
 # More sentences than two stores at the largest cap hold, since a dream sets each beside each.
 CACHED = 32_768
 _UNSPACED = re.compile(r"([\u3040-\u30ff\u3400-\u9fff])")
@@ -75,7 +71,7 @@ def gist(sentence: str) -> Gist:
     if turned := _NAMED_FIRST.fullmatch(text):
         text = f"{turned[2]} is {turned[1]}"
     attribute = bool(_ATTRIBUTE.match(text))
-    for pattern, plain in _REWORDINGS:
+    for pattern, plain in _rewordings():
         text = pattern.sub(plain, text).strip(" ,:")
     words: list[str] = []
     subject = 0
@@ -88,6 +84,14 @@ def gist(sentence: str) -> Gist:
         if not subject and (bare.lower() in COPULAS or token.endswith(":")):
             subject = len(words)
     return Gist(tuple(words), subject, attribute, text[:2].lower() == "i ")
+
+
+@cache
+def _rewordings() -> list[tuple[re.Pattern[str], str]]:
+    return [
+        (re.compile(rf"(?:(?<![\w/.-])|(?=[' ]))(?:{pattern})(?![\w/-])", re.IGNORECASE), plain)
+        for pattern, plain in vocabulary.REWORDINGS
+    ]
 
 
 def stem(word: str) -> str:

@@ -10,7 +10,6 @@ from functools import cache, lru_cache
 from typing import Literal
 
 from boundmem.language.keys import key_of, key_words
-from boundmem.language.statements import contradicts
 from boundmem.language.vocabulary import GROUPS
 
 USER = "user"
@@ -32,27 +31,6 @@ class Reading:
     def key(self) -> str:
         """Equal for two wordings of one claim about a subject."""
         return f"{self.slot}={self.value}" if self.value else " ".join(key_words(_URGING.sub("", self.text)))
-
-    def replaces(self, older: "Reading") -> bool:
-        """Both are about one subject."""
-        if self.key == older.key:
-            return False
-        if self.drops and self.drops == older.value and self.slot in ("", older.slot):
-            return True
-        # "We switched the queue from Redis" takes back "Redis for the queue".
-        purpose = older.slot.removeprefix("for ")
-        if self.drops == older.value != "" and purpose in (
-            key_of(self.subject),
-            self.slot.rpartition(" ")[0],
-        ):
-            return True
-        if older.value.startswith("not ") and self.value == older.drops:
-            return True
-        if self.slot and older.slot and self.value:
-            return self.slot == older.slot and (bool(older.value) or older.drops == self.value)
-        if self.value.startswith("like ") and older.value.startswith("like "):
-            return contradicts(self.value, older.value)
-        return contradicts(self.text, older.text, self.subject * (self.subject != USER))
 
 
 def _one_of(choices: str) -> str:
@@ -202,6 +180,7 @@ def read_claim(sentence: str) -> Reading | None:
     return reading and replace(reading, text=sentence)
 
 
+@lru_cache(maxsize=4096)
 def reading_of(text: str, subject: str) -> Reading:
     """For a claim that is known to be about a subject, and need not name it: "Lives in Porto"."""
     reading = read_claim(text) or read_claim(f"the subject {text}") or read_claim(f"the subject is {text}")

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, get_args
 
 from boundmem.folder.folder import Folder
+from boundmem.language.compare import compare
 from boundmem.language.keys import key_words
-from boundmem.language.statements import contradicts
 from boundmem.notes import daily, scratchpad, topics, writing
 from boundmem.notes.files import admitted_lines, inside, is_inside
 from boundmem.notes.lookup import existing_note, find_note, folders_of, names_of, new_note
@@ -162,13 +162,18 @@ class Notebook:
         title = split_topic(checked(given))[1]
         gone: list[topics.Claim] = []
         for text in admitted_lines(content, "A claim"):
-            old = [
-                c for c in before if c not in gone and (c is named or contradicts(c.text, text, stem(name)))
-            ]
+            left = [claim for claim in before if claim not in gone]
+            old = [claim for claim in left if claim is named or _supersedes(text, claim.text, stem(name))]
             kind = old[0].kind if old else usual
             new = topics.add_claim(draft, name, text, source, kind, title=title, replaces=[c.id for c in old])
             gone += [claim for claim in old if claim.id != new.id]
         return Written(name, superseded=tuple(claim.text for claim in gone))
+
+
+def _supersedes(new: str, old: str, subject: str) -> bool:
+    """A correction of a later sentence leaves the claim current, for the sake of its first."""
+    relation, sentence = compare(new, old, subject)
+    return relation == "corrects" and old.startswith(sentence)
 
 
 def _note_type(type: Type | None) -> NoteType | None:

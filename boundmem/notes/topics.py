@@ -97,11 +97,14 @@ def add_claim(
     replaces: Sequence[str] = (),
 ) -> Claim:
     """Add a claim, or confirm the one that says the same. `replaces` has ids of claims that it supersedes."""
+    # Reading a topic is on a hook's path; comparing is not.
+    from boundmem.language.compare import repeats
+
     text = admitted_line(text, "A claim").replace("<!--", "&lt;!--")
     if not key_words(text) or text == _PLACEHOLDER or _is_struck(text):
         raise RefusedError("The claim states nothing. Give a short statement.")
     same = next(
-        (claim for claim in draft_topic(draft, name).current if key_words(claim.text) == key_words(text)),
+        (claim for claim in draft_topic(draft, name).current if repeats(text, claim.text)),
         None,
     )
     new_id = same.id if same else Entry(text).id

@@ -8,6 +8,7 @@ import pytest
 from boundmem.claims.extraction import findings_in
 from boundmem.claims.mentions import found_mentions
 from boundmem.curate.checkpoints import schedule
+from boundmem.language.compare import replaces
 from boundmem.logs.checkpoints.log import Checkpoint
 from boundmem.logs.turn import new_turn
 
@@ -32,7 +33,7 @@ def relation(older, newer):
     old, new = mentions(older)[0], mentions(newer)[0]
     if old.digest == new.digest:
         return "same"
-    return "replaces" if old.entity == new.entity and new.reading.replaces(old.reading) else "adds"
+    return "replaces" if old.entity == new.entity and replaces(new.reading, old.reading) else "adds"
 
 
 def converse(memory, *messages, cwd=None, **turn):

@@ -9,6 +9,7 @@ import re
 from collections.abc import Sequence
 
 from boundmem.claims.extraction import sentences_of
+from boundmem.language.compare import replaces
 from boundmem.language.keys import key_of
 from boundmem.language.own_words import own_words
 from boundmem.language.reading import Reading, read_claim
@@ -48,7 +49,7 @@ def standing(points: Sequence[Point]) -> list[Point]:
     for point in points:
         old = read_claim(point.text) or Reading(point.text)
         newer = (new for new in kept.values() if key_of(new.subject) == key_of(old.subject))
-        if not any(new.key == old.key or new.replaces(old) for new in newer):
+        if not any(new.key == old.key or replaces(new, old) for new in newer):
             kept[point] = old
     return list(kept)
 

@@ -16,7 +16,8 @@ from boundmem.curate.dream.planning import MAX_PROPOSALS, Live, Proposal, make_p
 from boundmem.curate.dream.schedule import SOURCES
 from boundmem.curate.prompts import as_data, entry_rows, prompt_text
 from boundmem.errors import RefusedError
-from boundmem.language.compare import corrected_sentence, opposes, repeats
+from boundmem.language.compare import compare, repeats
+from boundmem.language.gist import gist
 from boundmem.language.instructions import unfit
 from boundmem.store.entry import Entry, distinct, size
 from boundmem.store.screen import defused, objection, preview
@@ -69,9 +70,9 @@ def plan_by_rules(live: Live) -> DreamPlan:
         if invariant and size([*rules, kept]) > live.states["rules"].cap:
             remarks.append(f"RULES.md has no room for {_quoted(kept.text)}.")
         elif invariant and len(proposals) < MAX_PROPOSALS:
-            rivals = [other.text for other in everything if corrected_sentence(kept.text, other.text)]
+            rivals = [rival for other in everything if (rival := compare(kept.text, other.text).sentence)]
             remarks += [f"{_quoted(kept.text)} may disagree with {_quoted(rival)}." for rival in rivals[:1]]
-            if not any(opposes(kept.text, rival) for rival in rivals):
+            if all(gist(rival).negated == gist(kept.text).negated for rival in rivals):
                 rules.append(kept)
                 proposals.append(Proposal("promote", ids, kept.text))
                 continue

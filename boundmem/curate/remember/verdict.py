@@ -7,7 +7,7 @@ from typing import Literal
 from boundmem.config import ModelConfig
 from boundmem.curate.prompts import as_data, entry_rows, prompt_text
 from boundmem.errors import RefusedError
-from boundmem.language.compare import corrected_sentence, repeats
+from boundmem.language.compare import compare, repeats
 from boundmem.language.instructions import Unfit, store_for, unfit
 from boundmem.store.admission import admit
 from boundmem.store.entry import Entry, Store
@@ -51,9 +51,7 @@ def judge_by_rules(text: str, target: Store | None, states: States) -> Verdict:
     if kind := unfit(text):
         return Verdict(kind, text, target)
     corrected = [
-        Known(store, entry, span)
-        for store, entry in entries
-        if (span := corrected_sentence(text, entry.text))
+        Known(store, entry, span) for store, entry in entries if (span := compare(text, entry.text).sentence)
     ]
     if not corrected:
         return Verdict("new", text, target)
@@ -82,7 +80,7 @@ def judge_by_model(text: str, target: Store | None, states: States, model: Model
     if known is None:
         raise EndpointError(model, "named an entry that does not exist")
     # A model's word is not enough to drop what looks like a correction.
-    if reply.verdict == "duplicate" and (span := corrected_sentence(text, known.entry.text)):
+    if reply.verdict == "duplicate" and (span := compare(text, known.entry.text).sentence):
         return Verdict("conflict", text, known.store, Known(known.store, known.entry, span))
     return Verdict(reply.verdict, content, known.store, known)
 
