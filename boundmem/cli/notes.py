@@ -108,8 +108,10 @@ def _list(notebook: Notebook, options: Options) -> None:
     else:
         say("There are no such notes here yet. Save one with: boundmem note add NAME TEXT")
     for found in notes:
-        if found.problem:
+        if found.problem and not found.name.endswith("/"):
             say(found.problem)
+    if folders := [found.problem for found in notes if found.problem and found.name.endswith("/")]:
+        raise StorageError("\n".join(folders))
 
 
 def _show(notebook: Notebook, options: Options) -> None:

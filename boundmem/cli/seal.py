@@ -54,12 +54,12 @@ def seal(arguments: list[str]) -> int:
         emit(key.code)
     if plan.doubtful and not options.verdict:
         say(f"What is listed above stays out of the prompt. {_SETTLE}")
-        return int(options.join is None)
+        return _tell_of_odd_files(folder, "seal") or int(options.join is None)
     _tell_of_set_aside(folder, plan, options.verdict)
-    return 0
+    return _tell_of_odd_files(folder, "seal")
 
 
-def unseal(arguments: list[str]) -> None:
+def unseal(arguments: list[str]) -> int:
     parser = command_parser(
         "unseal", "Make the memory directory plain text again, or confirm that another device did.", yes=True
     )
@@ -70,7 +70,7 @@ def unseal(arguments: list[str]) -> None:
     plan = sealing.plan_unseal(folder)
     if not (plan.key or plan.is_marked or any(item.opens for item in plan.items)):
         say("The memory directory is not sealed.")
-        return
+        return 0
     _show(plan.doubtful)
     if plan.key and not plan.is_marked and not progress(folder.home):
         say("The folder has been unsealed from elsewhere. Agree only if you did that yourself.")
@@ -81,6 +81,7 @@ def unseal(arguments: list[str]) -> None:
     sealing.unseal(folder, plan, options.verdict)
     say("The memory directory is plain text. Each other device confirms that with: boundmem unseal")
     _tell_of_set_aside(folder, plan, options.verdict)
+    return _tell_of_odd_files(folder, "unseal")
 
 
 def _add_verdict(parser: argparse.ArgumentParser) -> None:
@@ -131,6 +132,16 @@ def _show(doubtful: Sequence[SurveyedFile]) -> None:
         say(f"{item.name} {item.doubt and item.doubt.cause}.")
         for line in () if item.name.startswith(DEVICES) else item.unseen_lines:
             say(f"  + {preview(line, 2000)}")
+
+
+def _tell_of_odd_files(folder: Folder, command: str) -> int:
+    """Name the files that were left as they are, and return the exit code."""
+    problems = folder.files.tree().problems
+    for problem in problems:
+        say(f"Not {command}ed: {problem}")
+    if problems:
+        say(f"Then run `boundmem {command}` again.")
+    return int(bool(problems))
 
 
 def _tell_of_set_aside(folder: Folder, plan: sealing.SealPlan, verdict: sealing.Verdict | None) -> None:

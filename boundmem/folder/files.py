@@ -1,7 +1,7 @@
 """Reading the files of a memory directory, and staging new content for them.
 
-Unreadable is never empty: a file that is there but cannot be read, a cloud placeholder and a
-directory that is gone are errors. Only a file that is plainly absent reads as None.
+Unreadable is never empty: a file or folder that cannot be read, a cloud placeholder and a directory
+that is gone are errors. Only a file that is simply absent reads as None.
 
 A name is relative to the directory, with `/`, and never leads out of it. A file elsewhere that a
 revision covers (SYSTEM.md, dream.json) is named by a Path, which no user's text can be mistaken for.
@@ -13,7 +13,6 @@ import errno
 import hashlib
 import os
 import stat
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -49,18 +48,68 @@ class Found(NamedTuple):
         return self.content.text if self.content else None
 
 
+class Tree(NamedTuple):
+    """What a walk found. Names are relative to the memory directory, and sorted."""
+
+    # Markdown files.
+    names: list[str]
+    # Our Markdown files whose names `checked_name` refuses. `read_bytes` still reads them.
+    odd: list[str]
+    # Markdown files that iCloud has not downloaded.
+    placeholders: list[str]
+    # Files that are neither Markdown nor hidden, and links to folders, which end in "/".
+    others: list[str]
+    # What killed writers left, if the caller holds the lock.
+    temps: list[str]
+    # Our folders that cannot be listed, each with its message.
+    unreadable: dict[str, str]
+
+    @property
+    def problems(self) -> list[str]:
+        return [*self.unreadable.values(), *map(odd_name_problem, self.odd)]
+
+    def whole(self) -> "Tree":
+        """Raise if a folder could not be listed."""
+        if self.unreadable:
+            raise StorageError("\n".join(self.unreadable.values()))
+        return self
+
+
 def checked_name(name: str | Path) -> str:
     if isinstance(name, Path):
         return str(name.absolute())
     if name in STORE_OF_FILE:
         return name
     parts = name.split("/")
-    escapes = (
-        any(not part or part.startswith(".") for part in parts) or "\\" in name or os.path.splitdrive(name)[0]
-    )
-    if escapes or not name.endswith(".md") or not name.replace("\u200c", "").isprintable():
+    escapes = any(not part or part.startswith(".") for part in parts) or os.path.splitdrive(name)[0]
+    if escapes or not name.endswith(".md") or usable_name(name) != name:
         raise RefusedError(f"{name[:80]!r} is not the name of a Markdown file inside the memory directory.")
     return name
+
+
+def usable_name(name: str) -> str:
+    """Percent-encode bytes that are not UTF-8, control characters, line breaks and backslashes."""
+    if name.isprintable() and "\\" not in name:
+        return name
+    return "".join(_percent_encoded(c) if _is_unusable(c) else c for c in name)
+
+
+def _is_unusable(c: str) -> bool:
+    return c < " " or "\x7f" <= c <= "\x9f" or "\ud800" <= c <= "\udfff" or c in "\\\u2028\u2029"
+
+
+def _percent_encoded(c: str) -> str:
+    errors = "surrogateescape" if "\udc80" <= c <= "\udcff" else "surrogatepass"
+    return "".join(f"%{byte:02X}" for byte in c.encode("utf-8", errors))
+
+
+def odd_name_problem(name: str) -> str:
+    shown = name.encode("utf-8", "surrogateescape").decode(errors="backslashreplace")
+    shown = "".join(repr(c)[1:-1] if c != "\\" and _is_unusable(c) else c for c in shown)
+    return (
+        f"{shown} is not used: its name is not UTF-8, or holds a control character or a backslash. "
+        "Rename it, or run: boundmem doctor --fix"
+    )
 
 
 def byte_limit(name: str) -> int:
@@ -121,41 +170,49 @@ class Files:
         if found.data != (found.content and found.content.encode()):
             self._guard.prepare_deletion(name, found.data)
 
+    def tree(self, prefix: str = "") -> Tree:
+        """Walk the directory, or its subfolder `prefix`. Hidden folders are left out."""
+        from boundmem.disk.walk import walk
+
+        self._require_directory()
+        tree = Tree([], [], [], [], [], {})
+        for visit in walk(self.directory, prefix):
+            if visit.problem and self._is_ours(visit.prefix):
+                tree.unreadable[visit.prefix] = visit.problem
+            for entry in visit.files:
+                self._sort_into(tree, visit.prefix, entry)
+        for names in (tree.names, tree.odd, tree.placeholders, tree.others):
+            names.sort()
+        return tree
+
     def names(self, prefix: str = "") -> list[str]:
-        """The Markdown files below the directory, or below its subfolder `prefix`, in order."""
-        found = []
-        for base, files in self._walk(prefix):
-            found += [base + file for file in files if file.endswith(".md") and not file.startswith(".")]
-        return sorted(name for name in found if not is_marker(name))
+        """Return the usable Markdown files. Raise if one of our folders cannot be listed."""
+        return self.tree(prefix).whole().names
 
     def all_names(self) -> list[str]:
-        """With the placeholders, for work that must not pass over a file that is not downloaded."""
-        return [*self.names(), *self._placeholders()]
-
-    def other_names(self) -> list[str]:
-        """The files that are neither Markdown nor hidden."""
-        return sorted(
-            base + file
-            for base, files in self._walk("")
-            for file in files
-            if not (file.startswith(".") or file.endswith((".md", TEMP_SUFFIX)))
-        )
-
-    def _placeholders(self) -> list[str]:
-        """The Markdown files that iCloud has not downloaded, which `names` lacks."""
-        return sorted(
-            base + file[1:].removesuffix(".icloud")
-            for base, files in self._walk("")
-            for file in files
-            if file.startswith(".") and file.endswith(".md.icloud")
-        )
+        """Add the placeholders, for work that must not skip a file that is not downloaded."""
+        tree = self.tree().whole()
+        return [*tree.names, *tree.placeholders]
 
     def temp_files(self) -> list[Path]:
-        """What killed writers left, if the caller holds the lock."""
-        walk = self._walk("")
-        return [
-            self.path(base + file) for base, files in walk for file in files if file.endswith(TEMP_SUFFIX)
-        ]
+        return [self.path(name) for name in self.tree().temps]
+
+    def spelt_on_disk(self, name: str) -> str:
+        """Return the name as it is on disk, where the file system ignores letter case or Unicode form."""
+        import unicodedata
+
+        def folded(part: str) -> str:
+            return unicodedata.normalize("NFC", part).casefold()
+
+        # The top folder says what kind of note it is, so it keeps our spelling.
+        found, *parts = name.split("/")
+        for part in parts:
+            parent = os.path.join(self.directory, found)
+            with suppress(OSError):
+                if os.path.lexists(os.path.join(parent, part)) and part not in (there := os.listdir(parent)):
+                    part = next((each for each in there if folded(each) == folded(part)), part)
+            found = f"{found}/{part}"
+        return found
 
     def read_bytes(self, name: str) -> bytes | None:
         path, limit = self.path(name), byte_limit(name)
@@ -184,12 +241,27 @@ class Files:
             self._mark_used()
         return data
 
-    def _walk(self, prefix: str) -> Iterator[tuple[str, list[str]]]:
-        self._require_directory()
-        for parent, folders, files in os.walk(self.directory / prefix):
-            folders[:] = [folder for folder in folders if not folder.startswith(".")]
-            base = os.path.relpath(parent, self.directory).replace(os.sep, "/")
-            yield "" if base == "." else base + "/", files
+    def _sort_into(self, tree: Tree, prefix: str, entry: os.DirEntry[str]) -> None:
+        file, name = entry.name, prefix + entry.name
+        if file.endswith(TEMP_SUFFIX):
+            tree.temps.append(name)
+        elif file.startswith("."):
+            if file.endswith(".md.icloud"):
+                tree.placeholders.append(prefix + file[1:].removesuffix(".icloud"))
+        elif entry.is_symlink() and os.path.isdir(entry):
+            tree.others.append(f"{name}/")
+        elif not file.endswith(".md"):
+            tree.others.append(name)
+        elif usable_name(name) != name:
+            if self._is_ours(name):
+                tree.odd.append(name)
+        elif not is_marker(name):
+            tree.names.append(name)
+
+    def _is_ours(self, name: str) -> bool:
+        from boundmem.store.copies import as_copy, is_ours
+
+        return not name or not self.configured or is_ours(name) or bool(as_copy(name))
 
     @cached_property
     def _guard(self) -> "Guard":

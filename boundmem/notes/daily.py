@@ -5,18 +5,18 @@ A day's log is every file in `daily/` whose name starts with its date, a person'
 
 from __future__ import annotations
 
-import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from typing import TYPE_CHECKING
 
+from boundmem.disk.walk import walk
 from boundmem.errors import RefusedError, StorageError
 from boundmem.folder.folder import Folder
 from boundmem.notes.files import admitted, draft_page, inside, is_note, note_names, screened_page
 from boundmem.notes.names import DAILY, stem
-from boundmem.notes.outline import passages
+from boundmem.notes.outline import escaped, passages
 from boundmem.notes.page import Page
 from boundmem.store.screen import preview
 
@@ -58,6 +58,7 @@ def parse_day(given: str) -> date:
 def append_log(draft: Draft, content: str, now: datetime) -> str:
     """Gives the file's name."""
     text = admitted(content).strip()
+    text = text if "\n" in text else escaped(text)
     # A heading, a list or code must start a line.
     first, *rest = (f"\n{text}" if text.startswith(("# ", "##", "- ", "* ", "```")) else text).split("\n")
     name = f"{DAILY}/{now.date()}-{draft.device}.md"
@@ -68,13 +69,11 @@ def append_log(draft: Draft, content: str, now: datetime) -> str:
 
 
 def read_log(folder: Folder, day: date) -> DailyLog:
-    files: list[str] = []
     # Not Folder.names: this runs at session start, when years of other days must cost next to nothing.
-    with suppress(OSError):
-        files = os.listdir(folder.directory / DAILY)
-    start = day.isoformat()
-    names = sorted(f"{DAILY}/{file}" for file in files if file.startswith(start) and file.endswith(".md"))
-    pages, problems = [], []
+    visit, start = next(walk(folder.directory, DAILY)), day.isoformat()
+    files = (entry.name for entry in visit.files if entry.name.startswith(start))
+    names = sorted(f"{DAILY}/{file}" for file in files if file.endswith(".md"))
+    pages, problems = [], [visit.problem] if visit.problem else []
     for name in filter(is_note, names):
         try:
             pages.append(screened_page(folder, inside(folder, name)) or Page())

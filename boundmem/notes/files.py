@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 from datetime import UTC, datetime
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,7 +19,7 @@ from boundmem.notes.outline import one_line
 from boundmem.notes.page import Page
 from boundmem.store.admission import MAX_ENTRY_CHARS, refuse_screened
 from boundmem.store.conflict import conflict_problem, has_markers
-from boundmem.store.copies import as_copy
+from boundmem.store.copies import is_certain_copy
 from boundmem.store.format import LIST_ITEM, unix_lines
 from boundmem.store.screen import defused
 
@@ -31,7 +32,7 @@ _MAX_ITEMS = 100
 
 def is_note(name: str) -> bool:
     """For a Markdown file in a folder of notes. What lies beside a SKILL.md belongs to that skill."""
-    if "onfli" in name.lower() and (copy := as_copy(name)) and copy.certain:
+    if is_certain_copy(name):
         return False
     return area(name) != SKILLS or name.count("/") == 1 or name.endswith(f"/{SKILL_FILE}")
 
@@ -51,6 +52,7 @@ def inside(folder: Folder, name: str) -> str:
 
 
 def note_names(folder: Folder, prefix: str) -> list[str]:
+    """Raises if a folder cannot be listed."""
     return list(filter(is_note, folder.names(prefix)))
 
 
@@ -102,11 +104,27 @@ def admitted_line(content: str, what: str) -> str:
 
 def admitted_lines(content: str, what: str) -> list[str]:
     """The items, if the content is a list; else the content on one line."""
-    text = admitted(content)
-    items = LIST_ITEM.split(text)[1:] if LIST_ITEM.match(text) else [text]
+    items = _list_items(admitted(content))
     if len(items) > _MAX_ITEMS:
         raise RefusedError(f"The list has {len(items):,} items; the most at once is {_MAX_ITEMS}.")
     return [admitted_line(item, what) for item in items]
+
+
+def _list_items(text: str) -> list[str]:
+    """Take off only what is surely a list's marker: "15. March" and "* is a wildcard" are text."""
+    marks = list(LIST_ITEM.finditer(text)) if LIST_ITEM.match(text) else []
+    if len(marks) < 2:
+        is_bullet = marks and marks[0][0].strip() in "-•" and not text[marks[0].end()].isdigit()
+        return [text[marks[0].end() :] if is_bullet else text]
+    numbers = [int(mark[0].strip()[:-1]) for mark in marks if mark[0].strip()[0].isdigit()]
+    # A numbering counts up, or starts again at 1. Other numbers are dates or amounts.
+    is_numbering = all(number in (1, last + 1) for last, number in pairwise(numbers))
+    is_numbering = is_numbering and (len(numbers) > 1 or numbers == [1])
+    ends = [*(mark.start() for mark in marks[1:]), len(text)]
+    return [
+        text[mark.start() if mark[0].strip()[0].isdigit() and not is_numbering else mark.end() : end]
+        for mark, end in zip(marks, ends, strict=True)
+    ]
 
 
 def refuse_markers(what: str, text: str) -> None:

@@ -15,6 +15,7 @@ from pathlib import Path
 from boundmem import places
 from boundmem.disk.atomic import read_if_present, write_atomic
 from boundmem.errors import BoundmemError
+from boundmem.folder.files import usable_name
 from boundmem.folder.folder import Folder
 from boundmem.notes.files import inside, screened_page
 from boundmem.notes.names import NOTE_TYPES, ONLY_IN, SKILLS, TOPICS, area, project_folder, short_name, stem
@@ -41,7 +42,7 @@ class Summary:
 
     @property
     def label(self) -> str:
-        name = short_name(self.name)
+        name = defused(short_name(self.name) or self.name)
         return name if self.type in ("topic", "skill") else f"{name} ({self.type})"
 
     @property
@@ -74,7 +75,7 @@ def summarise(folder: Folder, name: str) -> Summary:
     try:
         page = screened_page(folder, inside(folder, name)) or Page()
     except BoundmemError as error:
-        return Summary(name, "unreadable", problem=defused(str(error)))
+        return unreadable(name, str(error))
     if area(name) == TOPICS:
         return Summary(name, "topic", _latest_claims(name, page), only_in=page.get(ONLY_IN))
     return Summary(
@@ -83,6 +84,11 @@ def summarise(folder: Folder, name: str) -> Summary:
         _opening(page),
         only_in=page.get(ONLY_IN),
     )
+
+
+def unreadable(name: str, problem: str) -> Summary:
+    """Stands in for a note, or for a whole folder if the name ends in "/"."""
+    return Summary(usable_name(name), "unreadable", problem=defused(problem))
 
 
 def type_of(name: str, page: Page) -> str:
@@ -120,7 +126,8 @@ def _listing(folder: Folder, prefixes: tuple[str, ...], room: int) -> Listing:
         rows = [(seen, note.name, note.type, note.gist, note.only_in) for seen, note in after.values()]
         with suppress(OSError):
             write_atomic(path, json.dumps({"v": 1, "notes": rows}).encode(), durable=False)
-    return Listing(tuple(summaries), newest.total)
+    folders = [unreadable(*each) for each in newest.unreadable]
+    return Listing((*folders, *summaries), newest.total + len(folders))
 
 
 def _load(path: Path) -> dict[str, tuple[str, Summary]]:

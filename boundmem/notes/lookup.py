@@ -1,8 +1,8 @@
-"""From what a note is called to its file. It reaches notes only: never a store, and never the outside."""
+"""Finds a note's file from what it is called. It never reaches a store, or a file outside the directory."""
 
 import os
 
-from boundmem.errors import RefusedError
+from boundmem.errors import RefusedError, StorageError
 from boundmem.folder.folder import Folder
 from boundmem.notes.files import inside, is_note, note_names
 from boundmem.notes.names import (
@@ -48,16 +48,22 @@ def find_note(
     called = checked(given)
     path = f"{called}.md"
     if area(path) in (_READABLE if read_only else _WRITABLE) and _is_there(folder, path):
-        return path
+        return folder.files.spelt_on_disk(path)
     for prefix in folders_of(project, type or _type_in(called)):
         if _is_there(folder, exact := f"{prefix}/{path}"):
-            return exact
-        matches = _called(note_names(folder, prefix), prefix, called)
+            return folder.files.spelt_on_disk(exact)
+        tree = folder.files.tree(prefix)
+        unreadable = [problem for name, problem in tree.unreadable.items() if _may_hold(name, called)]
+        matches = _called(list(filter(is_note, tree.names)), prefix, called)
         if len(matches) > 1:
             choices = ", ".join(matches[:10])
             raise RefusedError(f"More than one note is called {preview(given)!r}. Give one of: {choices}")
         if matches:
             return matches[0]
+        if unreadable:
+            raise StorageError(
+                f"The note {preview(given)!r} may be there, but is out of reach. {unreadable[0]}"
+            )
     return None
 
 
@@ -68,7 +74,8 @@ def existing_note(
         return inside(folder, name)
     from difflib import get_close_matches
 
-    known = [short_name(name) for name in names_of(folder, project, None)]
+    trees = map(folder.files.tree, folders_of(project, None))
+    known = [short_name(name) for tree in trees for name in tree.names if is_note(name)]
     close = get_close_matches(slug(checked(given)), known[:2000], 3)
     hint = f"Did you mean {' or '.join(close)}?" if close else "List the notes to see their names."
     raise RefusedError(f"There is no note {preview(given)!r}. {hint}")
@@ -103,6 +110,17 @@ def _called(names: list[str], prefix: str, called: str) -> list[str]:
         called = _skill_title(called)
     wanted = slug(called).replace("_", "-")
     return [name for name in names if slug(stem(name)).replace("_", "-") == wanted]
+
+
+def _may_hold(prefix: str, called: str) -> bool:
+    """Could the note be in this folder? A topic's category rules out the others."""
+    category = split_topic(called)[0]
+    return (
+        not category
+        or prefix == f"{TOPICS}/"
+        or prefix.startswith(f"{TOPICS}/{category}/")
+        or area(prefix) != TOPICS
+    )
 
 
 def _skill_title(called: str) -> str:

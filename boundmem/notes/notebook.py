@@ -151,7 +151,9 @@ class Notebook:
 
     def _target(self, given: str, type: Type | None) -> str:
         found = find_note(self.folder, self.project, given, type)
-        return inside(self.folder, found or new_note(self.project, given, type))
+        return inside(
+            self.folder, found or self.folder.files.spelt_on_disk(new_note(self.project, given, type))
+        )
 
     def _claim(self, draft: Draft, name: str, given: str, content: str, replaces: str) -> Written:
         by = "agent" if self.author.startswith("tool") else "user"

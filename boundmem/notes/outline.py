@@ -31,11 +31,21 @@ class Block:
 
     def text(self, lines: Sequence[str]) -> str:
         """On one line, without its marker and comments."""
-        return one_line(without_comments("\n".join(lines[self.start : self.end])[len(self.marker) :]))
+        text = "\n".join(lines[self.start : self.end])[len(self.marker) :]
+        return unescaped(one_line(without_comments(text)))
 
 
 def one_line(text: str) -> str:
     return " ".join(text.split())
+
+
+def escaped(text: str) -> str:
+    """Keep a comment in given text from being hidden, or taken for one of ours."""
+    return text.replace("<!--", "&lt;!--")
+
+
+def unescaped(text: str) -> str:
+    return text.replace("&lt;!--", "<!--")
 
 
 def without_comments(text: str) -> str:

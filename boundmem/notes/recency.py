@@ -8,11 +8,12 @@ was edited in place can lag by that much, never what is shown of one.
 import heapq
 import os
 import time
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from boundmem.disk.clock import is_settling, stamp_of
+from boundmem.disk.walk import walk
+from boundmem.folder.files import usable_name
 from boundmem.notes.files import is_note
 
 MAX_NEWEST = 200
@@ -24,6 +25,8 @@ _REUSE_SECONDS = 60
 class Newest:
     names: tuple[str, ...]
     total: int
+    # The folders that could not be listed, each with its message.
+    unreadable: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,22 +62,18 @@ def _is_unchanged(scan: _Scan) -> bool:
 def _scan(directory: Path, prefixes: tuple[str, ...]) -> _Scan:
     found: list[tuple[int, str]] = []
     folders: dict[str, str | None] = {}
-    waiting = list(prefixes)
-    while waiting:
-        prefix = waiting.pop()
-        path = f"{directory}/{prefix}"
+    unreadable = []
+    for visit in (visit for prefix in prefixes for visit in walk(directory, prefix)):
+        path = f"{directory}/{visit.prefix}"
         folders[path] = stamp(path)
-        with suppress(OSError), os.scandir(path) as entries:
-            for entry in entries:
-                name = f"{prefix}/{entry.name}"
-                if entry.name.startswith("."):
-                    continue
-                if entry.is_dir(follow_symlinks=False):
-                    waiting.append(name)
-                elif name.endswith(".md") and is_note(name):
-                    found.append((-_modified(entry), name))
+        if visit.problem:
+            unreadable.append((visit.prefix, visit.problem))
+        for entry in visit.files:
+            name = visit.prefix + entry.name
+            if name.endswith(".md") and entry.name[0] != "." and is_note(name) and usable_name(name) == name:
+                found.append((-_modified(entry), name))
     names = tuple(name for _, name in heapq.nsmallest(MAX_NEWEST, found))
-    return _Scan(Newest(names, len(found)), folders, time.monotonic())
+    return _Scan(Newest(names, len(found), tuple(unreadable)), folders, time.monotonic())
 
 
 def _modified(entry: os.DirEntry[str]) -> int:

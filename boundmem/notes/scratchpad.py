@@ -10,7 +10,7 @@ from boundmem.errors import RefusedError
 from boundmem.folder.folder import Folder
 from boundmem.notes.files import admitted_lines, draft_page, put_rearranged, screened_page
 from boundmem.notes.names import SCRATCHPAD
-from boundmem.notes.outline import one_line, prose, without_comments
+from boundmem.notes.outline import escaped, one_line, prose, unescaped
 from boundmem.notes.page import Page
 from boundmem.notes.picking import pick
 
@@ -36,9 +36,7 @@ def read_items(folder: Folder) -> list[Todo]:
 def parse_items(page: Page) -> list[Todo]:
     boxes = ((number, line, _BOX.match(line)) for number, line in prose(page.lines))
     return [
-        Todo(one_line(without_comments(line[box.end() :])), box[2] in _CLOSED, number)
-        for number, line, box in boxes
-        if box
+        Todo(_item_text(line[box.end() :]), box[2] in _CLOSED, number) for number, line, box in boxes if box
     ]
 
 
@@ -47,11 +45,13 @@ def add_items(draft: Draft, content: str, *, done: bool = False) -> list[str]:
     page = draft_page(draft, SCRATCHPAD) or Page.new("# Scratchpad\n")
     items, lines = parse_items(page), page.lines
     there = {item.text for item in items if item.done == done}
-    texts = [text.removeprefix("[ ] ") for text in admitted_lines(content, "An item")]
+    texts = [unescaped(text.removeprefix("[ ] ")) for text in admitted_lines(content, "An item")]
     new = [text for text in dict.fromkeys(texts) if text not in there]
     end = _end_of(lines, items[-1].line) if items else len(lines)
     gap = [""] if not items and lines and lines[-1].strip() else []
-    lines[end:end] = gap + [f"- [{'x' if done else ' '}] {text}" for text in new]
+    lines[end:end] = gap + [
+        f"- [{'x' if done else ' '}] {escaped(text) if text.endswith('-->') else text}" for text in new
+    ]
     if new:
         draft.put(SCRATCHPAD, page.with_lines(lines).text)
     return new
@@ -85,6 +85,14 @@ def clear_items(draft: Draft, only: str | None = None) -> list[Todo]:
     if cleared:
         put_rearranged(draft, SCRATCHPAD, page.with_lines(lines))
     return cleared[::-1]
+
+
+def _item_text(rest: str) -> str:
+    """A comment that ends the line is an annotation. One inside the text is part of it."""
+    text = one_line(rest)
+    while text.endswith("-->") and "<!--" in text:
+        text = text.rpartition("<!--")[0].rstrip()
+    return unescaped(text)
 
 
 def _end_of(lines: list[str], start: int) -> int:

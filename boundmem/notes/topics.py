@@ -15,7 +15,7 @@ from boundmem.errors import RefusedError
 from boundmem.language.keys import key_words
 from boundmem.notes.files import admitted_line, draft_page, put_rearranged
 from boundmem.notes.names import SKILLS, area, stem
-from boundmem.notes.outline import Block, blocks, sections
+from boundmem.notes.outline import Block, blocks, escaped, sections, unescaped
 from boundmem.notes.page import Page
 from boundmem.notes.provenance import Provenance, read_provenance, with_provenance
 from boundmem.store.entry import Entry
@@ -100,7 +100,7 @@ def add_claim(
     # Reading a topic is on a hook's path; comparing is not.
     from boundmem.language.compare import repeats
 
-    text = admitted_line(text, "A claim").replace("<!--", "&lt;!--")
+    text = unescaped(admitted_line(text, "A claim"))
     if not key_words(text) or text == _PLACEHOLDER or _is_struck(text):
         raise RefusedError("The claim states nothing. Give a short statement.")
     same = next(
@@ -118,7 +118,7 @@ def add_claim(
         lines[start] = with_provenance(lines[start], same.source.confirmed(source))
         put_rearranged(draft, name, page.with_lines(lines))
     else:
-        _insert(lines, HEADINGS[kind], [with_provenance(text, source)], numbered=kind == "step")
+        _insert(lines, HEADINGS[kind], [with_provenance(escaped(text), source)], numbered=kind == "step")
         draft.put(name, page.with_lines(lines).text)
     return _current(name, page.with_lines(lines), new_id)
 

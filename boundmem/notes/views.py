@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from boundmem.notes.index import Summary, summarise
+from boundmem.folder.files import odd_name_problem
+from boundmem.notes.files import is_note
+from boundmem.notes.index import Summary, summarise, unreadable
+from boundmem.notes.lookup import folders_of
 from boundmem.notes.notebook import Notebook, Type
 from boundmem.notes.scratchpad import Todo
 from boundmem.notes.writing import Written
@@ -15,8 +18,12 @@ def summaries(notebook: Notebook, type: Type | None = None) -> list[Summary]:
 
 def each_summary(notebook: Notebook, type: Type | None) -> Iterator[Summary]:
     """All of this project's notes, the topics and the skills, or those of one type, by name."""
-    found = (summarise(notebook.folder, name) for name in notebook.names(type))
-    return (note for note in found if type in (None, note.type) or note.problem)
+    for prefix in folders_of(notebook.project, type):
+        tree = notebook.folder.files.tree(prefix)
+        yield from (unreadable(name, problem) for name, problem in tree.unreadable.items())
+        yield from (unreadable(name, odd_name_problem(name)) for name in tree.odd)
+        found = (summarise(notebook.folder, name) for name in filter(is_note, tree.names))
+        yield from (note for note in found if type in (None, note.type) or note.problem)
 
 
 def checklist(items: Sequence[Todo]) -> list[str]:

@@ -76,12 +76,11 @@ def encoding_problem(name: str, content: Content) -> str | None:
     if content.is_text:
         return None
     data = content.encode()
+    example = "cp1252"
     if data.startswith(_UTF16_BOMS):
         example = "utf-16 (or utf-32)"
-    else:
-        example = (
-            "utf-16-le (after a crash, --encoding utf-8 drops the NUL bytes)" if b"\0" in data else "cp1252"
-        )
+    elif b"\0" in data:
+        example = "utf-16-le (after a crash, --encoding utf-8 drops the NUL bytes)"
     return (
         f"{name} {why_not_text(content)}. Nothing was changed.\n"
         f"Convert it by naming its encoding, such as: boundmem doctor --fix --encoding {example}"

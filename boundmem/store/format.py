@@ -24,7 +24,6 @@ from boundmem.store.entry import SEPARATOR, Entry, distinct
 _DELIMITER = re.compile(
     r"^(?:[^\S\n]*+\ufeff)*+([^\S\n]*+)Â?§([^\S\n]*+(?:<br ?/?>|\\)?[^\S\n]*+)$", re.MULTILINE
 )
-_FRONTMATTER = re.compile(r"\s*+---[^\S\n]*+\n(?:.*+\n)*?(?:---|\.\.\.)[^\S\n]*+(?:\n|\Z)")
 _TITLE = re.compile(r"\s*+# .*+(?:\n[^\S\n]*+\n|\s*+\Z)")
 LIST_ITEM = re.compile(r"^[ \t]*+(?:[-*+•]|\d{1,3}[.)])[ \t]+(?=\S)", re.MULTILINE)
 
@@ -139,8 +138,11 @@ def _layout(text: str) -> _Layout:
 
 
 def _preamble_end(text: str, first_delimiter: int) -> int:
-    frontmatter = _FRONTMATTER.match(text, 0, first_delimiter)
-    end = frontmatter.end() if frontmatter else 0
+    end = 0
+    if text.lstrip().startswith("---"):
+        from boundmem.store.frontmatter import split
+
+        end = split(text[:first_delimiter])[1]
     title = _TITLE.match(text, end)
     return title.end() if title else end
 

@@ -15,10 +15,9 @@ from dataclasses import dataclass
 from boundmem.store.conflict import has_markers, sides
 from boundmem.store.entry import SEPARATOR, STORE_OF_FILE, Entry, distinct, size, without
 from boundmem.store.format import LIST_ITEM, unix_lines, usual_line_end
+from boundmem.store.frontmatter import split
 
 _FENCED = re.compile(r"^(```|~~~).*\n(?:.*\n)*?\1", re.MULTILINE)
-_FRONTMATTER = re.compile(r"--- *\n((?:.*\n)*?)--- *\n")
-_PROPERTY = re.compile(r"^([\w-]+):.*\n(?:[ \t-].*\n)*", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -87,7 +86,7 @@ def _woven(ours: Sequence[Entry], theirs: Sequence[Entry]) -> tuple[Entry, ...]:
 
 def _halves(text: str) -> tuple[str, str]:
     text = unix_lines(text).removesuffix("\n") + "\n"
-    end = head.end() if (head := _FRONTMATTER.match(text)) and _PROPERTY.match(head[1]) else 0
+    end = split(text)[1]
     return text[:end], text[end:]
 
 
@@ -107,9 +106,8 @@ def _merged_body(ours: str, theirs: str) -> str:
 
 
 def _merged_head(ours: str, theirs: str) -> str:
-    if not ours:
-        return theirs
-    inside, _, closing = ours.rpartition("---")
-    keys = {match[1] for match in _PROPERTY.finditer(inside)}
-    extra = (match[0] for match in _PROPERTY.finditer(theirs.rpartition("---")[0]) if match[1] not in keys)
-    return f"{inside}{''.join(extra)}---{closing}"
+    own, other = split(ours)[0], split(theirs)[0]
+    if not own or not other:
+        return ours or theirs
+    merged = own.completed(other)
+    return ours if merged == own else merged.text

@@ -63,7 +63,7 @@ class NotesPane(Pane[Shelf]):
 
     def load(self) -> Shelf:
         project = project_id(self.folder.home, self.folder.directory, ".")
-        names = list(filter(is_note, self.folder.names()))
+        names = list(filter(is_note, self.folder.files.tree().names))
         return Shelf(project, names, self._text_of(self._shown).plain if self._shown else "")
 
     def show(self, loaded: Shelf) -> None:

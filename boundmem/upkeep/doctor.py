@@ -16,7 +16,7 @@ from pathlib import Path
 from boundmem import places
 from boundmem.curate.dream import health
 from boundmem.errors import BoundmemError, ConfigError, storage_errors
-from boundmem.folder.files import checked_name
+from boundmem.folder.files import Tree, checked_name, odd_name_problem
 from boundmem.folder.folder import Folder
 from boundmem.folder.history import History
 from boundmem.folder.pending import pending_log
@@ -31,7 +31,7 @@ from boundmem.store.screen import objection
 from boundmem.store.snapshot import counted, fit
 from boundmem.upkeep.diagnosis import Diagnosis, finding
 from boundmem.upkeep.notices import copy_warning, returned_warning, vanished_warning
-from boundmem.upkeep.repairs import convert, known_encoding, split_list
+from boundmem.upkeep.repairs import convert, known_encoding, rename, split_list
 from boundmem.upkeep.seal.check import seal_problems
 from boundmem.upkeep.watch import Watch
 
@@ -42,16 +42,16 @@ def examine(home: Home, encoding: str | None = None) -> list[Diagnosis]:
     found = _run({"permissions": partial(_home_permissions, home), "history": partial(_history, home)})
     try:
         folder = Folder.open(home.root)
-        folder.names()
+        tree = folder.files.tree()
     except BoundmemError as error:
         return [finding("config" if isinstance(error, ConfigError) else "directory", str(error)), *found]
     return found + _run(
         {
             "permissions": partial(_directory_permissions, folder),
             "seal": partial(_seal, folder),
-            "file": partial(_files, folder, codec),
+            "file": partial(_files, folder, tree, codec),
             "cap": partial(_stores, folder),
-            "conflict": partial(_copies, folder),
+            "conflict": partial(_copies, tree),
             "vanished": partial(_entries, folder),
             "dream": partial(_dreams, folder),
             "pending": partial(_pending, home),
@@ -111,7 +111,7 @@ def _directory_permissions(folder: Folder) -> Iterator[Diagnosis]:
 def _access(paths: Iterable[Path]) -> Iterator[Diagnosis]:
     for path in filter(os.path.exists, paths):
         mode, quoted = path.stat().st_mode, shlex.quote(str(path))
-        # A config may well be read-only: we never write it.
+        # A read-only config only stops `config set`.
         wanted = os.R_OK if path.suffix == ".json" else os.R_OK | os.W_OK
         if not os.access(path, wanted):
             yield Diagnosis("permissions", f"You may not read or write {path}.", f"Run: chmod u+rwX {quoted}")
@@ -136,8 +136,11 @@ def _history(home: Home) -> Iterator[Diagnosis]:
         )
 
 
-def _files(folder: Folder, encoding: str | None) -> Iterator[Diagnosis]:
-    names = folder.files.all_names()
+def _files(folder: Folder, tree: Tree, encoding: str | None) -> Iterator[Diagnosis]:
+    yield from (finding("directory", problem) for problem in tree.unreadable.values())
+    for name in tree.odd:
+        yield replace(finding("file", odd_name_problem(name)), repair=partial(rename, folder, name=name))
+    names = [*tree.names, *tree.placeholders]
     for name in dict.fromkeys([*STORE_OF_FILE, *(name for name in names if is_ours(name) or as_copy(name))]):
         try:
             content = folder.files.read(checked_name(name)).content
@@ -178,8 +181,8 @@ def _stores(folder: Folder) -> Iterator[Diagnosis]:
             )
 
 
-def _copies(folder: Folder) -> Iterator[Diagnosis]:
-    for copy in copies_among(folder.names()):
+def _copies(tree: Tree) -> Iterator[Diagnosis]:
+    for copy in copies_among(tree.names):
         likely = copy.certain or copy.original in TOP_FILES
         yield replace(finding("conflict", copy_warning(copy)), advisory=not likely)
 

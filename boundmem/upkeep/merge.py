@@ -7,6 +7,7 @@ screen. A copy that cannot be read is left where it is.
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -15,12 +16,11 @@ from boundmem.folder.draft import Draft
 from boundmem.folder.folder import Folder
 from boundmem.folder.history import Revision
 from boundmem.folder.removals import MERGE, Removals
-from boundmem.store.copies import copies_among
+from boundmem.store.copies import Copy, copies_among, is_certain_copy, is_ours
 from boundmem.store.encoding import Content
 from boundmem.store.entry import STORE_FILES, STORE_OF_FILE, Entry, Store, is_made_of_entries, without
 from boundmem.store.format import parse, render, usual_line_end
 from boundmem.store.merge import is_conflicted, merge_entries, merge_lines, versions_in
-from boundmem.upkeep.conflicts import chosen_copies, conflicted_files
 from boundmem.upkeep.watch import Vanished, Watch
 
 Outcome = Literal["keep", "archive", "drop"]
@@ -155,10 +155,11 @@ def carry_out(draft: Draft, files: Sequence[FileMerge]) -> None:
 
 
 def _plan(folder: Folder, draft: Draft, choices: Choices) -> MergePlan:
-    names = folder.names()
-    copies = chosen_copies(folder, names, choices.files)
+    tree = folder.files.tree()
+    names = tree.names
+    copies = _chosen_copies(folder, names, choices.files)
     readable: dict[str, dict[str, str]] = {name: {} for name in STORE_OF_FILE}
-    problems = []
+    problems = list(tree.unreadable.values())
     for copy in copies:
         try:
             text = _copy_text(folder, draft, copy.name)
@@ -166,7 +167,7 @@ def _plan(folder: Folder, draft: Draft, choices: Choices) -> MergePlan:
         except BoundmemError as error:
             problems.append(str(error))
     merging = {copy.name for copy in copies}
-    readable = {name: {} for name in conflicted_files(folder, names) if name not in merging} | readable
+    readable = {name: {} for name in _conflicted_files(folder, names) if name not in merging} | readable
 
     removals, vanished = Removals(draft), Watch(folder, draft).vanished()
     files = []
@@ -183,6 +184,41 @@ def _plan(folder: Folder, draft: Draft, choices: Choices) -> MergePlan:
     plan = MergePlan(choices, tuple(files), tuple(dict.fromkeys(problems)), doubtful)
     _refuse_unknown_ids(plan)
     return plan
+
+
+def _conflicted_files(folder: Folder, names: Sequence[str]) -> list[str]:
+    found = []
+    for name in names:
+        with suppress(BoundmemError):
+            if (
+                is_ours(name)
+                and not is_certain_copy(name)
+                and is_conflicted(name, folder.read_text(name) or "")
+            ):
+                found.append(name)
+    return found
+
+
+def _chosen_copies(folder: Folder, names: Sequence[str], named: Sequence[str]) -> list[Copy]:
+    """The certain copies, and those of the doubtful ones that the person has named."""
+    copies = {copy.name: copy for copy in copies_among(names)}
+    wanted = {_name_in_directory(folder, path, names) for path in named}
+    if others := sorted(wanted - copies.keys()):
+        raise RefusedError(
+            f"{others[0]} is not a conflict copy in {folder.directory}. Nothing was changed. "
+            "`boundmem doctor` lists those that there are."
+        )
+    return [copy for copy in copies.values() if copy.certain or copy.name in wanted]
+
+
+def _name_in_directory(folder: Folder, path: str, names: Sequence[str]) -> str:
+    if path in names:
+        return path
+    parent, base = os.path.split(os.path.abspath(path))
+    inside = os.path.join(os.path.realpath(parent), base).removeprefix(
+        os.path.realpath(folder.directory) + os.sep
+    )
+    return path if os.path.isabs(inside) else inside.replace(os.sep, "/")
 
 
 def _copy_text(folder: Folder, draft: Draft, name: str) -> str:

@@ -22,7 +22,7 @@ _REACH = 500
 
 def session_notices(folder: Folder) -> list[str]:
     """Tells the news, and so uses it up. It never raises."""
-    lines = _copy_warnings(folder)
+    lines = _directory_warnings(folder)
     with suppress(BoundmemError, OSError):
         watch = Watch(folder)
         returned = set(watch.returned())
@@ -38,7 +38,7 @@ def session_notices(folder: Folder) -> list[str]:
 
 def sync_warnings(folder: Folder) -> list[str]:
     """All that `merge` would see to, but for git's markers, which a store reports itself. It never raises."""
-    lines = _copy_warnings(folder)
+    lines = _directory_warnings(folder)
     with suppress(BoundmemError, OSError):
         watch = Watch(folder)
         lines += filter(None, [vanished_warning(watch, reach=_REACH), returned_warning(watch)])
@@ -78,12 +78,15 @@ def copy_warning(copy: Copy) -> str:
     )
 
 
-def _copy_warnings(folder: Folder) -> list[str]:
+def _directory_warnings(folder: Folder) -> list[str]:
     try:
-        copies = [copy for copy in copies_among(folder.names()) if copy.certain or copy.original in TOP_FILES]
+        tree = folder.files.tree()
     except BoundmemError:
+        # Each store reports a missing directory itself.
         return []
-    lines = [defused(copy_warning(copy)) for copy in copies[:_NAMED_AT_MOST]]
+    copies = [copy for copy in copies_among(tree.names) if copy.certain or copy.original in TOP_FILES]
+    lines = [*tree.problems[:_NAMED_AT_MOST], *map(copy_warning, copies[:_NAMED_AT_MOST])]
+    lines = [defused(line) for line in lines]
     if rest := copies[_NAMED_AT_MOST:]:
         lines.append(
             f"{counted(len(rest), 'more conflict copy', 'more conflict copies')}. See: boundmem doctor"

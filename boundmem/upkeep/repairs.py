@@ -1,11 +1,14 @@
-"""The repairs that `doctor --fix` makes to a file. Each is a revision: `undo` gives the old bytes back."""
+"""The repairs that `doctor --fix` makes to a file. Each change of its content is a revision."""
 
 import codecs
+import os
 import textwrap
 from contextlib import suppress
 
+from boundmem.disk.atomic import make_private_directory
 from boundmem.errors import RefusedError
 from boundmem.folder.draft import Draft
+from boundmem.folder.files import usable_name
 from boundmem.folder.folder import Folder
 from boundmem.folder.history import Revision
 from boundmem.store.encoding import Content
@@ -33,6 +36,16 @@ def convert(folder: Folder, author: str, name: str, encoding: str) -> Revision |
             draft.put_verbatim(name, Content(text.replace("\0", "")))
 
     return folder.commit(author, f"convert from {encoding}", change).revision
+
+
+def rename(folder: Folder, author: str, name: str) -> None:
+    """Give a file whose name cannot be used its percent-encoded name."""
+    old, new = folder.files.path(name), folder.files.path(usable_name(name))
+    with folder.locked("rename the file"):
+        if os.path.lexists(new):
+            raise RefusedError(f"{new} is there already. Nothing was changed. Rename one of them yourself.")
+        make_private_directory(new.parent)
+        old.rename(new)
 
 
 def split_list(folder: Folder, author: str, name: str) -> Revision | None:

@@ -103,7 +103,7 @@ def test_markers_that_a_note_only_quotes_are_no_conflict():
         ("MEMORY (1).md", "MEMORY.md", False),
         ("MEMORY-LAPTOP.md", "MEMORY.md", False),
         ("USER-Ana’s MacBook Air.md", "USER.md", False),
-        ("MEMORY (Anaの競合コピー 2026-03-01).md", "MEMORY.md", False),
+        ("MEMORY (Anaの競合コピー 2026-03-01).md", "MEMORY.md", True),
         ("MEMORY-ideas.sync-conflict-20260301-101500-ABCDEF1.md", "MEMORY.md", False),
         ("topics/deploy-DESKTOP-4F2.md", "topics/deploy.md", False),
     ],

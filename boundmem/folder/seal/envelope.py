@@ -22,7 +22,7 @@ from boundmem.folder.seal.key import Key
 from boundmem.folder.seal.pieces import Frame, Piece, cut, joined
 from boundmem.folder.seal.signs import VERSION, Header, header_of
 from boundmem.store.conflict import has_markers, sides
-from boundmem.store.copies import as_copy
+from boundmem.store.copies import as_classic_copy, as_copy
 from boundmem.store.encoding import Content, decode
 from boundmem.store.entry import SEPARATOR, STORE_OF_FILE
 from boundmem.store.format import unix_lines, usual_line_end
@@ -60,9 +60,16 @@ def original_name(name: str) -> str:
     return name
 
 
+def sealed_name(name: str) -> str:
+    """The name that the file's own tokens are bound to. It is part of the format."""
+    while copy := as_classic_copy(name):
+        name = copy.original
+    return name
+
+
 @lru_cache(maxsize=256)
 def holds_entries(name: str) -> bool:
-    return _binding(name) in _STORES or name.startswith("archive/")
+    return _binding(original_name(name)) in _STORES or name.startswith("archive/")
 
 
 def sealed(key: Key, name: str, content: Content, strays: Strays, line_end: str = "\n") -> bytes:
@@ -77,7 +84,7 @@ def sealed(key: Key, name: str, content: Content, strays: Strays, line_end: str 
         plains = [_WHOLE + content.encode()]
     binding = _binding(name)
     tokens = [_PREFIX + base64.b64encode(key.seal(plain, binding)).decode() for plain in plains]
-    header = Header(VERSION, key.id, original_name(name)).line
+    header = Header(VERSION, key.id, sealed_name(name)).line
     body = SEPARATOR.join([*tokens, *strays.damaged, *strays.plain])
     text = "\n\n".join(filter(None, [strays.above_header, header, body])) + "\n"
     return text.replace("\n", line_end).encode()
@@ -85,7 +92,7 @@ def sealed(key: Key, name: str, content: Content, strays: Strays, line_end: str 
 
 def opened(text: str, keys: Sequence[Key], names: Sequence[str]) -> Opened:
     """Read the text with any of the keys, as any of the named files."""
-    bindings = list(dict.fromkeys(map(_binding, names)))
+    bindings = list(dict.fromkeys(map(_binding, [*names, *map(original_name, names)])))
 
     def open_token(token: str) -> bytes | None:
         with suppress(ValueError):
@@ -114,7 +121,7 @@ def _union(ours: tuple[str, ...], theirs: tuple[str, ...], more: set[str]) -> tu
 
 def _binding(name: str) -> str:
     # File systems and sync clients change a name's letter case and normal form.
-    return unicodedata.normalize("NFC", original_name(name)).lower()
+    return unicodedata.normalize("NFC", sealed_name(name)).lower()
 
 
 def _read(text: str, open_token: Callable[[str], bytes | None]) -> tuple[list[bytes], Strays]:

@@ -13,7 +13,15 @@ from pathlib import Path
 
 from boundmem import places
 from boundmem.disk.atomic import read_if_present, write_atomic
-from boundmem.folder.seal.envelope import Opened, Strays, holds_entries, opened, original_name, sealed
+from boundmem.folder.seal.envelope import (
+    Opened,
+    Strays,
+    holds_entries,
+    opened,
+    original_name,
+    sealed,
+    sealed_name,
+)
 from boundmem.folder.seal.key import Key, current_key, retired_keys
 from boundmem.folder.seal.progress import progress
 from boundmem.folder.seal.signs import MARKER, VERSION, Header, SealError, header_of, key_file, marker_text
@@ -139,7 +147,7 @@ class Guard:
         if header.key_id != key.id:
             way_out = REVIEW if self.marker_key_id() == key.id else JOIN
             cause = f"is sealed with key {header.key_id}, but this device has key {key.id}"
-        elif header.name != original_name(name):
+        elif header.name not in (sealed_name(name), original_name(name)):
             cause, way_out = "was sealed under another name, so it is not trusted", REVIEW
         elif holds_entries(name):
             return Content("")

@@ -17,7 +17,7 @@ def seal_problems(folder: Folder) -> list[str]:
         return []
     problems = _key_mode(folder)
     try:
-        names = [name for name in folder.names() if is_ours(name) or as_copy(name)]
+        names = [name for name in folder.files.tree().names if is_ours(name) or as_copy(name)]
     except StorageError as error:
         return [*problems, str(error)]
     for name in dict.fromkeys([*STORE_OF_FILE, *names]):
