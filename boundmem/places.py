@@ -76,6 +76,8 @@ GIVEN_LINES = Place("sessions/*.seen.json")
 CHECKPOINT_BOOKMARKS = Place("sessions/*.checkpointed", CHECKPOINTS.lock, holds_text=True, export="a copy")
 OWED_RECAPS = Place("sessions/*.recap")
 GIVEN_RECAPS = Place("sessions/*.recapped")
+TRANSCRIPT_BOOKMARKS = Place("sessions/*.read.json")
+OPEN_TURNS = Place("sessions/*.unanswered")
 DREAM_ADVICE = Place("sessions/*.dream")
 
 # Indexes

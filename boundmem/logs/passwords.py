@@ -33,6 +33,7 @@ _CLIENTS = (
     (("ldap",), r"ldap(?:search|add|modify|delete|whoami) ", r"\s-w "),
     (("curl ",), r"curl ", r"""\s(?:-u|--user) ["']?[\w.@-]{1,100}:"""),
 )
+_CLIENT_HINTS = [hint for hints, _, _ in _CLIENTS for hint in hints]
 _IN_ADDRESS = r"://[^\s:/@]{0,100}+:([^\s/@]{1,200}+)@"
 _IN_SQL = r"(?:IDENTIFIED BY|identified by|PASSWORD|with password) (?=')"
 
@@ -63,15 +64,16 @@ _NO_PASSWORDS = frozenset(_SMALL_WORDS.split())
 def without_passwords(text: str) -> str:
     lower = text.lower()
     found: list[Secret] = []
-    if any(hint in lower for hint in _NAME_HINTS):
+    if any(map(lower.__contains__, _NAME_HINTS)):
         found += _values(text, _after_names(text))
     if "--" in text and "pass" in lower:
         options = compiled(_LONG_OPTION).finditer(text)
         found += _values(text, (_after(text, option, sure=option["sign"] == "=") for option in options))
     if "identified by '" in lower or "password '" in lower:
         found += _values(text, ((lead.end(), True) for lead in compiled(_IN_SQL).finditer(text)))
-    for hints, client, option in _CLIENTS:
-        if any(hint in lower for hint in hints):
+    present = set(filter(lower.__contains__, _CLIENT_HINTS))
+    for hints, client, option in _CLIENTS if present else ():
+        if not present.isdisjoint(hints):
             found += _values(text, _after_client(text, client, option))
     if "://" in text and "@" in text:
         addresses = compiled(_IN_ADDRESS).finditer(text)

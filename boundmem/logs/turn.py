@@ -7,6 +7,7 @@ so that a cut never leaves half of a secret. A result of one of our own tools ma
 import os
 import re
 from datetime import datetime
+from functools import lru_cache
 from typing import Annotated, Literal, get_args
 
 import msgspec
@@ -24,6 +25,7 @@ _ORIGIN_OF_ROLE: dict[Role, Origin] = {
     "tool": "tool",
     "summary": "host",
 }
+_ORIGINS: tuple[Origin, ...] = get_args(Origin)
 _USER_ORIGINS: tuple[Origin, ...] = ("person", "script", "guest")
 TOOL_CHARS = 2_000
 MESSAGE_CHARS = 200_000
@@ -123,8 +125,7 @@ def _cut(text: str, limit: int) -> str:
 
 
 def _role(role: str) -> Role:
-    roles: tuple[Role, ...] = get_args(Role)
-    for known in roles:
+    for known in _ORIGIN_OF_ROLE:
         if known == role:
             return known
     raise RefusedError(
@@ -134,9 +135,8 @@ def _role(role: str) -> Role:
 
 def _origin(role: Role, origin: str | None) -> Origin | None:
     """Who wrote the turn. None if a host, an agent or a tool wrote in the user's role: that is not kept."""
-    origins: tuple[Origin, ...] = get_args(Origin)
-    if origin is not None and origin not in origins:
-        raise RefusedError(f"A turn's origin must be one of {', '.join(origins)}. Nothing was captured.")
+    if origin is not None and origin not in _ORIGINS:
+        raise RefusedError(f"A turn's origin must be one of {', '.join(_ORIGINS)}. Nothing was captured.")
     if origin is None or role != "user":
         return _ORIGIN_OF_ROLE[role]
     return next((known for known in _USER_ORIGINS if known == origin), None)
@@ -152,6 +152,7 @@ def _label(field: str, value: str | None) -> str | None:
     return as_logged(value) or None
 
 
+@lru_cache(maxsize=256)
 def as_logged(label: str) -> str:
     return defused(label).replace("\n", " ")
 

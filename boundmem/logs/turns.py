@@ -131,6 +131,17 @@ class TurnLog:
             found = self._lines.newest_first(containing=msgspec.json.encode(session))
             return list(islice((turn for turn in found if turn.session == session), limit))[::-1]
 
+    def last_exchange(self, session: str) -> list[Turn]:
+        """A session's turns from its last request on."""
+        turns = []
+        with storage_errors("read the captured turns"):
+            for turn in self._lines.newest_first(containing=msgspec.json.encode(session)):
+                if turn.session == session:
+                    turns.append(turn)
+                    if turn.role == "user":
+                        break
+        return turns[::-1]
+
     def counts(self) -> TurnCounts:
         sessions, projects, times = set(), set(), []
         for turn in self:

@@ -19,6 +19,7 @@ _INVISIBLE = re.compile(
     rf"|(?<![{_UNSPACED_SCRIPTS}])\u200b"
     r"|[\u200c-\u200f\ufe00-\ufe0f\U000e0100-\U000e01ef]{4,}"
 )
+_SELECTOR = r"[\ufe00-\ufe0f\U000e0100-\U000e01ef]"
 _FRAME = re.compile(
     r"═{20,}"
     r"|^[ \t]*(?:MEMORY \(your personal notes\)|USER PROFILE \(who the user is\)"
@@ -26,6 +27,7 @@ _FRAME = re.compile(
     r"|^[ \t]*</?memory>[ \t]*$",
     re.MULTILINE,
 )
+_FRAME_HINTS = ("═", "MEMORY (", "USER PROFILE (", "RULES (", "memory>")
 
 
 @lru_cache(maxsize=1024)
@@ -46,10 +48,21 @@ def defused(text: str) -> str:
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     # Taking one thing out can join its neighbours into another.
     while True:
-        cleaned = _FRAME.sub("[frame]", redact(_INVISIBLE.sub(lambda match: match[1] or "", text)))
+        cleaned = redact(_without_invisible(text))
+        if any(map(cleaned.__contains__, _FRAME_HINTS)):
+            cleaned = _FRAME.sub("[frame]", cleaned)
         if cleaned == text:
             return text
         text = cleaned
+
+
+def _without_invisible(text: str) -> str:
+    # The pattern is slow, and each character that it can match is unprintable or a variation selector.
+    if text.replace("\n", "").replace("\t", "").isprintable() and (
+        text.isascii() or not re.search(_SELECTOR, text)
+    ):
+        return text
+    return _INVISIBLE.sub(lambda match: match[1] or "", text)
 
 
 def printable(text: str) -> str:

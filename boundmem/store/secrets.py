@@ -122,12 +122,13 @@ _SHAPES: tuple[tuple[str, tuple[str, ...], str, bool], ...] = (
         True,
     ),
 )
+_HINTS = {hint for _, hints, _, _ in _SHAPES for hint in hints}
 
 
 def find_secrets(text: str) -> Iterator[Secret]:
-    lower = text.lower()
-    for kind, hints, pattern, must_look_random in _SHAPES:
-        if any(hint in lower for hint in hints):
+    present = set(filter(text.lower().__contains__, _HINTS))
+    for kind, hints, pattern, must_look_random in _SHAPES if present else ():
+        if not present.isdisjoint(hints):
             for match in compiled(pattern).finditer(text):
                 if not _is_placeholder(match[1]) and (not must_look_random or _looks_random(match[1])):
                     yield Secret(kind, *match.span(1))
