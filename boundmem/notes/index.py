@@ -15,7 +15,7 @@ from pathlib import Path
 from boundmem import places
 from boundmem.disk.atomic import read_if_present, write_atomic
 from boundmem.errors import BoundmemError
-from boundmem.folder.files import usable_name
+from boundmem.folder.files import odd_name_problem, usable_name
 from boundmem.folder.folder import Folder
 from boundmem.notes.files import inside, screened_page
 from boundmem.notes.names import NOTE_TYPES, ONLY_IN, SKILLS, TOPICS, area, project_folder, short_name, stem
@@ -72,6 +72,8 @@ def overview(folder: Folder, room: int, project: str | None = None) -> Listing:
 
 def summarise(folder: Folder, name: str) -> Summary:
     """It never raises: a note that cannot be read has a `problem`."""
+    if usable_name(name) != name:
+        return unreadable(name, odd_name_problem(name))
     try:
         page = screened_page(folder, inside(folder, name)) or Page()
     except BoundmemError as error:

@@ -13,7 +13,6 @@ from pathlib import Path
 
 from boundmem.disk.clock import is_settling, stamp_of
 from boundmem.disk.walk import walk
-from boundmem.folder.files import usable_name
 from boundmem.notes.files import is_note
 
 MAX_NEWEST = 200
@@ -70,7 +69,7 @@ def _scan(directory: Path, prefixes: tuple[str, ...]) -> _Scan:
             unreadable.append((visit.prefix, visit.problem))
         for entry in visit.files:
             name = visit.prefix + entry.name
-            if name.endswith(".md") and entry.name[0] != "." and is_note(name) and usable_name(name) == name:
+            if name.endswith(".md") and entry.name[0] != "." and is_note(name):
                 found.append((-_modified(entry), name))
     names = tuple(name for _, name in heapq.nsmallest(MAX_NEWEST, found))
     return _Scan(Newest(names, len(found), tuple(unreadable)), folders, time.monotonic())

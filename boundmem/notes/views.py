@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from boundmem.folder.files import odd_name_problem
 from boundmem.notes.files import is_note
 from boundmem.notes.index import Summary, summarise, unreadable
 from boundmem.notes.lookup import folders_of
@@ -21,8 +20,7 @@ def each_summary(notebook: Notebook, type: Type | None) -> Iterator[Summary]:
     for prefix in folders_of(notebook.project, type):
         tree = notebook.folder.files.tree(prefix)
         yield from (unreadable(name, problem) for name, problem in tree.unreadable.items())
-        yield from (unreadable(name, odd_name_problem(name)) for name in tree.odd)
-        found = (summarise(notebook.folder, name) for name in filter(is_note, tree.names))
+        found = (summarise(notebook.folder, name) for name in filter(is_note, [*tree.names, *tree.odd]))
         yield from (note for note in found if type in (None, note.type) or note.problem)
 
 
