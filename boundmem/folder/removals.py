@@ -9,7 +9,7 @@ A record that is late, lost or unreadable errs towards keeping the entry.
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 
 from boundmem.errors import BoundmemError
@@ -56,6 +56,15 @@ class Removals:
     def among(self, keys: Iterable[Key]) -> set[Key]:
         """Those that stand as removed."""
         return {key for key, count in self._counts(keys).items() if count % 2}
+
+    def by_other_devices(self, keys: Collection[Key]) -> set[Key]:
+        """Return the keys that another device has a record of."""
+        if not (keys and self._texts):
+            return set()
+        own = f"{DEVICES}{self._draft.device}.md"
+        texts = (text for name, text in self._texts.items() if name != own)
+        holding = (text for text in texts if any(entry_id in text for _, entry_id in keys))
+        return {key for text in holding for match in _LINE.finditer(text) if (key := _key(match)) in keys}
 
     def record(self, removed: Iterable[Key] = (), added: Iterable[Key] = ()) -> None:
         """An add goes past the highest count even if that says the same: a removal may be on its way."""

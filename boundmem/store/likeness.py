@@ -1,10 +1,9 @@
-"""Whether one text is another, shortened or merged into something longer. In doubt it is not.
-
-A shorter form takes up how the text opens, brings almost no word of its own, and denies what it denies.
-"""
+"""Whether one text is another in other words: shortened, merged or reworded. In doubt it is not."""
 
 import re
+from collections.abc import Sequence
 
+from boundmem.store.entry import Entry
 from boundmem.store.matching import folded
 
 _FILLER = "a an and are as at be by for from i in is it its my of on or that the their this to user with"
@@ -13,10 +12,14 @@ _NEGATIONS = frozenset({"no", "not", "never", "don't", "avoid"})
 _WORD = r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+(?:['.]\w+)*"
 _OPENING_WORDS = 3
 _LONGEST_COMPARED = 20_000
+_MOST_PAIRS = 100_000
 
 
 def carries(saved: str, wanted: str) -> bool:
-    """Does `saved` hold all of `wanted`, or is it a shorter form of it?"""
+    """True if `saved` holds all of `wanted`, or is a shorter form of it.
+
+    A shorter form keeps part of the opening and the same negation, and adds almost no word.
+    """
     if saved == wanted or len(wanted) > _LONGEST_COMPARED:
         return saved == wanted
     in_order = _stems(wanted)
@@ -31,7 +34,45 @@ def carries(saved: str, wanted: str) -> bool:
     return is_shorter and not turns_it_round and not has_a_new_value
 
 
+def rewordings(gone: Sequence[Entry], came: Sequence[Entry]) -> list[tuple[Entry, Entry]]:
+    """Pair each entry that went with the new one that is an edit of it, the most alike first.
+
+    A new entry stands for one old one, unless it holds several whole, as when two are joined.
+    """
+    if len(gone) * len(came) > _MOST_PAIRS:
+        return []
+    words = {entry: frozenset(_words(entry.text[:_LONGEST_COMPARED])) for entry in (*gone, *came)}
+    scored = [(_likeness(words[old], words[new]), old, new) for old in gone for new in came]
+    pairs: dict[Entry, Entry] = {}
+    for score, old, new in sorted(scored, key=lambda each: -each[0]):
+        if score and old not in pairs and (words[old] <= words[new] or new not in pairs.values()):
+            pairs[old] = new
+    return list(pairs.items())
+
+
+def words_added(old: Entry, new: Entry) -> int:
+    return len(set(_words(new.text)) - set(_words(old.text)))
+
+
+def _likeness(old: frozenset[str], new: frozenset[str]) -> float:
+    """The share of words in common, or 0 if the two are different entries."""
+    shared, filler = old & new, _FILLER.split()
+    if not (subject := shared.difference(filler)):
+        return 0
+    share = 2 * len(shared) / (len(old) + len(new))
+    if old <= new or (new <= old and len(new) > 1):
+        return share
+    is_same_subject = 2 * len(subject) >= min(len(old.difference(filler)), len(new.difference(filler)))
+    # "Step 1" and "Step 2" are two things of one kind.
+    is_numbered = len(shared) == 1 and not all(map(str.isalpha, old ^ new))
+    return share if share >= 0.5 and is_same_subject and not is_numbered else 0
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(_WORD, folded(text).lower())
+
+
 def _stems(text: str) -> list[str]:
     filler = _FILLER.split()
-    words = (word for word in re.findall(_WORD, folded(text).lower()) if word not in filler)
+    words = (word for word in _words(text) if word not in filler)
     return [word.removesuffix("s")[:6] if word.isalpha() else word for word in words]

@@ -31,6 +31,8 @@ def session_notices(folder: Folder) -> list[str]:
                 f"{counted(len(arrived))} arrived from another device or an editor: "
                 f"{_named(arrived, len(arrived))}. See more with: boundmem history"
             )
+        if reworded := watch.reworded():
+            lines.append(f"Reworded in an editor: {_named(reworded, len(reworded))}.")
         lines += filter(None, [vanished_warning(watch, untold=True), returned_warning(watch)])
         watch.mark_told()
     return lines

@@ -1,8 +1,8 @@
-"""What this home has had in its stores, to tell what arrived from outside and what vanished.
+"""Tells which entries arrived from outside, and which vanished.
 
-An entry has vanished if it was here, is not now, and no device removed it on purpose. The home keeps
-ids and the number of the last revision that it has looked at, so a look costs what happened since;
-the text comes from the history. Lost or torn, that file is rebuilt, and the news is told once more.
+An entry has vanished if it was here, is not now, no device removed it on purpose, and it was not
+reworded in an editor. The home keeps the ids, and the number of the last revision that it has looked
+at; the text comes from the history. If that file is lost or torn, it is rebuilt and the news is repeated.
 """
 
 import json
@@ -17,17 +17,23 @@ from boundmem.disk.atomic import read_if_present, write_atomic
 from boundmem.errors import StorageError
 from boundmem.folder.draft import Draft
 from boundmem.folder.folder import Folder
-from boundmem.folder.history import OUTSIDE, History, Revision
+from boundmem.folder.history import OUTSIDE, Change, History, Revision
 from boundmem.folder.ledger import Ledger
 from boundmem.folder.removals import Key, Removals, only_gathers, records_made
 from boundmem.folder.undo import timeline
-from boundmem.store.entry import STORE_FILES, STORE_OF_FILE, Entry, Store
+from boundmem.store.entry import STORE_FILES, STORE_OF_FILE, Entry, Store, without
 from boundmem.store.format import parse
+from boundmem.store.likeness import rewordings, words_added
 from boundmem.store.merge import unformatted
 from boundmem.store.screen import objection
 
 Stores = Mapping[Store, Sequence[Entry]]
 _ATTEMPTS = 5
+# An edit that adds more words than this is mentioned, since it could be a planted instruction.
+_QUIET_EDIT_WORDS = 3
+# How much of the history is searched for an entry's earlier wordings: a few thousand revisions.
+_EARLIER_BYTES = 1024 * 1024
+_MAX_CONTESTABLE = 100
 
 
 @dataclass(frozen=True)
@@ -47,6 +53,11 @@ class _Seen:
     # What is no news: it was here at the last session's start, or this home added it.
     familiar: set[Key] = field(default_factory=set)
     told_vanished: set[Key] = field(default_factory=set)
+    # New wordings that have yet to be mentioned.
+    reworded: set[Key] = field(default_factory=set)
+    # Entries that were reworded away, each with the one that this device had replaced by it. If another
+    # device turns out to have replaced that one too, the new wording is theirs, and ours was lost.
+    contestable: list[tuple[Key, Key]] = field(default_factory=list)
 
 
 class Watch:
@@ -72,21 +83,25 @@ class Watch:
         return self._removals.among(self._present)
 
     def arrived(self) -> list[tuple[Store, Entry]]:
-        """From outside, since the last session started."""
-        known = self._seen.familiar
+        """Entries that came from outside since the last session started."""
+        known = self._seen.familiar | self._seen.reworded
         return [(key[0], entry) for key, entry in self._present.items() if key not in known]
 
+    def reworded(self) -> list[tuple[Store, Entry]]:
+        """Entries that gained more than a few words from outside, since the last session started."""
+        return [(key[0], entry) for key, entry in self._present.items() if key in self._seen.reworded]
+
     def returned(self) -> list[tuple[Store, Entry]]:
-        """In a store, although a device removed them on purpose."""
+        """Entries that are in a store although a device removed them on purpose."""
         return [(key[0], entry) for key, entry in self._present.items() if key in self._removed]
 
     def absent(self, *, untold: bool = False) -> set[Key]:
-        """The ids of what has vanished, which cost no look at the history."""
+        """The ids of the vanished entries. This does not read the history."""
         keys = self._seen.held - self._present.keys() - (self._seen.told_vanished if untold else set())
         return {key for key in keys if key[0] in self._stores}
 
     def vanished(self, *, untold: bool = False, reach: int | None = None) -> list[Vanished]:
-        """With their text, from the last `reach` revisions or else from all, latest first.
+        """The vanished entries with their text, latest first, from the last `reach` revisions or from all.
 
         What has been erased from the history is given up.
         """
@@ -108,6 +123,7 @@ class Watch:
     def mark_told(self) -> None:
         seen = self._seen
         seen.familiar = {key for key in seen.familiar if key[0] not in self._stores} | set(self._present)
+        seen.reworded -= seen.familiar
         seen.told_vanished = (seen.told_vanished & seen.held) | self.absent()
         self._save()
 
@@ -117,7 +133,7 @@ class Watch:
         self._save()
 
     def _worth_offering(self, store: Store, gone: Sequence[Entry]) -> tuple[Entry, ...]:
-        """Not what an editor has only reformatted, and not a secret that someone deleted by hand."""
+        """Leave out entries that were only reformatted, and secrets that someone deleted by hand."""
         kept = {unformatted(entry) for entry in self._stores[store] if (store, entry.id) not in self._removed}
         return tuple(entry for entry in gone if unformatted(entry) not in kept and not objection(entry.text))
 
@@ -127,9 +143,17 @@ class Watch:
             # A history that was deleted starts again from 1.
             start = seen.revision if seen.revision < number else 0
             recent = takewhile(lambda revision: revision.number > start, self._history.newest_first())
-            for revision in reversed([revision for revision in recent if revision.number <= number]):
+            revisions = [revision for revision in recent if revision.number <= number]
+            edits = self._edits(revisions)
+            for revision in reversed(revisions):
                 self._follow(revision)
+                for store, old, new in edits.get(revision.number, ()):
+                    self._follow_edit(revision, store, old, new)
             seen.revision = number
+        contested = self._removals.by_other_devices({base for _, base in seen.contestable})
+        seen.held |= {key for key, base in seen.contestable if base in contested}
+        seen.contestable = [pair for pair in seen.contestable if pair[1] not in contested][-_MAX_CONTESTABLE:]
+        seen.reworded &= self._present.keys()
         absent = seen.held - self._present.keys()
         seen.held = (absent - self._removals.among(absent)) | self._present.keys()
         seen.told_vanished -= self._present.keys()
@@ -157,21 +181,71 @@ class Watch:
         if went and not only_gathers(self._history, revision):
             seen.held -= went
 
+    def _edits(self, revisions: Sequence[Revision]) -> dict[int, list[tuple[Store, Entry, Entry]]]:
+        """Find the entries that outside revisions reworded, in one pass over the history."""
+        outside = (revision for revision in revisions if revision.author == OUTSIDE)
+        wanted = {each.number for each in outside if any(c.added and c.removed for c in each.changes)}
+        edits: dict[int, list[tuple[Store, Entry, Entry]]] = {}
+        oldest = min(wanted, default=0)
+        for revision, versions in timeline(self._folder) if wanted else ():
+            for version in versions if revision.number in wanted else ():
+                if store := STORE_OF_FILE.get(version.file):
+                    had, has = (parse(text).entries for text in version.texts)
+                    pairs = rewordings(without(had, has), without(has, had))
+                    edits.setdefault(revision.number, []).extend((store, *pair) for pair in pairs)
+            if revision.number <= oldest:
+                break
+        return edits
+
+    def _follow_edit(self, revision: Revision, store: Store, old: Entry, new: Entry) -> None:
+        seen, old_key, new_key = self._seen, (store, old.id), (store, new.id)
+        # With a record it is another device's change. A wording that was here before is a stale copy's.
+        if self._removals.among([old_key, new_key]):
+            return
+        if any(new.id in change.removed for _, change in self._earlier_changes(revision, new_key)):
+            return
+        seen.held.discard(old_key)
+        if old_key in seen.familiar and words_added(old, new) <= _QUIET_EDIT_WORDS:
+            seen.familiar.add(new_key)
+        elif old_key in seen.familiar or old_key in seen.reworded:
+            seen.reworded.add(new_key)
+        for author, change in islice(self._earlier_changes(revision, old_key), 1):
+            if author != OUTSIDE:
+                seen.contestable += [(old_key, (store, base)) for base in change.removed]
+
+    def _earlier_changes(self, revision: Revision, key: Key) -> Iterator[tuple[str, Change]]:
+        """Yield the recent changes that added or removed the entry, with their authors, newest first."""
+        for earlier in self._history.log.newest_first(containing=key[1].encode(), reach=_EARLIER_BYTES):
+            change = earlier.change_to(STORE_FILES[key[0]]) if earlier.number < revision.number else None
+            if change and key[1] in (*change.added, *change.removed):
+                yield earlier.author, change
+
     def _load(self) -> _Seen | None:
         try:
             self._saved = read_if_present(self._file)
             saved = json.loads(self._saved or b"")
             return _Seen(
-                int(saved["revision"]), *(_keys(saved[name]) for name in ("held", "familiar", "told"))
+                int(saved["revision"]),
+                _keys(saved["held"]),
+                _keys(saved["familiar"]),
+                _keys(saved["told"]),
+                _keys(saved.get("reworded", ())),
+                [((store, lost), (store, base)) for store, lost, base in saved.get("contestable", ())],
             )
         except (OSError, ValueError, KeyError, TypeError):
             return None
 
     def _save(self) -> None:
         seen = self._seen
-        sets = {"held": seen.held, "familiar": seen.familiar, "told": seen.told_vanished}
+        sets = {
+            "held": seen.held,
+            "familiar": seen.familiar,
+            "told": seen.told_vanished,
+            "reworded": seen.reworded,
+        }
         listed = {name: sorted(keys) for name, keys in sets.items()}
-        data = json.dumps({"v": 1, "revision": seen.revision, **listed}).encode()
+        contestable = [(*key, base[1]) for key, base in seen.contestable]
+        data = json.dumps({"v": 1, "revision": seen.revision, **listed, "contestable": contestable}).encode()
         if seen.revision and data != self._saved:
             with suppress(OSError):
                 write_atomic(self._file, data, durable=False)
@@ -179,7 +253,7 @@ class Watch:
 
 
 def _at_rest(folder: Folder) -> tuple[int, Stores]:
-    """The stores and the revision that left them so. Among busy writers: none, rather than wrong ones."""
+    """Return the last revision and the stores as it left them; no stores if writers keep interfering."""
     ledger = Ledger(folder.home)
     for _ in range(_ATTEMPTS):
         with suppress(OSError):

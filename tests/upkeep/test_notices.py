@@ -145,3 +145,79 @@ def test_rewording_by_hand_in_the_default_directory_is_no_loss_but_deleting_is(m
     assert '1 entry vanished, which no device removed on purpose: "Has a cat"' in "".join(
         session_notices(folder)
     )
+
+
+PRINTER = "The printer is in the cellar."
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "mentioned"),
+    [
+        ([PRINTER], ["The printer is in the attic."], False),
+        ([PRINTER], ["the printer is in the Cellar"], False),
+        (["The printr is in the cellar."], [PRINTER], False),
+        (["Lives in Lisbon"], ["Lives in Porto"], False),
+        (["Edits with vim"], ["Edits with emacs"], False),
+        (["The server listens on port 8080."], ["The server listens on port 9090."], False),
+        (["打印机在地下室。"], ["打印机在阁楼。"], False),
+        ([f"{PRINTER} It jams on thick paper, so use thin."], [PRINTER], False),
+        ([f"{PRINTER}\nIt is slow."], [f"{PRINTER}\nIt is fast."], False),
+        ([PRINTER, "Lives in Lisbon"], ["Lives in Porto", "The printer is in the attic."], False),
+        ([PRINTER], [f"{PRINTER} It jams on thick paper, so use thin."], True),
+        ([PRINTER, "It jams on thick paper."], [f"{PRINTER} It jams on thick paper."], True),
+    ],
+)
+def test_an_everyday_edit_by_hand_raises_no_alarm(device, before, after, mentioned):
+    device.add(*before)
+    device.notices()
+    device.save("MEMORY.md", store_text("Uses zsh", "Has a cat", *after))
+    told = device.notices()
+    assert told.startswith("Reworded in an editor") if mentioned else told == ""
+    assert (device.notices(), device.warnings(), device.plan().files) == ("", "", ())
+
+
+@pytest.mark.parametrize(
+    "after",
+    [[], ["The spare key is in the shed."], ["The backup runs at night.", "Likes tea"]],
+)
+def test_an_entry_that_other_entries_overwrote_has_vanished(device, after):
+    device.add(PRINTER)
+    device.save("MEMORY.md", store_text("Uses zsh", "Has a cat", *after))
+    assert f'1 entry vanished, which no device removed on purpose: "{PRINTER}"' in device.notices()
+
+
+def test_an_edit_hides_no_other_loss(device):
+    device.add(PRINTER, "The scanner is in the cellar.")
+    device.save("MEMORY.md", store_text("Uses zsh", "Has a cat", "The printer is in the old cellar."))
+    assert '1 entry vanished, which no device removed on purpose: "The scanner' in device.notices()
+
+
+@pytest.mark.parametrize("by_hand", [True, False])
+def test_an_older_wording_that_comes_back_is_a_loss(device, by_hand):
+    device.add(PRINTER)
+    stale = device.read("MEMORY.md")
+    if by_hand:
+        device.save("MEMORY.md", stale.replace("cellar", "attic"))
+    else:
+        device.do("edit", old_text="cellar", content="attic")
+    device.notices()
+    device.save("MEMORY.md", stale)
+    assert 'vanished, which no device removed on purpose: "The printer is in the attic' in device.notices()
+
+
+@pytest.mark.parametrize("record_is_late", [True, False])
+def test_of_two_devices_changes_to_one_entry_the_overwritten_one_has_vanished(
+    device, tmp_path, record_is_late
+):
+    other = Device(tmp_path / "other")
+    device.add(PRINTER)
+    device.send(other)
+    device.do("edit", old_text="cellar", content="attic")
+    other.do("edit", old_text="cellar", content="garage")
+    other.send(device, "MEMORY.md")
+    if record_is_late:
+        device.notices()
+    other.send(device, "devices")
+    assert "attic" in device.notices()
+    device.merge()
+    assert {"The printer is in the attic.", "The printer is in the garage."} < set(device.entries())
