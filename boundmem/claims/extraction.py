@@ -9,12 +9,12 @@ from collections.abc import Iterator, Sequence
 
 from boundmem.language.own_words import own_words
 from boundmem.language.reading import USER, read_claim
+from boundmem.language.sentences import statements
 from boundmem.logs.checkpoints.log import Extract, ExtractKind
 from boundmem.logs.turn import Turn
 
 MAX_STEPS = 20
 _USER_CONFIDENCE, _AGENT_CONFIDENCE = 0.7, 0.5
-_SENTENCE_END = re.compile(r"(?<=[.!?;])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\b[DM]r\.)(?<!\bvs\.)\s+|\n")
 _CLAUSE = re.compile(r"(?:,? and|,? but|,) (?=(?:the|my|our|I|we|it's|let's) )| [-–—] ")
 _LEAD_IN = re.compile(
     r"(?i)^(?:[-*•] |\d+[.)] |(?:ok(?:ay)?|alright|right|so|and|but|also|oh|well|yes|yeah|yep|no|nope|good"
@@ -52,10 +52,6 @@ def findings_in(turns: Sequence[Turn]) -> list[Extract]:
     return [finding for turn in turns if turn.is_speech for finding in _findings(turn)]
 
 
-def sentences_of(text: str) -> list[str]:
-    return [sentence.strip() for sentence in _SENTENCE_END.split(text) if sentence.strip()]
-
-
 def _findings(turn: Turn) -> Iterator[Extract]:
     is_user = turn.role == "user"
 
@@ -78,7 +74,7 @@ def _findings(turn: Turn) -> Iterator[Extract]:
         goal, steps, quote = procedure
         yield finding("procedure", goal, quote, "", *steps)
         text = text.replace(quote, "")
-    for sentence in sentences_of(text):
+    for sentence in statements(text):
         for clause in _clauses(sentence):
             reading = read_claim(clause)
             if reading and (reading.kind == "decision" or (is_user and _lasts(sentence))):

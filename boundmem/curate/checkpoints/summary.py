@@ -8,11 +8,11 @@ No sentence is cut short: `forget` would not find half of a phrase.
 import re
 from collections.abc import Sequence
 
-from boundmem.claims.extraction import sentences_of
 from boundmem.language.compare import replaces
 from boundmem.language.keys import key_of
 from boundmem.language.own_words import own_words
 from boundmem.language.reading import Reading, read_claim
+from boundmem.language.sentences import statements
 from boundmem.logs.checkpoints.log import Extract, Point
 from boundmem.logs.turn import Turn
 from boundmem.notes.outline import one_line
@@ -82,7 +82,7 @@ def _gist(text: str, quotes: Sequence[str]) -> str:
     """Its first sentences that say something. A claim is left to the findings, where it can be replaced."""
     said = [
         sentence
-        for sentence in sentences_of(text[:5000])[:10]
+        for sentence in statements(text[:5000])[:10]
         if len(sentence) <= _POINT_CHARS and (len(sentence) > 20 or len(sentence.split()) >= _LEAST_WORDS)
         if not any(sentence in quote for quote in quotes)
     ]
