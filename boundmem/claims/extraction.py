@@ -49,11 +49,21 @@ _THEN = re.compile(r"(?i)[,;.]? (?:and )?(?:then|after that|finally),? |[,;.] (?
 
 
 def findings_in(turns: Sequence[Turn]) -> list[Extract]:
-    return [finding for turn in turns if turn.is_speech for finding in _findings(turn)]
+    return [finding for turn in claiming_turns(turns) for finding in _findings(turn)]
+
+
+def claiming_turns(turns: Sequence[Turn]) -> Iterator[Turn]:
+    """Yield the person's messages and the agent's, but not its answers to a script or a guest."""
+    with_person = next((turn.by_person for turn in turns if turn.role == "user"), True)
+    for turn in turns:
+        if turn.role == "user":
+            with_person = turn.by_person
+        if with_person and turn.is_speech:
+            yield turn
 
 
 def _findings(turn: Turn) -> Iterator[Extract]:
-    is_user = turn.role == "user"
+    is_user = turn.by_person
 
     def finding(kind: ExtractKind, text: str, quote: str, subject: str = "", *steps: str) -> Extract:
         return Extract(

@@ -9,7 +9,7 @@ from typing import get_args
 
 import msgspec
 
-from boundmem.claims.extraction import MAX_STEPS
+from boundmem.claims.extraction import MAX_STEPS, claiming_turns
 from boundmem.config import ModelConfig
 from boundmem.curate.model import ask
 from boundmem.curate.prompts import as_data, prompt_text
@@ -55,7 +55,8 @@ def ask_for_findings(
     }
     reply = ask(model, prompt_text("checkpoints/by_model"), as_data(data), _Reply)
     proposed = (reply.findings or [])[:_MAX_FINDINGS]
-    checked = (_checked(one, said[one.turn]) for one in proposed if one.turn in said)
+    claiming = set(claiming_turns(turns))
+    checked = (_checked(one, said[one.turn]) for one in proposed if said.get(one.turn) in claiming)
     lines = reply.summary.splitlines() if isinstance(reply.summary, str) else reply.summary
     return list(filter(None, checked)), [defused(line) for line in lines[:_MAX_LINES]]
 
@@ -72,7 +73,7 @@ def _checked(proposed: _Proposed, turn: Turn) -> Extract | None:
         return None
     if evidence not in one_line(turn.text) or not _bears_out(evidence, " ".join((text, *steps))):
         return None
-    is_user = turn.role == "user"
+    is_user = turn.by_person
     if is_user and evidence not in one_line(own_words(turn.text)):
         return None
     if subject.lower() == USER or kind == "preference":
