@@ -7,6 +7,7 @@ and a tool's output gives nothing. A question, a guess, hearsay or what holds on
 import re
 from collections.abc import Iterator, Sequence
 
+from boundmem.language.instructions import is_for_the_moment, is_passing
 from boundmem.language.own_words import own_words
 from boundmem.language.reading import USER, read_claim
 from boundmem.language.sentences import statements
@@ -37,7 +38,7 @@ _FOR_NOW = re.compile(r"(?i)\b(?:for now|today|this (?:week|morning|afternoon|se
 _CHANGED = re.compile(r"(?i)\b(?:moved|changed|switched|migrated|renamed|upgraded|as of)\b")
 _PROCEDURE = re.compile(
     r"(?im)(?:^|(?<=[.!] ))(?:"
-    r"(?:(?:in order )?to|(?:here(?:'s| is) |this is )?how (?:to|we|i|you)"
+    r"(?:(?:in order )?to(?= [^\n,:?]{3,60}[,:])|(?:here(?:'s| is) |this is )?how (?:to|we|i|you)"
     r"|(?:whenever|when|every time|before) (?:we|i|you)"
     r"|(?:the |our |my )?(?:steps|procedure|process|routine|checklist|way) (?:to|for|we|i))"
     r" (?P<goal>(?!be |me\b|clarify|sum |recap|reproduce)[^\n,:?]{3,60}?)(?: (?:is|are)(?: to)?[:,]?|[:,])"
@@ -85,9 +86,14 @@ def _findings(turn: Turn) -> Iterator[Extract]:
         yield finding("procedure", goal, quote, "", *steps)
         text = text.replace(quote, "")
     for sentence in statements(text):
+        # "For now:" limits all that follows it.
+        if sentence.endswith(":") and is_for_the_moment(sentence):
+            return
         for clause in _clauses(sentence):
             reading = read_claim(clause)
-            if reading and (reading.kind == "decision" or (is_user and _lasts(sentence))):
+            if not reading or is_passing(reading.kind, clause):
+                continue
+            if reading.kind == "decision" or (is_user and _lasts(sentence)):
                 yield finding(reading.kind, clause, sentence, reading.subject)
 
 

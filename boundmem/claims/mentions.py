@@ -11,6 +11,7 @@ from datetime import date, datetime, time
 
 import msgspec
 
+from boundmem.language.instructions import is_passing
 from boundmem.language.keys import key_of
 from boundmem.language.reading import USER, Reading, reading_of
 from boundmem.logs.checkpoints.log import Checkpoint, Extract
@@ -55,6 +56,9 @@ class Mention(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 def found_mentions(checkpoint: Checkpoint) -> Iterator[tuple[Mention, Extract]]:
     for finding in checkpoint.findings:
+        # A model, or an earlier release, may have kept what holds only for the moment.
+        if is_passing(finding.kind, finding.text):
+            continue
         subject = _subject(finding, checkpoint.project)
         if finding.steps:
             text = f"{finding.text}: {'; '.join(finding.steps)}"

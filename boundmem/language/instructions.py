@@ -13,8 +13,9 @@ from boundmem.store.entry import Store
 Unfit = Literal["project", "temporary", "trivial"]
 
 
-def _any(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(rf"(?:{pattern})" for pattern in patterns), re.IGNORECASE)
+def _any(*patterns: str) -> str:
+    """Patterns stay text until `re` first needs them, because a checkpoint needs only a few."""
+    return "(?i)" + "|".join(f"(?:{pattern})" for pattern in patterns)
 
 
 _QUOTED = re.compile(r"\"[^\"\n]{1,60}\"|“[^”\n]{1,60}”|(?<!\w)['‘][^'’\n]{1,60}['’](?!\w)")
@@ -28,6 +29,7 @@ _PLACES = r"(?:repo(?:sitory|sitorie)?|project|code ?base|monorepo|workspace)"
 _EVERY = r"(?:all|every|any|each|other|new|across|whatever|whichever)"
 _PARTS = r"(?:branch|pr|pull request|ticket|package|module|service|app|crate|library|function|class|file)"
 _TICKET = r"(?-i:(?!(?:UTF|ISO|SHA|RFC|GPT|PEP)-)[A-Z]{2,8}-\d+)"
+_NUMBERED_WORK = r"\b(?:pr|mr|pull request|merge request|issue|ticket|bug) ?[#!]?\d+\b"
 _SOURCE_FOLDER = r"(?<![\w/~.-])(?:\./)?(?:src|lib|app|pkg|cmd|internal|packages|services|tests?)/\w"
 _SOURCE_FILE = r"\.(?:py|[jt]sx?|go|rs|java|rb|c|cpp)\b"
 _EVERYWHERE = _any(
@@ -41,8 +43,7 @@ _THIS_PROJECT = _any(
     r"этом (?:проекте|репозитории)|(?:这个|本)(?:项目|仓库)|この(?:プロジェクト|リポジトリ)",
 )
 _HINT_OF_A_PROJECT = _any(
-    # A numbered piece of work.
-    r"\b(?:pr|mr|pull request|merge request|issue|ticket|bug) ?[#!]?\d+\b",
+    _NUMBERED_WORK,
     r"(?<![\w&])#\d{1,5} (?:is|was|has|needs|fixes)\b",
     rf"\b(?:ticket|issue|bug|story|on|fixed|closed?) {_TICKET}\b",
     rf"\b{_TICKET} (?:is|was) (?:still )?(?:blocked|done|open|closed|fixed|merged|assigned|in|waiting)\b",
@@ -85,6 +86,22 @@ _HINT_OF_A_TIME = _any(
     r"\b(?:heute|hoy|hoje|aujourd['’]hui|demain|amanhã|oggi|vandaag|сегодня|завтра)\b|今天|明天|今日",
 )
 
+# "This fix" and "option 2" mean nothing to a later session. "This repo" does.
+_POINTING = _any(
+    rf"\b(?:this|these|those|(?:for|in|on|with|to) (?:that|the current))\b"
+    rf"(?! days\b| (?:\w+ )?(?:{_PLACES}|app|service|package|machine)\b)",
+    r"\bthat(?: again)?\W*$|\boption \w\b|\bwhile we\b",
+    _NUMBERED_WORK,
+)
+_NOW = _any(r"(?<!from )(?<!as of )\b(?:now|yet|today)\b")
+# In "I prefer tabs now", "now" marks a change that lasts.
+_ABOUT_ONESELF = _any(r"(?:i(?:['’]m)?|my) (?!want you|(?:\w+ )?prefer (?:not|to)\b)")
+# "I'd rather not touch the parser" and "I like the result" react to the work in hand.
+_REACTION = _any(r"^i['’]d .*\b(?:the|it|them|here|just)\b", r"^i (?:\w+ )?(?:like|love|hate) the\b")
+
+# How a function works is in the code, and changes with it: `parse()`, `restoreTaskCheckpoint`.
+_ABOUT_CODE = r"\w\(\)|[a-z][A-Z][a-z]{2,}[A-Z]|\bfunction\b"
+
 _CHAT = _any(
     r"(?:what|who|where|when|why|how|is|are|did|does)\b[^.,:\n]{0,80}\?", r"(?:nice|good|great) work\W*"
 )
@@ -94,20 +111,40 @@ def unfit(text: str) -> Unfit | None:
     if _is_trivial(text):
         return "trivial"
     meant = _QUOTED.sub("…", text)
-    habit = _HABIT.search(meant)
-    if not _EVERYWHERE.search(meant) and (
-        _THIS_PROJECT.search(meant) or (not habit and _HINT_OF_A_PROJECT.search(meant))
+    habit = re.search(_HABIT, meant)
+    if not re.search(_EVERYWHERE, meant) and (
+        re.search(_THIS_PROJECT, meant) or (not habit and re.search(_HINT_OF_A_PROJECT, meant))
     ):
         return "project"
-    if _LIMITED.search(meant) and not re.search(r"(?i)\bnot (?:just|only)\b", meant):
+    if re.search(_LIMITED, meant) and not re.search(r"(?i)\bnot (?:just|only)\b", meant):
         return "temporary"
-    hint = None if habit else _HINT_OF_A_TIME.search(meant)
-    return "temporary" if hint and not _LASTING.search(meant[: hint.start()][-40:]) else None
+    hint = None if habit else re.search(_HINT_OF_A_TIME, meant)
+    return "temporary" if hint and not re.search(_LASTING, meant[: hint.start()][-40:]) else None
+
+
+def is_passing(kind: str, claim: str) -> bool:
+    """True if a fact, preference or decision belongs to the work in hand, and so should not be kept."""
+    if kind == "preference":
+        return is_for_the_moment(claim)
+    if kind == "decision":
+        return bool(re.search(_POINTING, _QUOTED.sub("…", claim)))
+    return kind == "fact" and bool(re.search(_ABOUT_CODE, claim))
+
+
+def is_for_the_moment(preference: str) -> bool:
+    """True if a wish or an order is for one moment, task or chat. In doubt, it is."""
+    meant = _QUOTED.sub("…", preference)
+    return bool(
+        re.search(_POINTING, meant)
+        or re.search(_LIMITED, meant)
+        or (re.search(_NOW, meant) and not re.match(_ABOUT_ONESELF, meant))
+        or (re.search(_REACTION, meant) and not re.search(_HABIT, meant.replace("'d prefer", "")))
+    )
 
 
 def _is_trivial(text: str) -> bool:
     words = re.findall(r"[^\W\d_]+(?:'\w+)?", text.lower().replace("’", "'"))
-    if len(text) < 2 or _CHAT.fullmatch(text):
+    if len(text) < 2 or re.fullmatch(_CHAT, text):
         return True
     return set(words) <= SMALL_TALK and not (words and re.search(r"(?i)\d|^never (?!mind)", text))
 
@@ -115,7 +152,7 @@ def _is_trivial(text: str) -> bool:
 _POLITE = (
     r"(?:(?:please|pls|plz|kindly|just|also|always|hey|hi|ok(?:ay)?|oh|and|so|btw|by the way)\b[\s,]+){0,4}"
 )
-_ASKING = re.compile(
+_ASKING = _any(
     rf"{_POLITE}(?:(?:can|could|would|will) you |you (?:should|must) "
     r"|i(?: want| need|['’]d like| would like) you to )?"
     rf"{_POLITE}(?:"
@@ -125,34 +162,31 @@ _ASKING = re.compile(
     r"|fyi\b|for (?:future reference|the record)\b|just so you know\b"
     r"|(?:bitte )?merke? dir(?: bitte)?(?= ?:)|recuerda que\b|lembr[ae](?:-[st]e)?(?: de)? que\b"
     r"|(?:souviens|rappelle)-toi que\b|ricorda(?:ti)? che\b|запомни(?:, что\b|(?= ?:))|请?记住"
-    r")(?:[\s,:;!，：—–]|[.-]+(?=\s|$))*",
-    re.IGNORECASE,
+    r")(?:[\s,:;!，：—–]|[.-]+(?=\s|$))*"
 )
 # What follows makes the verb a part of what is said: "Memorize nothing about…", "Remember The Milk is…".
 _PART_OF_IT = re.compile(r"(?<=[a-z] )(?<!that )(?:(?:nothing|only|none) |The [A-Z])")
-_THANKING = re.compile(
-    r"(?<=[,.;!])\s{1,3}(?:(?:please )?remember (?:that|this|it)|please|thanks|thank you|ok(?:ay)?)[.!?]*$",
-    re.IGNORECASE,
+_THANKING = _any(
+    r"(?<=[,.;!])\s{1,3}(?:(?:please )?remember (?:that|this|it)|please|thanks|thank you|ok(?:ay)?)[.!?]*$"
 )
-_ABOUT_THE_USER = re.compile(
+_ABOUT_THE_USER = _any(
     r"\b(?:i(?!\.e|/o)|im|my|me|mine|myself|ich|mein\w{0,2}|mir|mich|je|mon|moi|yo|soy|mi|eu|meu|minha|sou"
     r"|prefiero|prefiro|vivo|moro|ik|mijn|я|меня|мне|мо[йяё])\b|\bj['’]|[我私僕]"
     r"|^(?:the )?user\b|^(?:prefer|like|love|hate|dislike|live|work|speak)s\b|^allergic\b"
     r"|^(?:name|time ?zone|pronouns|role|birthday|location|favou?rite \w+) ?(?::|is\b|are\b)"
-    r"|\b(?:answer|reply|respond)(?: \w+)? in\b|\b(?:answers|replies|responses|explanations)\b",
-    re.IGNORECASE,
+    r"|\b(?:answer|reply|respond)(?: \w+)? in\b|\b(?:answers|replies|responses|explanations)\b"
 )
 
 
 def stripped(instruction: str) -> str:
     """Without "please remember that" and its kin. The person's own words are kept."""
     text = instruction.strip()
-    if (asking := _ASKING.match(text)) and not _PART_OF_IT.match(text, asking.end()):
+    if (asking := re.match(_ASKING, text)) and not _PART_OF_IT.match(text, asking.end()):
         text = text[asking.end() :]
         if re.search(r"(?i)\b(?:can|could|would|will) you\b", asking[0]):
             text = text.removesuffix("?")
-    return _THANKING.sub("", text).rstrip(" ,;") if _THANKING.search(text) else text
+    return re.sub(_THANKING, "", text).rstrip(" ,;") if re.search(_THANKING, text) else text
 
 
 def store_for(text: str) -> Store:
-    return "user" if _ABOUT_THE_USER.search(text) else "memory"
+    return "user" if re.search(_ABOUT_THE_USER, text) else "memory"

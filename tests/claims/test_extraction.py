@@ -1,7 +1,12 @@
 import time
 
 import pytest
+from msgspec.structs import replace
 
+from boundmem.claims.extraction import findings_in
+from boundmem.claims.mentions import found_mentions
+from boundmem.logs.checkpoints.log import Checkpoint
+from boundmem.logs.turn import new_turn
 from tests.support.findings import cases, kinds, mentions, relation
 
 TUNED = cases("tuned")
@@ -42,3 +47,54 @@ def test_a_huge_repetitive_message_does_not_stall_the_rules(piece):
     for size in (290, 1400, 200_000):
         assert kinds(piece * (size // len(piece))) == []
     assert time.process_time() - started < 10
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I'd rather not run the tests now.",
+        "I'd rather not commit yet.",
+        "I'd rather not touch the parser.",
+        "I'd prefer a map here.",
+        "I prefer to skip the linter now.",
+        "Always skip the tests for this fix.",
+        "Always answer in French in this chat.",
+        "Never rebase on that branch.",
+        "Never push while we debug.",
+        "Always squash for PR 482.",
+        "Always be brief for the next hour.",
+        "For now:\n- Always skip the linter",
+        "Never do that again.",
+        "I like option 3, 2.",
+        "I really like the summary.",
+        "Let's use a mock for this case.",
+        "The CalculatedAt timestamp uses time.Now().",
+        "To something that says that there is a session, and that you can go on but then it is mixed.",
+    ],
+)
+def test_what_is_said_for_the_moment_is_no_claim(text):
+    assert kinds(text) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I'd rather use pnpm than npm.",
+        "I'd rather you always ran the tests.",
+        "I prefer spaces now.",
+        "I prefer dark mode these days.",
+        "From now on, skip the slow tests.",
+        "Always run the tests in this repo.",
+        "Never commit code that fails the linter.",
+        'Never say "right away".',
+        "My favourite editor is Zed now.",
+    ],
+)
+def test_a_lasting_preference_is_one(text):
+    assert kinds(text) == ["preference"]
+
+
+def test_a_stored_finding_for_the_moment_is_no_claim():
+    turn = new_turn("Always run the tests.", session="s")
+    stored = replace(findings_in([turn])[0], text="Always skip the tests for this fix.")
+    assert not list(found_mentions(Checkpoint(v=1, session="s", at=turn.at, turns=(), findings=(stored,))))
