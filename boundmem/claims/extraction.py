@@ -19,7 +19,8 @@ _USER_CONFIDENCE, _AGENT_CONFIDENCE = 0.7, 0.5
 _CLAUSE = re.compile(r"(?:,? and|,? but|,) (?=(?:the|my|our|I|we|it's|let's) )| [-–—] ")
 _LEAD_IN = re.compile(
     r"(?i)^(?:[-*•] |\d+[.)] |(?:ok(?:ay)?|alright|right|so|and|but|also|oh|well|yes|yeah|yep|no|nope|good"
-    r"|great|fine|hi|hey|thanks|sorry|actually|anyway|again|btw|by the way|fyi|heads[ -]up|in general"
+    r"|great|fine|hi|hey|thanks|sorry|actually|wait|oops|my bad|scratch that|i meant|nowadays|these days"
+    r"|anyway|again|btw|by the way|fyi|heads[ -]up|in general"
     r"|for (?:the record|reference|context)|just so you know|(?:as|like) (?:i said|i mentioned|you know)"
     r"|(?:as a |quick |just a )?(?:reminder|update|correction|note)|personally|honestly|as always"
     r"|(?:please )?(?:remember|note|keep in mind|don't forget))(?: that| this(?=:))?(?:[,:!]| -)? )+"
@@ -32,6 +33,7 @@ _UNSURE = re.compile(
     r"|for example|says?|said|claims?|told|according to|used to|kidding|right now|at the moment|temporarily"
     r"|should be|this (?:time|once)|tonight|tomorrow|until)\b"
     r"|\b(?:that|this) (?:file|line|function|test|one)\b|\boption \w\W*$|^my branch\b"
+    r"|^(?:my|our) (?:old|previous|former) "
     r"|^(?:is|are|does|did|can|should|check|make sure|ensure|verify|tell|why)\b"
 )
 _FOR_NOW = re.compile(r"(?i)\b(?:for now|today|this (?:week|morning|afternoon|session|task))\b")

@@ -13,7 +13,7 @@ import msgspec
 
 from boundmem.language.instructions import is_passing
 from boundmem.language.keys import key_of
-from boundmem.language.reading import USER, Reading, reading_of
+from boundmem.language.reading import USER, Reading, frozen_key, reading_of
 from boundmem.logs.checkpoints.log import Checkpoint, Extract
 from boundmem.notes.names import TOPICS, slug, stem
 from boundmem.notes.topics import Claim
@@ -36,6 +36,8 @@ class Mention(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     subject: str
     kind: str
     reading: Reading
+    # Names the claim in the claim logs.
+    digest: str
     at: datetime
     # "user", "agent" or "import"; "" if a person typed it into a topic.
     by: str
@@ -49,10 +51,6 @@ class Mention(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     until: date | None = None
     replaced_by: str = ""
 
-    @property
-    def digest(self) -> str:
-        return hashlib.sha256(f"{self.entity} {self.reading.key}".encode()).hexdigest()[:16]
-
 
 def found_mentions(checkpoint: Checkpoint) -> Iterator[tuple[Mention, Extract]]:
     for finding in checkpoint.findings:
@@ -63,13 +61,15 @@ def found_mentions(checkpoint: Checkpoint) -> Iterator[tuple[Mention, Extract]]:
         if finding.steps:
             text = f"{finding.text}: {'; '.join(finding.steps)}"
             reading = Reading(text, slot="steps", value=key_of(" ".join(finding.steps)))
+            key = reading.key
         else:
-            reading = reading_of(finding.text, subject)
+            reading, key = reading_of(finding.text, subject), frozen_key(finding.text, subject)
         mention = Mention(
             entity=slug(subject),
             subject=subject,
             kind=finding.kind,
             reading=reading,
+            digest=_digest(subject, key),
             at=finding.at,
             by="user" if finding.role == "user" else "agent",
             confidence=finding.confidence,
@@ -89,6 +89,7 @@ def topic_mention(note: str, claim: Claim, modified: datetime) -> Mention:
         subject=subject,
         kind=claim.kind,
         reading=reading_of(claim.text, subject),
+        digest=_digest(subject, frozen_key(claim.text, subject)),
         at=min(modified, datetime.combine(day, time.max).astimezone()) if day else modified,
         by=source.by,
         confidence=source.confidence or (_SAVED_CONFIDENCE if source.by else _TYPED_CONFIDENCE),
@@ -104,6 +105,10 @@ def topic_mention(note: str, claim: Claim, modified: datetime) -> Mention:
 
 def topic_subject(note: str) -> str:
     return USER if note.startswith(f"{TOPICS}/preferences/") or stem(note).lower() == "me" else stem(note)
+
+
+def _digest(subject: str, key: str) -> str:
+    return hashlib.sha256(f"{slug(subject)} {key}".encode()).hexdigest()[:16]
 
 
 def _subject(finding: Extract, project: str | None) -> str:

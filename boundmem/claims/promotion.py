@@ -48,7 +48,9 @@ def promote(folder: Folder, checkpoint: Checkpoint) -> None:
     for (mention, finding), others in zip(said, with_graph(folder, work), strict=True):
         same = [other for other in others if other.reading.key == mention.reading.key]
         heard = Standing([other for other in same if other.by == "user" and not other.note] or [mention])
-        if _is_due(mention, heard, same, others, was_promoted=mention.digest in before):
+        if _is_due(
+            mention, heard, same, others, was_promoted=any(one.digest in before for one in (mention, *same))
+        ):
             try:
                 _write(folder, mention, finding, heard, others)
                 log.record([mention.digest], max(datetime.now(UTC), mention.at))

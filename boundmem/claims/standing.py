@@ -96,7 +96,7 @@ def _is_struck(claim: Standing) -> bool:
 
 
 def _is_withdrawn(claim: Standing, promoted: Mapping[str, Sequence[datetime]]) -> bool:
-    times = promoted.get(claim.latest.digest)
+    times = [at for digest in {one.digest for one in claim.mentions} for at in promoted.get(digest, ())]
     if not times or claim.latest.kind == "procedure" or any(mention.note for mention in claim.mentions):
         return False
     return claim.latest.at <= max(times)

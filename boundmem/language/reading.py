@@ -2,9 +2,13 @@
 
 A reading has a subject, a slot and a value: "we moved the NAS to 10.0.0.21" gives NAS, address, 10.0.0.21.
 A slot holds one value at a time, so a new value replaces the old. With no slot, claims only add up.
+
+Stored digests rest on `frozen_key`, so what `_read` returns must never change. To read a new wording, add
+a rewording. To stop keeping a kind of sentence, see `instructions.is_passing`.
 """
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from typing import Literal
@@ -170,27 +174,59 @@ _NO_TASTE = _pattern(
     r"|said|asked|told|meant|knew|thought|got|get|saw|had|forget|wondered|\w+[^e]ed)\b"
 )
 
+# From here to `frozen_key`, rules may change: no digest rests on them.
+_SHORT_ADDRESS = r"(?<= )\.\d{1,3}\b"
+_REWORDINGS = (
+    (r"\b(my|our|the|\w+['’]s) (?:new|current|present) (?!is\b|are\b)", r"\1 "),
+    (r" (?:now|nowadays|these days)(?= is | are )", ""),
+    (rf"\b(is(?: now)?) (?={_SHORT_ADDRESS})", r"\1 at "),
+)
+# "My terminal is Kitty" names one thing. "My guess is Redis" does not.
+_NAMED = r"(my (?!guess|concern|worry)\w+(?: \w+)? is(?: now)?) ((?-i:[A-Z])\S*(?: \S+){0,2})"
+
 
 @lru_cache(maxsize=4096)
 def read_claim(sentence: str) -> Reading | None:
-    said = " ".join(sentence.replace("’", "'").replace("`", "").split()).rstrip(".!; ")
-    if len(said) > 300:
-        return None
-    reading = _decision(said) or _preference(said) or _fact(said)
+    """Read a whole sentence. Other wordings are first turned into those that the frozen rules know."""
+    plainer = sentence
+    for wording, known in _REWORDINGS:
+        plainer = _pattern(wording).sub(known, plainer)
+    reading = _read(plainer)
+    if not reading and (named := _pattern(_NAMED).fullmatch(plainer)):
+        reading = _read(f"{named[1]} called {named[2]}")
+    if reading and reading.slot == "place" and re.search(_SHORT_ADDRESS, plainer):
+        reading = replace(reading, slot="address")
     return reading and replace(reading, text=sentence)
 
 
 @lru_cache(maxsize=4096)
 def reading_of(text: str, subject: str) -> Reading:
-    """For a claim that is known to be about a subject, and need not name it: "Lives in Porto"."""
-    reading = read_claim(text) or read_claim(f"the subject {text}") or read_claim(f"the subject is {text}")
+    """Read a claim that is known to be about a subject, and need not name it: "Lives in Porto"."""
+    # "In Python, always use ruff" does not say where the subject is.
+    if re.match(r"(?i)(?:at|on|in|under)(?: \S+){4}", text):
+        return Reading(text, subject=subject)
+    return _read_about(text, subject, read_claim)
+
+
+def frozen_key(text: str, subject: str) -> str:
+    """The key that a claim's digest is made from."""
+    return _read_about(text, subject, _read).key
+
+
+@lru_cache(maxsize=4096)
+def _read(sentence: str) -> Reading | None:
+    said = " ".join(sentence.replace("’", "'").replace("`", "").split()).rstrip(".!; ")
+    return None if len(said) > 300 else _decision(said) or _preference(said) or _fact(said)
+
+
+def _read_about(text: str, subject: str, read: Callable[[str], Reading | None]) -> Reading:
+    reading = read(text) or read(f"the subject {text}") or read(f"the subject is {text}")
     if reading is None:
         return Reading(text, subject=subject)
     # "Her sister lives in Porto" is not where Ana lives.
-    own = reading.subject in ("subject", USER, "") or key_of(reading.subject) == key_of(
-        subject.replace("-", " ")
-    )
-    slot = reading.slot if own or not reading.slot else f"{key_of(reading.subject)} {reading.slot}"
+    named = key_of(reading.subject)
+    is_own = reading.subject in ("subject", USER, "") or named == key_of(subject.replace("-", " "))
+    slot = reading.slot if is_own or not reading.slot else f"{named} {reading.slot}"
     return replace(reading, text=text, subject=subject, slot=slot)
 
 

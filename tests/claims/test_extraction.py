@@ -98,3 +98,27 @@ def test_a_stored_finding_for_the_moment_is_no_claim():
     turn = new_turn("Always run the tests.", session="s")
     stored = replace(findings_in([turn])[0], text="Always skip the tests for this fix.")
     assert not list(found_mentions(Checkpoint(v=1, session="s", at=turn.at, turns=(), findings=(stored,))))
+
+
+@pytest.mark.parametrize(
+    ("older", "newer", "expected"),
+    [
+        ("My editor is Kate.", "My current editor is Zed.", "replaces"),
+        ("My current shell is bash.", "These days my shell is fish.", "replaces"),
+        ("My boss is Karl.", "My new boss is Ana.", "replaces"),
+        ("My terminal is Kitty.", "My new terminal is Ghostty.", "replaces"),
+        ("My laptop is a ThinkPad.", "My current laptop is a Framework.", "replaces"),
+        ("Ana's employer is Acme.", "Ana's current employer is Initech.", "replaces"),
+        ("The NAS is at 10.0.0.20.", "No wait, the NAS is 10.0.0.21 now.", "replaces"),
+        ("The NAS is at 10.0.0.20.", "No wait, the NAS is .21 now.", "replaces"),
+        ("The NAS is at .20.", "Oops, I meant the NAS is at .21.", "replaces"),
+        ("My boss is Karl.", "My current boss is Karl.", "same"),
+        ("My editor is Kate.", "My video editor is Kdenlive.", "adds"),
+        ("My editor is Kate.", "My current browser is Firefox.", "adds"),
+        ("My work laptop is a Dell.", "My new home laptop is a Framework.", "adds"),
+        ("The NAS is in the basement.", "The NAS is .21 now.", "adds"),
+        ("My editor is Zed.", "My old editor is Kate.", "not found"),
+    ],
+)
+def test_a_later_value_replaces_an_earlier_one_and_look_alikes_stay(older, newer, expected):
+    assert relation(older, newer) == expected

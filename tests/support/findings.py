@@ -31,7 +31,7 @@ def relation(older, newer):
     if not (mentions(older) and mentions(newer)):
         return "not found"
     old, new = mentions(older)[0], mentions(newer)[0]
-    if old.digest == new.digest:
+    if (old.entity, old.reading.key) == (new.entity, new.reading.key):
         return "same"
     return "replaces" if old.entity == new.entity and replaces(new.reading, old.reading) else "adds"
 
