@@ -36,6 +36,7 @@ _UNSURE = re.compile(
     r"|^(?:my|our) (?:old|previous|former) "
     r"|^(?:is|are|does|did|can|should|check|make sure|ensure|verify|tell|why)\b"
 )
+_CONDITION = re.compile(r"(?i)(?:just |only )?(?:for|in|today)\b.*:")
 _FOR_NOW = re.compile(r"(?i)\b(?:for now|today|this (?:week|morning|afternoon|session|task))\b")
 _CHANGED = re.compile(r"(?i)\b(?:moved|changed|switched|migrated|renamed|upgraded|as of)\b")
 _PROCEDURE = re.compile(
@@ -89,19 +90,19 @@ def _findings(turn: Turn) -> Iterator[Extract]:
         text = text.replace(quote, "")
     for sentence in statements(text):
         # "For now:" limits all that follows it.
-        if sentence.endswith(":") and is_for_the_moment(sentence):
+        if _CONDITION.fullmatch(sentence) and is_for_the_moment(sentence):
             return
-        for clause in _clauses(sentence):
+        said = _THEN_A_REQUEST.sub("", _LEAD_IN.sub("", sentence))
+        for clause in _clauses(said):
             reading = read_claim(clause)
-            if not reading or is_passing(reading.kind, clause):
+            if not reading or is_passing(reading.kind, clause) or is_passing(reading.kind, said):
                 continue
             if reading.kind == "decision" or (is_user and _lasts(sentence)):
                 yield finding(reading.kind, clause, sentence, reading.subject)
 
 
-def _clauses(sentence: str) -> list[str]:
+def _clauses(said: str) -> list[str]:
     """The sentence, or its parts if they are claims by themselves."""
-    said = _THEN_A_REQUEST.sub("", _LEAD_IN.sub("", sentence))
     if len(said) > 300 or _UNSURE.search(said):
         return []
     parts = [_LEAD_IN.sub("", part) for part in _CLAUSE.split(said)]

@@ -90,7 +90,7 @@ _HINT_OF_A_TIME = _any(
 _POINTING = _any(
     rf"\b(?:this|these|those|(?:for|in|on|with|to) (?:that|the current))\b"
     rf"(?! days\b| (?:\w+ )?(?:{_PLACES}|app|service|package|machine)\b)",
-    r"\bthat(?: again)?\W*$|\boption \w\b|\bwhile we\b",
+    r"\bthat(?: again)?\W*$|\boption \w\b(?!, [a-z])|\bwhile we\b",
     _NUMBERED_WORK,
 )
 _NOW = _any(r"(?<!from )(?<!as of )\b(?:now|yet|today)\b")

@@ -65,11 +65,12 @@ def test_a_huge_repetitive_message_does_not_stall_the_rules(piece):
         "Always be brief for the next hour.",
         "For now:\n- Always skip the linter",
         "Never do that again.",
+        "For this fix, I prefer a map.",
         "I like option 3, 2.",
         "I really like the summary.",
         "Let's use a mock for this case.",
         "The CalculatedAt timestamp uses time.Now().",
-        "To something that says that there is a session, and that you can go on but then it is mixed.",
+        "To something that just mentions that there is another session that is active, and that you can go on but then it is mixed.",
     ],
 )
 def test_what_is_said_for_the_moment_is_no_claim(text):
@@ -80,13 +81,14 @@ def test_what_is_said_for_the_moment_is_no_claim(text):
     "text",
     [
         "I'd rather use pnpm than npm.",
-        "I'd rather you always ran the tests.",
+        "I'd rather always run the tests.",
+        "Remember this:\nNever push to main.",
         "I prefer spaces now.",
         "I prefer dark mode these days.",
         "From now on, skip the slow tests.",
         "Always run the tests in this repo.",
         "Never commit code that fails the linter.",
-        'Never say "right away".',
+        'Never write "this is" in a docstring.',
         "My favourite editor is Zed now.",
     ],
 )
