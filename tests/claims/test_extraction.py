@@ -70,7 +70,7 @@ def test_a_huge_repetitive_message_does_not_stall_the_rules(piece):
         "I really like the summary.",
         "Let's use a mock for this case.",
         "The CalculatedAt timestamp uses time.Now().",
-        "To something that just mentions that there is another session that is active, and that you can go on but then it is mixed.",
+        "To something that just mentions that there is another session that is active, and then go on.",
     ],
 )
 def test_what_is_said_for_the_moment_is_no_claim(text):
