@@ -212,7 +212,7 @@ class Session:
 
     @cached_property
     def _recall(self) -> Recall:
-        from boundmem.curate.checkpoints.headings import without_continuity
+        from boundmem.curate.headings import without_continuity
         from boundmem.recall.per_turn import Recall
 
         def in_prompt() -> str:

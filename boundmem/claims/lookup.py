@@ -26,7 +26,9 @@ from boundmem.store.screen import defused, preview
 
 _MOST_CLAIMS, _MOST_OTHERS, _TEXT_CHARS = 12, 3, 300
 _QUERY_CHARS, _MATCHES, _NAME_WORDS = 400, 60, 4
-_PATIENCE_SECONDS = 5
+_MENTIONS, _ENTITIES, _PROJECT_CLAIMS = 100, 12, 50
+# How long a search, and a session's start, wait for the graph to catch up.
+_PATIENCE_SECONDS, _START_SECONDS = 5, 0.5
 _ASKING = frozenset({"know", "known", "remember", "tell", "everything", "about", "decide", "decided", USER})
 
 
@@ -74,6 +76,23 @@ def look_up(folder: Folder, query: str, project: str | None = None) -> list[Know
     return list(map(_known, claims))
 
 
+def project_claims(folder: Folder, project: str) -> list[Standing]:
+    """What the user said in this project and still holds, and what its own topic says."""
+    promoted = ClaimLog(folder.home, "promoted").times()
+
+    def work(graph: Graph) -> list[Standing]:
+        # Half of the log could give a claim that the other half replaces.
+        if not graph.follow_checkpoints(_START_SECONDS):
+            return []
+        entities = dict.fromkeys([slug(project), *graph.entities_in(project, _MENTIONS)[:_ENTITIES]])
+        graph.read_topics(entities)
+        mentions = (graph.mentions(entity, most=_PROJECT_CLAIMS) for entity in entities)
+        return [claim for some in mentions for claim in current_claims(some, promoted)]
+
+    found = [claim for claim in with_graph(folder, work, wait=_START_SECONDS) if _belongs(claim, project)]
+    return sorted(found, key=lambda claim: claim.latest.at, reverse=True)[:_PROJECT_CLAIMS]
+
+
 def update_graph(folder: Folder, patience: float = float("inf")) -> tuple[int, int]:
     """Catch up, and count the entities and the claims."""
 
@@ -113,6 +132,12 @@ def _matching(graph: Graph, said: list[str]) -> dict[str, set[str]]:
 
 def _has_key(claim: Standing, keys: Collection[str]) -> bool:
     return any(one.mentions[0].reading.key in keys for one in (claim, *claim.replaced))
+
+
+def _belongs(claim: Standing, project: str) -> bool:
+    mentions = [mention for one in (claim, *claim.replaced) for mention in one.mentions]
+    is_here = any(mention.project == project or mention.entity == slug(project) for mention in mentions)
+    return is_here and claim.latest.kind != "procedure" and bool(claim.noted or claim.latest.by == "user")
 
 
 def _is_anothers(claim: Standing, project: str) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from boundmem.curate.briefing_budget import MAX_BYTES, Line, Offer, Section, within_budget
-from boundmem.curate.checkpoints.headings import CLAIMS, RECENT_SESSIONS
+from boundmem.curate.headings import CLAIMS, RECENT_SESSIONS
 from boundmem.errors import BoundmemError
 from boundmem.folder.folder import Folder
 from boundmem.notes.daily import read_log

@@ -3,9 +3,8 @@
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
-from boundmem.claims.graph import Graph, with_graph
-from boundmem.claims.log import ClaimLog
-from boundmem.claims.standing import Standing, current_claims
+from boundmem.claims.lookup import project_claims
+from boundmem.claims.standing import Standing
 from boundmem.curate.briefing import Continuity, scratchpad_offer
 from boundmem.curate.briefing_budget import Line, Offer, within_budget
 from boundmem.curate.checkpoints.summary import SUMMARY_CHARS, standing, within
@@ -18,8 +17,6 @@ from boundmem.notes.names import slug
 
 _RECENT_SESSIONS = 6
 _LATEST_CHARS, _OLDER_CHARS = 900, 350
-_MENTIONS, _ENTITIES, _CLAIMS = 100, 12, 50
-_PATIENCE_SECONDS = 0.5
 _COURSE = ("opening", "request", "outcome", "progress")
 _LABELS = {"opening": "Began with", "request": "Last asked", "outcome": "Last answer", "procedure": "How to"}
 
@@ -31,7 +28,7 @@ def continuity(folder: Folder, project: str | None) -> Continuity:
     if project and folder.config.context.budget:
         with suppress(OSError, BoundmemError):
             if recent := Checkpoints(folder.home).recent(project, _RECENT_SESSIONS):
-                claims = _claims(folder, project)
+                claims = project_claims(folder, project)
     # A summary quotes its turns, so it leaves the prompt when they expire.
     if days := folder.config.capture.max_age_days:
         recent = [one for one in recent if datetime.now(UTC) - one.at <= timedelta(days=days)]
@@ -63,29 +60,6 @@ def _summaries(recent: list[Checkpoint]) -> list[Line]:
 
 def _labelled(point: Point) -> str:
     return f"{_LABELS[point.kind]}: {point.text}" if point.kind in _LABELS else point.text
-
-
-def _claims(folder: Folder, project: str) -> list[Standing]:
-    """What the user said in this project and still holds, and what its own topic says."""
-    promoted = ClaimLog(folder.home, "promoted").times()
-
-    def work(graph: Graph) -> list[Standing]:
-        # Half of the log could give a claim that the other half replaces.
-        if not graph.follow_checkpoints(_PATIENCE_SECONDS):
-            return []
-        entities = dict.fromkeys([slug(project), *graph.entities_in(project, _MENTIONS)[:_ENTITIES]])
-        graph.read_topics(entities)
-        mentions = (graph.mentions(entity, most=_CLAIMS) for entity in entities)
-        return [claim for some in mentions for claim in current_claims(some, promoted)]
-
-    found = [claim for claim in with_graph(folder, work, wait=_PATIENCE_SECONDS) if _belongs(claim, project)]
-    return sorted(found, key=lambda claim: claim.latest.at, reverse=True)[:_CLAIMS]
-
-
-def _belongs(claim: Standing, project: str) -> bool:
-    mentions = [mention for one in (claim, *claim.replaced) for mention in one.mentions]
-    is_here = any(mention.project == project or mention.entity == slug(project) for mention in mentions)
-    return is_here and claim.latest.kind != "procedure" and bool(claim.noted or claim.latest.by == "user")
 
 
 def _claim_line(claim: Standing) -> Line:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
 
-from boundmem.curate.consolidation import consolidation_items
+from boundmem.curate.dream.consolidation import consolidation_items
 from boundmem.curate.dream.plan import DreamChange, DreamPlan, basis
 from boundmem.curate.dream.replica import Lag, Replica, read_replica
 from boundmem.curate.dream.schedule import SOURCES

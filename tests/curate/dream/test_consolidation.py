@@ -5,7 +5,7 @@ import pytest
 
 from boundmem.claims.log import ClaimLog
 from boundmem.claims.lookup import look_up
-from boundmem.curate.consolidation import consolidation_items, score
+from boundmem.curate.dream.consolidation import consolidation_items, score
 from boundmem.folder.draft import Draft
 
 NAS = "topics/household/nas.md"
