@@ -153,7 +153,7 @@ def _known(claim: Standing) -> Known:
     return Known(
         about=_shown(mention.subject),
         text=_shown(mention.reading.text),
-        date=_day(claim),
+        date=claim.day,
         confidence=claim.confidence,
         source=_shown(", ".join(filter(None, [who and who + often, mention.note]))),
         replaced=tuple(map(_dated, replaced[:_MOST_OTHERS])),
@@ -162,11 +162,7 @@ def _known(claim: Standing) -> Known:
 
 
 def _dated(claim: Standing) -> str:
-    return f"{_shown(claim.latest.reading.text)} ({_day(claim)})"
-
-
-def _day(claim: Standing) -> str:
-    return claim.latest.at.date().isoformat()
+    return f"{_shown(claim.latest.reading.text)} ({claim.day})"
 
 
 def _shown(text: str) -> str:

@@ -35,6 +35,10 @@ class Standing:
         return max(self.mentions, key=lambda one: (one.at.astimezone().date(), not one.note, one.at))
 
     @property
+    def day(self) -> str:
+        return self.latest.at.date().isoformat()
+
+    @property
     def sessions(self) -> int:
         return len(
             {session for mention in self.mentions for session in mention.sessions if not mention.note}

@@ -91,7 +91,9 @@ def _open_items(folder: Folder) -> tuple[list[Line], list[str]]:
 
 
 def _listed(name: str, heading: str, listing: Listing, cap: int) -> Offer:
-    lines = [Line(note.gist, note.label, _subject(note), listed=True) for note in listing.summaries]
+    lines = [
+        Line(note.gist, note.label, _subject(note), listed=True, days=note.days) for note in listing.summaries
+    ]
     return Offer(name, heading, lines, cap, unread=listing.total - len(lines))
 
 

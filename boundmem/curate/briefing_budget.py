@@ -8,6 +8,7 @@ What the prompt already says is not said again, and the user's profile wins over
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import zip_longest
 
 from boundmem.language.compare import compare
 from boundmem.language.keys import Words, is_about_user, key_words
@@ -33,6 +34,8 @@ class Line:
     # Makes the statements claims about this, such as "ana"; "user" for the user.
     subject: str = ""
     listed: bool = False
+    # For claims: the day on which each statement was made, or "" if a person typed it.
+    days: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,13 +113,13 @@ def _rendered(line: Line, known: set[Words], profile: Sequence[str]) -> tuple[st
     """The line's text, or "", and what it adds to what is known."""
     fresh: list[str] = []
     says: set[Words] = set()
-    for given in line.statements:
+    for given, day in zip_longest(line.statements, line.days):
         statement, meanings, is_on_user = _read(given[: _STATEMENT_CHARS * 20], line.subject)
         is_overruled = is_on_user and any(
             compare(sentence, statement).relation == "corrects" for sentence in profile
         )
         if not is_overruled and not meanings - says <= known:
-            fresh.append(statement)
+            fresh.append(f"{statement} ({day})" if day else statement)
             says |= meanings
     if not (fresh or line.listed):
         return "", says

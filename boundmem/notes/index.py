@@ -39,6 +39,8 @@ class Summary:
     gist: tuple[str, ...] = ()
     problem: str | None = None
     only_in: str = ""
+    # For a topic's claims: the day on which each was made, or "" if a person typed it.
+    days: tuple[str, ...] = ()
 
     @property
     def label(self) -> str:
@@ -79,7 +81,7 @@ def summarise(folder: Folder, name: str) -> Summary:
     except BoundmemError as error:
         return unreadable(name, str(error))
     if area(name) == TOPICS:
-        return Summary(name, "topic", _latest_claims(name, page), only_in=page.get(ONLY_IN))
+        return _topic_summary(name, page)
     return Summary(
         name,
         "skill" if area(name) == SKILLS else type_of(name, page),
@@ -125,9 +127,11 @@ def _listing(folder: Folder, prefixes: tuple[str, ...], room: int) -> Listing:
         summaries.append(summary)
         room -= 0 if summary.only_in else len(summary.line)
     if after != before:
-        rows = [(seen, note.name, note.type, note.gist, note.only_in) for seen, note in after.values()]
+        rows = [
+            (seen, note.name, note.type, note.gist, note.only_in, note.days) for seen, note in after.values()
+        ]
         with suppress(OSError):
-            write_atomic(path, json.dumps({"v": 1, "notes": rows}).encode(), durable=False)
+            write_atomic(path, json.dumps({"v": 2, "notes": rows}).encode(), durable=False)
     folders = [unreadable(*each) for each in newest.unreadable]
     return Listing((*folders, *summaries), newest.total + len(folders))
 
@@ -135,10 +139,10 @@ def _listing(folder: Folder, prefixes: tuple[str, ...], room: int) -> Listing:
 def _load(path: Path) -> dict[str, tuple[str, Summary]]:
     with suppress(OSError, ValueError, KeyError, TypeError):
         saved = json.loads(read_if_present(path) or b"")
-        rows = saved["notes"] if saved["v"] == 1 else ()
+        rows = saved["notes"] if saved["v"] == 2 else ()
         return {
-            name: (seen, Summary(name, kind, tuple(map(str, gist)), only_in=only_in))
-            for seen, name, kind, gist, only_in in rows
+            name: (seen, Summary(name, kind, tuple(map(str, gist)), only_in=only_in, days=tuple(days)))
+            for seen, name, kind, gist, only_in, days in rows
         }
     return {}
 
@@ -148,15 +152,15 @@ def _opening(page: Page) -> tuple[str, ...]:
     return (_gist(text),) if text.strip() else ()
 
 
-def _latest_claims(name: str, page: Page) -> tuple[str, ...]:
+def _topic_summary(name: str, page: Page) -> Summary:
     from boundmem.notes.topics import parse_topic
 
     topic = parse_topic(name, page)
-    if not topic.claims:
-        return _opening(page)
     # What a person typed has no date, and comes first.
-    claims = sorted(topic.current, key=lambda claim: claim.source.on or date.max)
-    return tuple(_gist(claim.text) for claim in reversed(claims[-_CLAIMS_SHOWN:]))
+    latest = sorted(topic.current, key=lambda claim: claim.source.on or date.max)[-_CLAIMS_SHOWN:][::-1]
+    gist = tuple(_gist(claim.text) for claim in latest) if topic.claims else _opening(page)
+    days = tuple(str(claim.source.on or "") for claim in latest)
+    return Summary(name, "topic", gist, only_in=page.get(ONLY_IN), days=days)
 
 
 def _gist(text: str) -> str:

@@ -191,3 +191,11 @@ def test_a_script_or_a_guest_gives_no_claim_and_no_name(memory, folder, tmp_path
     assert folder.names("topics") == []
     assert later.call("memory_status")["graph"] == {"entities": 0, "claims": 0}
     assert "name is Ola." not in later.prompt.partition("## ")[0]
+
+
+@pytest.mark.parametrize("sessions", [1, 2])
+def test_a_claim_in_a_prompt_carries_its_date(memory, tmp_path, sessions):
+    for _ in range(sessions):
+        converse(memory, OLD, cwd=tmp_path, at=datetime(2025, 3, 4, 12, tzinfo=UTC))
+    prompt = memory.session(cwd=tmp_path).prompt
+    assert (prompt.count(OLD), prompt.count(f"{OLD} (2025-03-04)")) == (1, 1)

@@ -64,7 +64,8 @@ def _labelled(point: Point) -> str:
 
 def _claim_line(claim: Standing) -> Line:
     mention = claim.noted or claim.latest
+    text, days = mention.reading.text, (claim.day if claim.latest.by else "",)
     if mention.entity == slug(mention.project):
-        return Line((mention.reading.text,))
-    is_named = mention.entity == "user" or key_of(mention.subject) in key_of(mention.reading.text)
-    return Line((mention.reading.text,), "" if is_named else mention.subject, mention.subject)
+        return Line((text,), days=days)
+    is_named = mention.entity == "user" or key_of(mention.subject) in key_of(text)
+    return Line((text,), "" if is_named else mention.subject, mention.subject, days=days)
