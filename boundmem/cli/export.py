@@ -10,7 +10,7 @@ from boundmem.errors import RefusedError, storage_errors
 from boundmem.folder.folder import Folder
 from boundmem.store.snapshot import counted
 from boundmem.upkeep.export.format import encoded
-from boundmem.upkeep.export.gather import gather
+from boundmem.upkeep.export.gather import Gathering
 from boundmem.upkeep.export.passphrase import VARIABLE, passphrase
 
 _LEFT_OUT = (
@@ -31,18 +31,18 @@ def export(arguments: list[str]) -> None:
     if path is None and sys.stdout.isatty():
         parser.error("give a PATH, such as memory-export.jsonl, or redirect the output")
     secret = passphrase(twice=True) if options.encrypt else None
-    gathered = gather(folder)
-    data = encoded(gathered.records, secret)
+    gathered = Gathering(folder)
+    pieces = encoded(gathered, secret)
     if path is None:
-        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.writelines(pieces)
     else:
         with storage_errors("write the export"):
-            write_atomic(path, data)
+            write_atomic(path, pieces)
     for notice in gathered.notices:
         say(f"Warning: {notice}")
     if folder.files.is_sealed() and not options.encrypt:
         say("Warning: the folder is sealed, but this export is plain text. --encrypt protects it.")
-    files, turns = (sum(bool(getattr(each, kind)) for each in gathered.records) for kind in ("file", "turn"))
+    files, turns = gathered.counts["file"], gathered.counts["turn"]
     say(f"Exported {counted(files, 'file', 'files')} and {counted(turns, 'turn', 'turns')}. {_LEFT_OUT}")
     say(f"Read it back with: boundmem import export {path or 'PATH'}")
 

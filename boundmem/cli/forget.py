@@ -9,6 +9,7 @@ from boundmem.store.screen import preview
 from boundmem.upkeep.forget.run import Forgetting, Report
 
 _SHOWN_PER_PLACE = 50
+_LINE_CHARS, _LEAD_CHARS = 200, 60
 _LONG_HISTORY_BYTES = 10_000_000
 _OUT_OF_REACH = """\
 Out of reach:
@@ -35,7 +36,7 @@ def forget(arguments: list[str]) -> int:
         say("Searching a long history; this can take a minute.")
     report = forgetting.preview()
     if not (options.json and (options.yes or options.dry_run)):
-        _show(report, as_data=not options.json)
+        _show(report, forgetting.needle.text, as_data=not options.json)
     say(_OUT_OF_REACH)
     for path in report.left:
         say(f"  - {path} holds it, and is not boundmem's to change")
@@ -56,16 +57,25 @@ def forget(arguments: list[str]) -> int:
     return int(bool(report.problems))
 
 
-def _show(report: Report, *, as_data: bool) -> None:
+def _show(report: Report, text: str, *, as_data: bool) -> None:
     show = emit if as_data else say
     if not report.places:
         say("No place of boundmem's holds this text.")
     for place, lines in report.places.items():
         show(f"{place.capitalize()}:")
         for line in lines[:_SHOWN_PER_PLACE]:
-            show(f"  - {preview(line, 200)}")
+            show(f"  - {_excerpt(line, text)}")
         if len(lines) > _SHOWN_PER_PLACE:
             show(f"  and {len(lines) - _SHOWN_PER_PLACE:,} more; --dry-run --json lists all")
+
+
+def _excerpt(line: str, text: str) -> str:
+    """The start of the line; and if the text comes late in it, that part too."""
+    line = " ".join(line.split())
+    start = line.lower().find(text)
+    if start > _LINE_CHARS - _LEAD_CHARS and len(line) > _LINE_CHARS:
+        line = f"{line[:_LEAD_CHARS]} … {line[start - _LEAD_CHARS :]}"
+    return preview(line, _LINE_CHARS)
 
 
 def _warn(report: Report) -> None:

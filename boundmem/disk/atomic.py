@@ -87,7 +87,7 @@ def stage(path: Path, data: bytes | Iterable[bytes], *, durable: bool = True) ->
     return staged
 
 
-def write_atomic(path: Path, data: bytes, *, durable: bool = True) -> None:
+def write_atomic(path: Path, data: bytes | Iterable[bytes], *, durable: bool = True) -> None:
     """Replace the file whole. Without `durable` it survives a kill, but perhaps not a power cut."""
     staged = stage(path, data, durable=durable)
     try:

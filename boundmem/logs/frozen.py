@@ -35,14 +35,16 @@ def latest_prompt(home: Home) -> str | None:
     return next((prompt for path in paths if (prompt := _read(path)) is not None), None)
 
 
-def kept_prompts(home: Home) -> dict[Path, str]:
-    """For `forget`, which deletes the files that hold its text."""
-    return {path: prompt for path in home.files(places.KEPT_PROMPTS) if (prompt := _read(path)) is not None}
+def prompt_in(data: bytes) -> str | None:
+    """The prompt in a kept file's bytes, or None if they are damaged."""
+    with suppress(ValueError, KeyError, TypeError):
+        prompt = json.loads(data)["prompt"]
+        if isinstance(prompt, str):
+            return prompt
+    return None
 
 
 def _read(path: Path) -> str | None:
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        prompt = json.loads(read_if_present(path) or b"")["prompt"]
-        if isinstance(prompt, str):
-            return prompt
+    with suppress(OSError):
+        return prompt_in(read_if_present(path) or b"")
     return None

@@ -4,7 +4,7 @@ A failed stage stays until `dream cleanup`. A stage that is older than the last 
 """
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -16,6 +16,7 @@ from boundmem.curate.dream.plan import DreamPlan
 from boundmem.curate.dream.schedule import last_dream
 from boundmem.disk.atomic import write_atomic
 from boundmem.folder.folder import Folder
+from boundmem.logs.said import said_in
 from boundmem.places import Home
 
 
@@ -70,17 +71,8 @@ def remove_stages(home: Home) -> int:
 
 def stages_holding(home: Home, holds: Callable[[str], bool]) -> list[Path]:
     """For `forget`, which deletes them. One that cannot be read may hold anything."""
-    stages = {path: read_stage(path) for path in stage_files(home)}
     return [
         path
-        for path, stage in stages.items()
-        if not stage or any(map(holds, _texts(msgspec.to_builtins(stage))))
+        for path in stage_files(home)
+        if not read_stage(path) or any(map(holds, said_in(path.read_bytes())))
     ]
-
-
-def _texts(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list | tuple):
-        for member in value.values() if isinstance(value, dict) else value:
-            yield from _texts(member)

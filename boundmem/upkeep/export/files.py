@@ -28,22 +28,30 @@ from boundmem.upkeep.export.tally import Tally
 from boundmem.upkeep.forget.needle import is_husk
 from boundmem.upkeep.forgotten import Forgotten
 from boundmem.upkeep.importers import Sieve
+from boundmem.upkeep.note_ids import chosen_name, without_ids
 
 
 def sieved(sieve: Sieve, forgotten: Forgotten, file: File) -> Content | None:
     """Without the entries or lines that were forgotten here."""
-    content, is_forgotten = file.content, forgotten.holds
-    if not sieve.passes(file.name.partition("/")[2].removesuffix(".md")):
+    content = file.content
+
+    def said(text: str) -> str:
+        return without_ids(file.name, text, forgotten.holds)
+
+    def is_forgotten(text: str) -> bool:
+        return forgotten.holds(text) and forgotten.holds(said(text))
+
+    if not sieve.passes(chosen_name(file.name)):
         return None
     if not is_forgotten(text := content.text):
         return content
     if holds_entries(file.name) and not encoding_problem(file.name, content):
-        text = render(text, [entry for entry in parse(text).entries if sieve.passes(entry.text)])
-    lines = [line for line in text.splitlines(keepends=True) if sieve.passes(line)]
+        text = render(text, [entry for entry in parse(text).entries if sieve.passes(said(entry.text))])
+    lines = [line for line in text.splitlines(keepends=True) if sieve.passes(said(line))]
     while is_forgotten("".join(lines)):
         # It spans lines: the shortest run that holds it goes.
         end = bisect_left(range(len(lines) + 1), True, key=lambda end: is_forgotten("".join(lines[:end])))
-        start = next(at for at in reversed(range(end)) if not sieve.passes("".join(lines[at:end])))
+        start = next(at for at in reversed(range(end)) if not sieve.passes(said("".join(lines[at:end]))))
         del lines[start:end]
     rest = Content("".join(lines), content.encoding)
     return None if is_husk(file.name, rest) else rest

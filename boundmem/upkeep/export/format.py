@@ -5,15 +5,17 @@ program saved again still reads, and one that is cut short or changed does not.
 
 With a passphrase, the header gains a salt, and all after it is encrypted in chunks, one base64 line
 each: AES-256-GCM under a key from scrypt, with the chunk's position as its nonce.
+
+Both writing and reading go a line at a time.
 """
 
 import base64
 import hashlib
+import json
 import os
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
-from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
@@ -22,6 +24,7 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
+from boundmem.disk.clock import stamp_of
 from boundmem.errors import RefusedError, storage_errors
 from boundmem.folder.pending import Pending
 from boundmem.logs.checkpoints.log import Checkpoint
@@ -78,52 +81,119 @@ class _End(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     sha256: str
 
 
-def encoded(records: Iterable[Record], passphrase: str | None = None) -> bytes:
+def encoded(records: Iterable[Record], passphrase: str | None = None) -> Iterator[bytes]:
+    """The file, in pieces."""
     salt = None if passphrase is None else os.urandom(16)
     header = _Header(_FORMAT, _VERSION, datetime.now(UTC).isoformat(timespec="seconds"), salt)
-    lines = [msgspec.json.encode(record) for record in records]
-    body = b"\n".join([*lines, msgspec.json.encode(_End(_VERSION, _checksum(lines))), b""])
+    yield (first := msgspec.json.encode(header) + b"\n")
+    pieces, size = _chunks(_body(records)), len(first)
     if salt and passphrase is not None:
         cipher = _cipher(passphrase, salt)
-        chunks = (body[start : start + _CHUNK_BYTES] for start in range(0, len(body), _CHUNK_BYTES))
-        sealed = (cipher.encrypt(_nonce(position), chunk, None) for position, chunk in enumerate(chunks))
-        body = b"".join(base64.b64encode(chunk) + b"\n" for chunk in sealed)
-    data = msgspec.json.encode(header) + b"\n" + body
-    if len(data) > MAX_BYTES:
-        raise RefusedError(
-            f"The export would be over {MAX_BYTES:,} bytes, which import refuses. Nothing was written. "
-            "Copy the home and the memory directory instead."
-        )
-    return data
+        sealed = (cipher.encrypt(_nonce(position), chunk, None) for position, chunk in enumerate(pieces))
+        pieces = (base64.b64encode(chunk) + b"\n" for chunk in sealed)
+    for piece in pieces:
+        if (size := size + len(piece)) > MAX_BYTES:
+            raise RefusedError(
+                f"The export would be over {MAX_BYTES:,} bytes, which import refuses, so it was not "
+                "finished. Copy the home and the memory directory instead."
+            )
+        yield piece
 
 
-def read_export(path: Path, passphrase: Callable[[], str]) -> list[Record]:
-    """All of the records, or an error. The passphrase is asked for only if the file needs one."""
-    if not path.is_file():
-        raise RefusedError(f"There is no file at {path}. Nothing was changed. Give the path of an export.")
-    with storage_errors("read the export"):
-        if path.stat().st_size > MAX_BYTES:
+class ExportFile:
+    """An export whose checksum is right. Each loop over it reads its records anew."""
+
+    def __init__(self, path: Path, passphrase: Callable[[], str]) -> None:
+        """The passphrase is asked for only if the file needs one."""
+        if not path.is_file():
+            raise RefusedError(
+                f"There is no file at {path}. Nothing was changed. Give the path of an export."
+            )
+        self.path, self._stamp = path, stamp_of(path)
+        if self._stamp.size > MAX_BYTES:
             raise RefusedError(
                 f"{path} is over {MAX_BYTES:,} bytes, so it is no export. Nothing was changed."
             )
-        with path.open("rb") as file:
-            header = _header(path, file.read(_HEADER_BYTES))
-            file.seek(0)
-            lines = list(islice(_lines(file.read()), 1, None))
-    if header.salt:
-        lines = list(_lines(b"".join(_decrypted(path, lines, _cipher(passphrase(), header.salt)))))
-    try:
-        end = msgspec.json.decode(lines.pop() if lines else b"", type=_End)
-    except (ValueError, RecursionError):
-        raise RefusedError(f"{path} is cut short: its last line is missing. {_AGAIN}") from None
-    if end.sha256 != _checksum(lines):
-        raise RefusedError(f"{path} is damaged or was edited: its checksum does not match. {_AGAIN}")
-    return list(_records(path, lines))
+        with storage_errors("read the export"), path.open("rb") as file:
+            start = file.read(_HEADER_BYTES)
+        self._encoding = json.detect_encoding(start)
+        salt = _header(path, start.decode(self._encoding, "replace")).salt
+        self._cipher = _cipher(passphrase(), salt) if salt else None
+        for _ in self._checked_lines():
+            pass
+
+    def __iter__(self) -> Iterator[Record]:
+        if stamp_of(self.path) != self._stamp:
+            raise RefusedError(f"{self.path} changed while it was imported. Import it again.")
+        decoder = msgspec.json.Decoder(Record)
+        for number, line in enumerate(self._checked_lines(), 1):
+            try:
+                yield decoder.decode(line)
+            except (ValueError, OverflowError, RecursionError) as error:
+                raise RefusedError(
+                    f"Record {number} of {self.path} cannot be read ({str(error)[:200]}). "
+                    "Nothing was changed. If a newer boundmem wrote it, upgrade."
+                ) from None
+
+    def _checked_lines(self) -> Iterator[bytes]:
+        """The records' lines. After the last, it raises unless the end matches them."""
+        checksum, last = hashlib.sha256(), b""
+        lines = self._lines_after_header()
+        for line in _lines_of(_decrypted(self.path, lines, self._cipher)) if self._cipher else lines:
+            if last:
+                checksum.update(last + b"\n")
+                yield last
+            last = line
+        try:
+            end = msgspec.json.decode(last, type=_End)
+        except (ValueError, RecursionError):
+            raise RefusedError(f"{self.path} is cut short: its last line is missing. {_AGAIN}") from None
+        if end.sha256 != checksum.hexdigest():
+            raise RefusedError(f"{self.path} is damaged or was edited: its checksum does not match. {_AGAIN}")
+
+    def _lines_after_header(self) -> Iterator[bytes]:
+        with (
+            storage_errors("read the export"),
+            self.path.open(encoding=self._encoding, errors="replace") as file,
+        ):
+            lines = filter(None, (line.encode().strip().rstrip(b"\x1a") for line in file))
+            next(lines, None)
+            yield from lines
 
 
-def _header(path: Path, start: bytes) -> _Header:
+def _body(records: Iterable[Record]) -> Iterator[bytes]:
+    checksum = hashlib.sha256()
+    for record in records:
+        checksum.update(line := msgspec.json.encode(record) + b"\n")
+        yield line
+    yield msgspec.json.encode(_End(_VERSION, checksum.hexdigest())) + b"\n"
+
+
+def _chunks(lines: Iterable[bytes]) -> Iterator[bytes]:
+    rest = bytearray()
+    for line in lines:
+        rest += line
+        while len(rest) > _CHUNK_BYTES:
+            yield bytes(rest[:_CHUNK_BYTES])
+            del rest[:_CHUNK_BYTES]
+    yield bytes(rest)
+
+
+def _lines_of(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    line = bytearray()
+    for chunk in chunks:
+        *ended, rest = chunk.split(b"\n")
+        for piece in ended:
+            yield bytes(line + piece)
+            line.clear()
+        line += rest
+    if line:
+        yield bytes(line)
+
+
+def _header(path: Path, start: str) -> _Header:
     try:
-        header = msgspec.json.decode(next(_lines(start), b""), type=_Header)
+        header = msgspec.json.decode(next(iter(start.lstrip().splitlines()), ""), type=_Header)
     except (ValueError, RecursionError):
         header = None
     if header is None or header.format != _FORMAT:
@@ -136,25 +206,7 @@ def _header(path: Path, start: bytes) -> _Header:
     return header
 
 
-def _lines(data: bytes) -> Iterator[bytes]:
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        data = data.decode("utf-16", "replace").encode()
-    return filter(None, map(bytes.strip, data.removeprefix(b"\xef\xbb\xbf").rstrip(b"\x1a").splitlines()))
-
-
-def _records(path: Path, lines: Sequence[bytes]) -> Iterator[Record]:
-    decoder = msgspec.json.Decoder(Record)
-    for number, line in enumerate(lines, 1):
-        try:
-            yield decoder.decode(line)
-        except (ValueError, OverflowError, RecursionError) as error:
-            raise RefusedError(
-                f"Record {number} of {path} cannot be read ({str(error)[:200]}). Nothing was changed. "
-                "If a newer boundmem wrote it, upgrade."
-            ) from None
-
-
-def _decrypted(path: Path, lines: Sequence[bytes], cipher: AESGCM) -> Iterator[bytes]:
+def _decrypted(path: Path, lines: Iterable[bytes], cipher: AESGCM) -> Iterator[bytes]:
     for position, line in enumerate(lines):
         try:
             yield cipher.decrypt(_nonce(position), base64.b64decode(line), None)
@@ -173,10 +225,3 @@ def _cipher(passphrase: str, salt: bytes) -> AESGCM:
 
 def _nonce(position: int) -> bytes:
     return position.to_bytes(12)
-
-
-def _checksum(lines: Iterable[bytes]) -> str:
-    checksum = hashlib.sha256()
-    for line in lines:
-        checksum.update(line + b"\n")
-    return checksum.hexdigest()

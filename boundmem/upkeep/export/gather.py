@@ -1,15 +1,20 @@
 """What goes into an export: all of our files in plain text, and the home's logs.
 
 A file that cannot be read stops the export, since one that looked whole and was not would lose it.
+The lock is held only for the files between which entries move; the rest is read as it is written out.
 """
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
-from boundmem.errors import StorageError
+from boundmem import places
+from boundmem.errors import StorageError, storage_errors
+from boundmem.folder.files import Found
 from boundmem.folder.folder import Folder
 from boundmem.folder.pending import pending_log
 from boundmem.folder.removals import DEVICES
-from boundmem.folder.seal.envelope import original_name
+from boundmem.folder.seal.envelope import holds_entries, original_name
 from boundmem.logs.checkpoints.log import Checkpoints
 from boundmem.logs.identity import Identity
 from boundmem.logs.observations.store import Observations
@@ -20,39 +25,56 @@ from boundmem.upkeep.attachments import attachment_notices
 from boundmem.upkeep.export.format import File, Record
 from boundmem.upkeep.forgotten import Forgotten
 
-
-@dataclass(frozen=True)
-class Gathered:
-    records: list[Record]
-    notices: list[str]
+# For each exported log: its field in a record, and how it is read.
+LOGS: dict[places.Place, tuple[str, Callable[[Folder], Iterable[Any]]]] = {
+    places.PENDING: ("pending", lambda folder: pending_log(folder.home)),
+    places.NAMES: ("name", lambda folder: Identity(folder.home)),
+    places.OBSERVATIONS: ("observation", lambda folder: Observations(folder.home)),
+    places.FORGOTTEN: ("forgotten", lambda folder: Forgotten(folder.home).fingerprints),
+    places.TURNS: ("turn", lambda folder: TurnLog(folder.home, folder.config.capture)),
+    places.CHECKPOINTS: ("checkpoint", lambda folder: Checkpoints(folder.home)),
+}
 
 
 def is_exported(name: str) -> bool:
     return is_ours(original_name(name)) and not name.startswith(DEVICES)
 
 
-def gather(folder: Folder) -> Gathered:
-    home, records = folder.home, []
-    notices: list[str] = []
-    with folder.locked("read the memory directory"):
+class Gathering:
+    """The records of an export. Making one raises if a file cannot be read, before anything is written."""
+
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+        # How many records of each kind were given.
+        self.counts: Counter[str] = Counter()
         names = folder.files.all_names()
-        for name in filter(is_exported, dict.fromkeys([*TOP_FILES, *names])):
-            try:
-                found = folder.files.read(name)
-            except StorageError as error:
-                raise StorageError(f"Nothing was exported, because it would not be whole. {error}") from error
-            notices += found.notices
+        self._names = list(filter(is_exported, dict.fromkeys([*TOP_FILES, *names])))
+        with folder.locked("read the memory directory"):
+            self._stores = {name: self._read(name) for name in self._names if holds_entries(name)}
+        self.notices = [notice for _, found in self._files() for notice in found.notices]
+        if others := [name for name in names if not is_ours(original_name(name))]:
+            self.notices.append(
+                f"Left out, as not boundmem's: {counted(len(others), 'other file', 'other files')} in the "
+                f"memory directory, such as {others[0]}."
+            )
+        self.notices += attachment_notices(folder.files)
+
+    def __iter__(self) -> Iterator[Record]:
+        for name, found in self._files():
             if found.content:
-                records.append(Record(1, file=File(name, found.content.text, found.content.encoding)))
-        records += [Record(1, pending=item) for item in pending_log(home)]
-    records += [Record(1, name=naming) for naming in Identity(home)]
-    records += [Record(1, observation=observation) for observation in Observations(home)]
-    records += [Record(1, forgotten=fingerprint) for fingerprint in Forgotten(home).fingerprints]
-    records += [Record(1, turn=turn) for turn in TurnLog(home, folder.config.capture)]
-    records += [Record(1, checkpoint=checkpoint) for checkpoint in Checkpoints(home)]
-    if others := [name for name in names if not is_ours(original_name(name))]:
-        notices.append(
-            f"Left out, as not boundmem's: {counted(len(others), 'other file', 'other files')} in the memory "
-            f"directory, such as {others[0]}."
-        )
-    return Gathered(records, notices + attachment_notices(folder.files))
+                self.counts["file"] += 1
+                yield Record(1, file=File(name, found.content.text, found.content.encoding))
+        for kind, read in LOGS.values():
+            with storage_errors("read the logs for the export"):
+                for record in read(self._folder):
+                    self.counts[kind] += 1
+                    yield Record(1, **{kind: record})
+
+    def _files(self) -> Iterator[tuple[str, Found]]:
+        return ((name, self._stores.get(name) or self._read(name)) for name in self._names)
+
+    def _read(self, name: str) -> Found:
+        try:
+            return self._folder.files.read(name)
+        except StorageError as error:
+            raise StorageError(f"Nothing was exported, because it would not be whole. {error}") from error

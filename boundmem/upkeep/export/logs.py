@@ -14,6 +14,7 @@ from boundmem.logs.checkpoints.erasure import Erasure
 from boundmem.logs.checkpoints.log import Checkpoints
 from boundmem.logs.identity import Identity
 from boundmem.logs.observations.store import Observations
+from boundmem.logs.said import project_name, said_in
 from boundmem.logs.turn import Turn, new_turn
 from boundmem.logs.turns import TurnLog
 from boundmem.store.entry import STORE_OF_FILE
@@ -34,7 +35,7 @@ class Logs:
         erasure.turns = {turn.id for turn in turns if turn} - {turn.id for turn in self._turns}
         checkpoints = (record.checkpoint for record in records if record.checkpoint)
         self._checkpoints = [
-            erasure.cleaned(each) for each in checkpoints if sieve.passes(each.project or "")
+            erasure.cleaned(each) for each in checkpoints if sieve.passes(project_name(each.project or ""))
         ]
         self._names = [record.name for record in records if record.name and sieve.passes(record.name.name)]
         self._pending = [each.pending for each in records if each.pending and sieve.passes(each.pending.text)]
@@ -81,7 +82,7 @@ class Logs:
 
 
 def _passes(sieve: Sieve, turn: Turn) -> bool:
-    return sieve.passes(turn.text, turn.speaker or "", turn.project or "", turn.ref or "")
+    return sieve.passes(*said_in(turn))
 
 
 def _recaptured(path: Path, turn: Turn) -> Turn | None:

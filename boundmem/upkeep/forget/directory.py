@@ -3,21 +3,23 @@
 What can be read goes through a commit, so that it reaches other devices as a removal on purpose. The
 rest is erased where it lies: what a sealed folder does not trust, and the directory that `init` left.
 In a directory that may be a whole vault, only our own files are changed.
+The search for the text takes no lock; only changing the files that hold it does.
 """
 
 import os
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from boundmem.curate.dream.erasure import erase_from_block
 from boundmem.disk.atomic import write_atomic
-from boundmem.errors import BoundmemError, StorageError
+from boundmem.errors import StorageError
 from boundmem.folder.draft import Draft, readable_entries
 from boundmem.folder.files import Files
 from boundmem.folder.history import FORGOTTEN
 from boundmem.folder.removals import Key, Removals, is_shared
-from boundmem.folder.seal.envelope import Strays, opened, original_name, sealed
+from boundmem.folder.seal.envelope import Strays, holds_entries, opened, original_name, sealed
 from boundmem.folder.seal.key import Key as SealKey
 from boundmem.folder.seal.key import current_key, retired_keys
 from boundmem.folder.seal.signs import header_of
@@ -28,16 +30,29 @@ from boundmem.upkeep.forget.job import Job
 from boundmem.upkeep.forget.needle import is_husk
 
 
+class _Erasure(NamedTuple):
+    was: Content | None
+    clean: Content | None
+    gone: list[str]
+
+
 def our_names(files: Files) -> list[str]:
     names = files.all_names()
     return [name for name in names if not files.configured or is_ours(original_name(name))]
 
 
 def erase_in_a_commit(job: Job) -> list[str]:
+    files = job.folder.files
     job.history.catch_up()
+    planned: dict[str, _Erasure] = {}
+    for name in our_names(files):
+        # `erase_in_place` deals with a file that cannot be read this way.
+        with suppress(StorageError):
+            if (erasure := _erased(job, name, files.read(name).content)).gone:
+                planned[name] = erasure
     if job.dry_run:
-        return _erase_in_draft(job, Draft(job.folder.files, job.folder.cap))
-    return job.folder.commit(job.author, FORGOTTEN, lambda draft: _erase_in_draft(job, draft)).value
+        return _erase_in_draft(job, Draft(files, job.folder.cap), planned)
+    return job.folder.commit(job.author, FORGOTTEN, lambda draft: _erase_in_draft(job, draft, planned)).value
 
 
 def erase_in_place(job: Job) -> list[str]:
@@ -45,39 +60,35 @@ def erase_in_place(job: Job) -> list[str]:
     directories = [files]
     if os.path.realpath(files.directory) != os.path.realpath(home.default_directory):
         directories.insert(0, Files(home, home.default_directory))
-    with job.folder.locked("erase from the memory directory"):
-        for each in directories:
-            for name in our_names(each):
-                try:
-                    if each is not files or not _is_trusted(files, name):
-                        label = name if each is files else each.path(name)
-                        gone += [f"{label}: {text}" for text in _erase_file(job, each, name, each is files)]
-                except StorageError as error:
-                    job.problems.append(str(error))
-            if not job.dry_run:
-                _tidy(job, each)
+    for each in directories:
+        for name in our_names(each):
+            if each is not files or not _is_trusted(files, name):
+                label = name if each is files else each.path(name)
+                with job.reporting(f"erase from {label}"), job.locked(f"erase from {label}"):
+                    gone += [f"{label}: {text}" for text in _erase_file(job, each, name, each is files)]
+        if not job.dry_run:
+            _tidy(job, each)
     return gone
 
 
-def _erase_in_draft(job: Job, draft: Draft) -> list[str]:
-    files, gone, removed = job.folder.files, [], set(job.history.entries)
-    for name in our_names(files):
+def _erase_in_draft(job: Job, draft: Draft, planned: dict[str, _Erasure]) -> list[str]:
+    gone, removed = [], set(job.history.entries)
+    for name in dict.fromkeys([*planned, *STORE_OF_FILE]):
         try:
             content = draft.content(name)
         except StorageError:
             continue
-        clean, texts = _erased(job, name, content)
+        is_unchanged = name in planned and planned[name].was == content
+        _, clean, texts = planned[name] if is_unchanged else _erased(job, name, content)
         if texts:
             draft.put_verbatim(name, clean)
             gone += [f"{name}: {text}" for text in texts]
             if store := STORE_OF_FILE.get(original_name(name)):
                 went = without(readable_entries(name, content), readable_entries(name, clean))
                 removed.update((store, entry.id) for entry in went)
-    try:
+    with job.reporting("erase from the rules block"):
         gone += [f"the rules block: {rule}" for rule in erase_from_block(draft, job.needle.holds)]
-    except BoundmemError as error:
-        job.problems.append(str(error))
-    if not job.dry_run and is_shared(files):
+    if not job.dry_run and is_shared(draft.files):
         _record(draft, removed)
     return gone
 
@@ -89,11 +100,16 @@ def _record(draft: Draft, removed: set[Key]) -> None:
         Removals(draft).record(removed=sorted(removed - in_stores))
 
 
-def _erased(job: Job, name: str, content: Content | None) -> tuple[Content | None, list[str]]:
+def _erased(job: Job, name: str, content: Content | None) -> _Erasure:
     if content and job.needle.is_in_name(name):
-        return None, [f"the whole note ({len(content.text):,} characters), because of its name"]
+        job.traces.add(content.text.splitlines())
+        whole = f"the whole note ({len(content.text):,} characters), because of its name"
+        return _Erasure(content, None, [whole])
     clean, gone = job.needle.erased(name, content)
-    return None if gone and is_husk(name, clean) else clean, gone
+    if not holds_entries(name):
+        # A prompt may have the start of a note's line; a store's entries it has whole.
+        job.traces.add(line for text in gone for line in text.splitlines())
+    return _Erasure(content, None if gone and is_husk(name, clean) else clean, gone)
 
 
 def _is_trusted(files: Files, name: str) -> bool:
@@ -111,12 +127,12 @@ def _erase_file(job: Job, files: Files, name: str, is_in_use: bool) -> list[str]
         key, bound_name, opens, strays = sealing
         # A dry run has already listed what the commit takes.
         is_listed = job.dry_run and is_in_use and _opens(files, name)
-        clean, gone = (opens, []) if is_listed else _erased(job, name, opens)
+        clean, gone = (opens, []) if is_listed else _erased(job, name, opens)[1:]
         (above, *plain), from_strays = _erased_strays(job, [strays.above_header, *strays.plain])
         kept = Strays(above, tuple(filter(None, plain)), strays.damaged)
         result, gone = sealed(key, bound_name, clean, kept) if clean else None, gone + from_strays
     else:
-        clean, gone = _erased(job, name, content)
+        _, clean, gone = _erased(job, name, content)
         result = clean.encode() if clean else None
     if gone and not job.dry_run:
         if result is None:
@@ -153,8 +169,10 @@ def _erased_strays(job: Job, strays: Sequence[str]) -> tuple[list[str], list[str
 
 def _tidy(job: Job, files: Files) -> None:
     """Temp files, and the emptied folders of notes that went because of their names."""
-    for path in files.temp_files():
-        path.unlink(missing_ok=True)
+    temp_files = files.temp_files()
+    with job.locked("delete temp files"):
+        for path in temp_files:
+            path.unlink(missing_ok=True)
     for parent, _, _ in os.walk(files.directory, topdown=False):
         if job.needle.is_in_name(Path(parent).relative_to(files.directory).as_posix()):
             with suppress(OSError):

@@ -1,8 +1,10 @@
 """The text to forget: where it is, and what a file is without it. Pure.
 
 - It is found in any letter case, across line ends, through JSON escapes, and in legacy encodings.
+- It is never found in an id that boundmem or a host made.
 - From a store or the archive, the whole entry goes. From any other text, the lines that hold it.
 - A note whose name holds it goes whole.
+- A note also loses what boundmem made from it: a shortened description, a promoted claim.
 - All other lines keep their bytes, so every version of a file loses the same lines.
 """
 
@@ -11,21 +13,27 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
-from itertools import accumulate, count, islice, repeat
+from itertools import accumulate, count, islice, pairwise, repeat
 
 from boundmem.errors import RefusedError
 from boundmem.folder.removals import DEVICES
-from boundmem.folder.seal.envelope import holds_entries, original_name
+from boundmem.folder.seal.envelope import holds_entries
+from boundmem.notes.outline import running_text
+from boundmem.notes.provenance import read_provenance
 from boundmem.store.conflict import has_markers
 from boundmem.store.encoding import Content, decode
 from boundmem.store.format import LIST_ITEM, has_delimiter, parse, render, unix_lines
+from boundmem.upkeep.forget.traces import bare, bare_line, breaks_off_in
 from boundmem.upkeep.forgotten import folded, readings
+from boundmem.upkeep.note_ids import chosen_name, without_ids
 
 _LEAST_BYTES = 3
 _MOST_CHARS = 200_000
 _LEGACY_CODECS = ("cp1252", "utf-8", "cp1251", "mac_roman", "cp850", "cp932", "gbk", "cp950", "cp949")
 _WIDE_CODECS = {"utf-16-le": 2, "utf-16-be": 2, "utf-32-le": 4, "utf-32-be": 4}
-_NAMED_BY_PEOPLE = ("projects/", "skills/", "topics/")
+# A shorter piece of the text beside a cut may well be there by chance.
+_LEAST_PIECE_CHARS = 12
+_CUT_MARK = re.compile(r"\[… (?:[\d,]+ characters )?cut(?: …)?\]")
 
 
 class Needle:
@@ -40,21 +48,47 @@ class Needle:
         # How a note's name spells several words.
         self.slug = "-".join(words) if len(words) > 1 and min(map(len, words)) > 1 else None
         self._longest_word = max(self.text.split(), key=len)
+        self._bare = " ".join(words)
+        # How a description spells it.
+        self._described = bare(running_text(text))
+        # The bare words of the claims that were made from it.
+        self.claims: set[str] = set()
 
     def holds(self, text: str) -> bool:
         return any(self.text in reading for reading in readings(text))
 
+    def is_said_in(self, text: str) -> bool:
+        """Whether a record's text holds it, or held it before the middle or the end was cut out."""
+        if self.holds(text):
+            return True
+        if "[…" not in text or len(self.text) <= _LEAST_PIECE_CHARS:
+            return False
+        return any(
+            breaks_off_in(head.rstrip(), self.text, _LEAST_PIECE_CHARS)
+            or breaks_off_in(tail.lstrip()[::-1], self.text[::-1], _LEAST_PIECE_CHARS)
+            for reading in readings(text)
+            for head, tail in pairwise(_CUT_MARK.split(reading))
+        )
+
+    def is_quoted_in(self, text: str) -> bool:
+        """Whether a message holds it, or the start of it before an ellipsis."""
+        return self.is_said_in(text.replace("…", "[… cut]")) or self.holds(text)
+
+    def overlaps(self, quote: str) -> bool:
+        """Whether a quotation holds it, or is whole words of it."""
+        words = bare(quote)
+        return self.holds(quote) or bool(words and f" {words} " in f" {self._bare} ")
+
     def may_be_part_of(self, text: str) -> bool:
-        """False only if these lines cannot be among those that hold it."""
-        return any(self._longest_word in reading for reading in readings(text))
+        """False only if these lines cannot be among those that go."""
+        holds_a_word = any(self._longest_word in reading for reading in readings(text))
+        return holds_a_word or any(map(self._was_made_from_it, text.splitlines()))
 
     def is_in(self, content: Content) -> bool:
         return any(self.holds(text) for text, *_ in _decodings(content))
 
     def is_in_name(self, name: str) -> bool:
-        if not name.startswith(_NAMED_BY_PEOPLE):
-            return False
-        chosen = original_name(name).partition("/")[2].removesuffix(".md").removesuffix("/SKILL")
+        chosen = chosen_name(name)
         spaced = re.sub(r"[\W_]+", "-", folded(chosen))
         return self.holds(chosen) or bool(self.slug and f"-{self.slug}-" in f"-{spaced}-")
 
@@ -64,29 +98,47 @@ class Needle:
             return content, []
         by_entry = holds_entries(name)
         if _is_text(content):
-            text, gone = self.erased_text(content.text, by_entry)
+            text, gone = self.erased_text(content.text, name, by_entry)
             return (Content(text, content.encoding) if gone else content), gone
         for text, codec, rest in _decodings(content):
             # Where this is the wrong codec, the delimiters may be unreadable, and all seem one entry.
-            text, gone = self.erased_text(text, by_entry and has_delimiter(text))
+            text, gone = self.erased_text(text, name, by_entry and has_delimiter(text))
             if gone:
                 content, more = self.erased(name, decode(text.encode(codec, _errors(codec)) + rest))
                 return content, gone + more
         return content, []
 
-    def erased_text(self, text: str, by_entry: bool = False) -> tuple[str, list[str]]:
+    def erased_text(self, text: str, name: str = "", by_entry: bool = False) -> tuple[str, list[str]]:
         gone: list[str] = []
         lines = text.splitlines(keepends=True)
         # Taking lines out can join their neighbours into a new match.
-        while spans := self._spans(lines):
-            floor = len(lines)
+        while spans := self._said_spans(name, lines) or ([] if by_entry else self._derived_spans(lines)):
+            floor, entries = len(lines), _Entries(lines) if by_entry else None
             for start, end in reversed(spans):
                 if start < floor:
-                    start, end = _entry_round(lines, start, min(end, floor)) if by_entry else (start, end)
+                    start, end = entries.round(start, min(end, floor)) if entries else (start, end)
                     gone.append("".join(lines[start:end]).strip())
                     floor, end = _with_delimiter(lines, start, end) if by_entry else (start, end)
                     del lines[floor:end]
         return ("".join(lines) if gone else text), gone[::-1]
+
+    def _derived_spans(self, lines: list[str]) -> list[tuple[int, int]]:
+        return [(at, at + 1) for at, line in enumerate(lines) if self._was_made_from_it(line)]
+
+    def _was_made_from_it(self, line: str) -> bool:
+        if line.startswith("description:") and len(self._described) > _LEAST_PIECE_CHARS:
+            words, is_cut = bare_line(line), line.rstrip().rstrip('"').endswith("…")
+            return self._described in words or (
+                is_cut and breaks_off_in(words, self._described, _LEAST_PIECE_CHARS)
+            )
+        return bool(self.claims and read_provenance(line).turn) and bare_line(line) in self.claims
+
+    def _said_spans(self, name: str, lines: list[str]) -> list[tuple[int, int]]:
+        if spans := self._spans(lines):
+            text = "".join(lines)
+            if (said := without_ids(name, text, self.holds)) != text:
+                return self._spans(said.splitlines(keepends=True))
+        return spans
 
     def _spans(self, lines: list[str]) -> list[tuple[int, int]]:
         """The runs of lines that hold the text, as they stand or with their escapes undone."""
@@ -140,20 +192,28 @@ def _errors(codec: str) -> str:
     return "surrogatepass" if codec in _WIDE_CODECS else "surrogateescape"
 
 
-def _entry_round(lines: list[str], start: int, end: int) -> tuple[int, int]:
-    """The entry that holds these lines. In the preamble, or in a list without delimiters, just they."""
-    conflicted = "<<<<<<<" in "".join(lines)
-    first, last = start, end
-    while first and not _is_boundary(lines[first - 1], conflicted):
-        first -= 1
-    while last < len(lines) and not _is_boundary(lines[last], conflicted):
-        last += 1
-    if first == 0:
-        block = unix_lines("".join(lines[:last]))
-        first = len(render(block, []).splitlines())
-        if start < first or (last == len(lines) and parse(block).lone_list):
+class _Entries:
+    """Finds the entries among a store's lines. The caller may delete lines, from the end backwards."""
+
+    def __init__(self, lines: list[str]) -> None:
+        self._lines, self._conflicted = lines, "<<<<<<<" in "".join(lines)
+        end = self._end(0)
+        block = unix_lines("".join(lines[:end]))
+        self._preamble = len(render(block, []).splitlines())
+        self._is_lone_list = end == len(lines) and parse(block).lone_list
+
+    def round(self, start: int, end: int) -> tuple[int, int]:
+        """The entry that holds these lines. In the preamble, or in a list without delimiters, just they."""
+        if self._is_lone_list or start < self._preamble:
             return start, end
-    return first, last
+        while start > self._preamble and not _is_boundary(self._lines[start - 1], self._conflicted):
+            start -= 1
+        return start, self._end(end)
+
+    def _end(self, at: int) -> int:
+        while at < len(self._lines) and not _is_boundary(self._lines[at], self._conflicted):
+            at += 1
+        return at
 
 
 @lru_cache(maxsize=1024)

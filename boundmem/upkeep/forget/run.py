@@ -4,7 +4,7 @@ A place that fails is reported and does not keep the others from being erased.
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,16 +12,18 @@ from pathlib import Path
 from boundmem import places
 from boundmem.curate.dream.block import edited, mark, rules_in_block
 from boundmem.curate.dream.replica import append_file, system_file
-from boundmem.errors import BoundmemError, storage_errors
+from boundmem.errors import BoundmemError
 from boundmem.folder.files import MAX_NOTE_BYTES
 from boundmem.folder.folder import Folder
 from boundmem.folder.seal.signs import is_marker
 from boundmem.store.encoding import decode
+from boundmem.upkeep.forget.copies import trace_turns
 from boundmem.upkeep.forget.directory import our_names
-from boundmem.upkeep.forget.erasers import ERASERS
+from boundmem.upkeep.forget.erasers import ERASERS, KEPT_PROMPTS, Eraser
 from boundmem.upkeep.forget.history import HistoryRewrite
 from boundmem.upkeep.forget.job import Job
 from boundmem.upkeep.forget.needle import Needle
+from boundmem.upkeep.forget.traces import Traces
 from boundmem.upkeep.forgotten import Forgotten
 
 
@@ -37,28 +39,36 @@ class Report:
 class Forgetting:
     def __init__(self, folder: Folder, author: str, text: str) -> None:
         self._folder, self._author, self.needle = folder, author, Needle(text)
-        self._history = HistoryRewrite(folder, self.needle)
+        self._traces, self._history = Traces(text), HistoryRewrite(folder, self.needle)
+        self._is_previewed = False
 
     def preview(self) -> Report:
         self._folder.read_stores()
-        return self._run(dry_run=True)
+        job = self._job(dry_run=True)
+        with job.reporting("find what was made from the turns"):
+            trace_turns(job)
+        self._is_previewed = True
+        return self._run(job, ERASERS)
 
     def erase(self) -> Report:
+        if not self._is_previewed:
+            self.preview()
         with self._folder.locked("keep the text out of later imports"):
             forgotten = Forgotten(self._folder.home)
             for spelling in filter(None, [self.needle.text, self.needle.slug]):
                 forgotten.add(spelling)
-        return self._run(dry_run=False)
+        # Kept prompts go first too: once their sources are erased, a second run could not recognise them.
+        return self._run(self._job(dry_run=False), (KEPT_PROMPTS, *ERASERS))
 
-    def _run(self, *, dry_run: bool) -> Report:
-        job, found = Job(self._folder, self._author, self.needle, self._history, dry_run), {}
-        for place, erase, _ in ERASERS:
-            try:
-                with storage_errors(f"erase from the {place}"):
-                    if gone := erase(job):
-                        found[place] = gone
-            except BoundmemError as error:
-                job.problems.append(str(error))
+    def _job(self, *, dry_run: bool) -> Job:
+        return Job(self._folder, self._author, self.needle, self._traces, self._history, dry_run)
+
+    def _run(self, job: Job, erasers: Iterable[Eraser]) -> Report:
+        found: dict[str, list[str]] = {}
+        for label, erase, _ in erasers:
+            with job.reporting(f"erase from the {label}"):
+                if gone := erase(job):
+                    found.setdefault(label, []).extend(gone)
         left = [*self._prompt_files(), *(str(path) for path in self._other_files() if self._holds(path))]
         return Report(found, left, list(dict.fromkeys(job.problems)))
 
@@ -73,7 +83,9 @@ class Forgetting:
     def _other_files(self) -> Iterator[Path]:
         """A vault's own notes, the versions that sync tools keep, and copies of hosts' settings."""
         files, home = self._folder.files, self._folder.home
-        yield from (home.config_file, *home.files(places.HOST_BACKUPS))
+        yield home.config_file
+        with suppress(OSError):
+            yield from home.files(places.HOST_BACKUPS)
         with suppress(BoundmemError):
             ours = {files.path(name) for name in our_names(files)} | set(files.temp_files())
             for parent, folders, names in os.walk(files.directory):

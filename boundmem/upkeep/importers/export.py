@@ -10,7 +10,7 @@ from boundmem.errors import RefusedError
 from boundmem.folder.files import checked_name
 from boundmem.folder.folder import Folder
 from boundmem.upkeep.export.files import bring, sieved
-from boundmem.upkeep.export.format import File, read_export
+from boundmem.upkeep.export.format import ExportFile, File
 from boundmem.upkeep.export.gather import is_exported
 from boundmem.upkeep.export.logs import Logs
 from boundmem.upkeep.export.passphrase import passphrase
@@ -22,7 +22,7 @@ from boundmem.upkeep.importers import ImportPlan, Sieve, trial_draft
 def plan(folder: Folder, path: Path | None) -> ImportPlan:
     if path is None:
         raise RefusedError("Give the file that `boundmem export` wrote: boundmem import export PATH")
-    records, sieve, tally = read_export(path, passphrase), Sieve(folder.home), Tally()
+    records, sieve, tally = list(ExportFile(path, passphrase)), Sieve(folder.home), Tally()
     forgotten = Forgotten(folder.home)
     offered = [_checked(path, record.file) for record in records if record.file]
     files = [(file.name, content) for file in offered if (content := sieved(sieve, forgotten, file))]

@@ -7,13 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from boundmem import Memory
+from boundmem import Memory, places
 from boundmem.errors import RefusedError, StorageError
 from boundmem.folder.folder import Folder
 from boundmem.folder.undo import undo
 from boundmem.store.entry import Entry
-from boundmem.upkeep.export.format import MAX_BYTES, File, Record, encoded, read_export
-from boundmem.upkeep.export.gather import gather
+from boundmem.upkeep.export import format
+from boundmem.upkeep.export.format import MAX_BYTES, ExportFile, File, Record
+from boundmem.upkeep.export.gather import LOGS, Gathering
 from boundmem.upkeep.importers.export import plan
 from tests.support.basics import ROOT, configure, run_cli
 from tests.support.sealed import add, contents, device, forget, holders, put, seal, texts
@@ -28,13 +29,21 @@ def file(tmp_path):
     return tmp_path / "export.jsonl"
 
 
+def encoded(records, passphrase=None):
+    return b"".join(format.encoded(records, passphrase))
+
+
+def read_export(path, passphrase):
+    return list(ExportFile(path, passphrase))
+
+
 def export(folder, file):
-    file.write_bytes(encoded(gather(folder).records))
+    file.write_bytes(encoded(Gathering(folder)))
     return file
 
 
 def everything(folder):
-    return sorted(gather(folder).records, key=repr)
+    return sorted(Gathering(folder), key=repr)
 
 
 @pytest.mark.parametrize("sealed", [False, True])
@@ -49,6 +58,14 @@ def test_an_empty_home_gets_everything_back_and_a_second_import_adds_nothing(hom
     assert everything(other) == everything(folder)
     assert all(any(getattr(each, kind) for each in everything(other)) for kind in Record.__struct_fields__)
     assert plan(other, file).preview == plan(folder, file).preview == ()
+
+
+def test_each_place_that_the_table_exports_is_read():
+    assert {place for place in places.PLACES if place.export == "exported"} == {
+        places.MEMORY,
+        places.WAITING,
+        *LOGS,
+    }
 
 
 def test_a_used_home_loses_nothing_and_gains_no_duplicate(tmp_path, file):
@@ -145,7 +162,7 @@ def test_an_export_that_would_not_be_whole_is_refused(tmp_path):
     add(laptop := device(tmp_path, "laptop"), "One.")
     seal(laptop)
     with pytest.raises(StorageError, match="would not be whole"):
-        gather(device(tmp_path, "phone"))
+        Gathering(device(tmp_path, "phone"))
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,60 @@
+"""Finding and erasing what boundmem made from the text: promoted claims, and sessions' kept prompts."""
+
+from boundmem import places
+from boundmem.claims.mentions import found_mentions
+from boundmem.disk.atomic import read_if_present
+from boundmem.logs.checkpoints.erasure import Erasure
+from boundmem.logs.checkpoints.log import Checkpoints
+from boundmem.logs.frozen import prompt_in
+from boundmem.logs.identity import Identity
+from boundmem.logs.said import project_name
+from boundmem.store.snapshot import counted
+from boundmem.upkeep.forget.job import Job
+from boundmem.upkeep.forget.traces import bare_line
+
+
+def trace_turns(job: Job) -> None:
+    """Tell the needle and the traces what was made from the text where it was said."""
+    needle, erasure = job.needle, Erasure(job.needle.holds)
+    erasure.turns = {turn.id for turn in job.turns}
+    for checkpoint in Checkpoints(job.home):
+        if erasure.cleaned(checkpoint).findings == checkpoint.findings:
+            continue
+        for mention, extract in found_mentions(checkpoint):
+            if extract.turn in erasure.turns:
+                job.traces.add([mention.reading.text])
+                claims = [mention.reading.text] if needle.overlaps(extract.evidence) else []
+                needle.claims.update(map(bare_line, [*claims, *filter(needle.overlaps, extract.steps)]))
+    job.traces.add([*erasure.gone, *names_that_go(job)])
+
+
+def names_that_go(job: Job) -> set[str]:
+    """A name goes if it holds the text, or is part of the text and was taken from a turn that goes."""
+    said_at = {turn.at for turn in job.turns}
+    return {
+        naming.name
+        for naming in Identity(job.home)
+        if job.needle.holds(naming.name) or (naming.at in said_at and job.needle.overlaps(naming.name))
+    }
+
+
+def erase_kept_prompts(job: Job) -> list[str]:
+    def holds(data: bytes) -> bool:
+        # One that cannot be read may hold anything.
+        prompt = prompt_in(data)
+        return prompt is None or job.needle.holds(prompt) or job.traces.are_in(prompt)
+
+    def names_it(data: bytes) -> bool:
+        return job.needle.holds(project_name(data.decode(errors="replace")))
+
+    paths = [
+        path
+        for place, goes in ((places.KEPT_PROMPTS, holds), (places.CHECKPOINT_BOOKMARKS, names_it))
+        for path in job.home.files(place)
+        if (data := read_if_present(path)) is not None and goes(data)
+    ]
+    if not job.dry_run:
+        for path in paths:
+            path.unlink(missing_ok=True)
+    count = len({path.name.partition(".")[0] for path in paths})
+    return [f"those of {counted(count, 'session', 'sessions')}"] if count else []
