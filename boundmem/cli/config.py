@@ -3,6 +3,7 @@
 import argparse
 import json
 
+from boundmem import places
 from boundmem.cli.common import command_parser, emit, emit_json, say, styled
 from boundmem.config import Setting, load_config, settings_of
 from boundmem.disk.lock import locked
@@ -72,7 +73,7 @@ def _unset(home: Home, options: argparse.Namespace) -> None:
 
 
 def _save(home: Home, values: dict[str, object], unset: list[str]) -> None:
-    with locked(home.backups / "lock"):
+    with locked(home.lock(places.HISTORY)):
         data = edited_config(home, values, unset)
         if isinstance(directory := values.get("directory"), str):
             checked_directory(home, directory)

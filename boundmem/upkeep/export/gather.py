@@ -10,7 +10,7 @@ from typing import Any
 
 from boundmem import places
 from boundmem.errors import StorageError, storage_errors
-from boundmem.folder.files import Found
+from boundmem.folder.files import Found, usable_name
 from boundmem.folder.folder import Folder
 from boundmem.folder.pending import pending_log
 from boundmem.folder.removals import DEVICES
@@ -25,6 +25,7 @@ from boundmem.upkeep.attachments import attachment_notices
 from boundmem.upkeep.export.format import File, Record
 from boundmem.upkeep.forgotten import Forgotten
 
+_NOT_WHOLE = "Nothing was exported, because it would not be whole."
 # For each exported log: its field in a record, and how it is read.
 LOGS: dict[places.Place, tuple[str, Callable[[Folder], Iterable[Any]]]] = {
     places.PENDING: ("pending", lambda folder: pending_log(folder.home)),
@@ -47,15 +48,22 @@ class Gathering:
         self._folder = folder
         # How many records of each kind were given.
         self.counts: Counter[str] = Counter()
-        names = folder.files.all_names()
+        tree = folder.files.tree()
+        if tree.unreadable:
+            raise StorageError("\n".join([_NOT_WHOLE, *tree.unreadable.values()]))
+        names = [*tree.names, *tree.placeholders, *tree.odd]
         self._names = list(filter(is_exported, dict.fromkeys([*TOP_FILES, *names])))
         with folder.locked("read the memory directory"):
             self._stores = {name: self._read(name) for name in self._names if holds_entries(name)}
         self.notices = [notice for _, found in self._files() for notice in found.notices]
+        self.notices += [
+            f"A file's name cannot be used everywhere, so it is exported as {usable_name(name)}."
+            for name in filter(is_exported, tree.odd)
+        ]
         if others := [name for name in names if not is_ours(original_name(name))]:
             self.notices.append(
                 f"Left out, as not boundmem's: {counted(len(others), 'other file', 'other files')} in the "
-                f"memory directory, such as {others[0]}."
+                f"memory directory, such as {usable_name(others[0])}."
             )
         self.notices += attachment_notices(folder.files)
 
@@ -63,7 +71,7 @@ class Gathering:
         for name, found in self._files():
             if found.content:
                 self.counts["file"] += 1
-                yield Record(1, file=File(name, found.content.text, found.content.encoding))
+                yield Record(1, file=File(usable_name(name), found.content.text, found.content.encoding))
         for kind, read in LOGS.values():
             with storage_errors("read the logs for the export"):
                 for record in read(self._folder):
@@ -77,4 +85,4 @@ class Gathering:
         try:
             return self._folder.files.read(name)
         except StorageError as error:
-            raise StorageError(f"Nothing was exported, because it would not be whole. {error}") from error
+            raise StorageError(f"{_NOT_WHOLE} {error}") from error

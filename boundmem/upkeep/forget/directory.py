@@ -1,7 +1,8 @@
 """Erasing from the memory directory.
 
 What can be read goes through a commit, so that it reaches other devices as a removal on purpose. The
-rest is erased where it lies: what a sealed folder does not trust, and the directory that `init` left.
+rest is erased where it lies: what a sealed folder does not trust, files with odd names, and the directory
+that `init` left.
 In a directory that may be a whole vault, only our own files are changed.
 The search for the text takes no lock; only changing the files that hold it does.
 """
@@ -9,14 +10,14 @@ The search for the text takes no lock; only changing the files that hold it does
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 from boundmem.curate.dream.erasure import erase_from_block
 from boundmem.disk.atomic import write_atomic
+from boundmem.disk.walk import walk
 from boundmem.errors import StorageError
 from boundmem.folder.draft import Draft, readable_entries
-from boundmem.folder.files import Files
+from boundmem.folder.files import Files, Tree, usable_name
 from boundmem.folder.history import FORGOTTEN
 from boundmem.folder.removals import Key, Removals, is_shared
 from boundmem.folder.seal.envelope import Strays, holds_entries, opened, original_name, sealed
@@ -36,8 +37,8 @@ class _Erasure(NamedTuple):
     gone: list[str]
 
 
-def our_names(files: Files) -> list[str]:
-    names = files.all_names()
+def our_names(files: Files, tree: Tree) -> list[str]:
+    names = (*tree.names, *tree.placeholders, *tree.odd)
     return [name for name in names if not files.configured or is_ours(original_name(name))]
 
 
@@ -45,7 +46,7 @@ def erase_in_a_commit(job: Job) -> list[str]:
     files = job.folder.files
     job.history.catch_up()
     planned: dict[str, _Erasure] = {}
-    for name in our_names(files):
+    for name in our_names(files, files.tree()._replace(odd=[])):
         # `erase_in_place` deals with a file that cannot be read this way.
         with suppress(StorageError):
             if (erasure := _erased(job, name, files.read(name).content)).gone:
@@ -61,13 +62,16 @@ def erase_in_place(job: Job) -> list[str]:
     if os.path.realpath(files.directory) != os.path.realpath(home.default_directory):
         directories.insert(0, Files(home, home.default_directory))
     for each in directories:
-        for name in our_names(each):
-            if each is not files or not _is_trusted(files, name):
-                label = name if each is files else each.path(name)
+        tree = each.tree()
+        job.problems.extend(tree.unreadable.values())
+        for name in our_names(each, tree):
+            if each is not files or name in tree.odd or not _is_trusted(files, name):
+                label = usable_name(name) if each is files else each.path(usable_name(name))
+                is_committed = each is files and name not in tree.odd
                 with job.reporting(f"erase from {label}"), job.locked(f"erase from {label}"):
-                    gone += [f"{label}: {text}" for text in _erase_file(job, each, name, each is files)]
+                    gone += [f"{label}: {text}" for text in _erase_file(job, each, name, is_committed)]
         if not job.dry_run:
-            _tidy(job, each)
+            _tidy(job, each, tree)
     return gone
 
 
@@ -118,7 +122,7 @@ def _is_trusted(files: Files, name: str) -> bool:
     return False
 
 
-def _erase_file(job: Job, files: Files, name: str, is_in_use: bool) -> list[str]:
+def _erase_file(job: Job, files: Files, name: str, is_committed: bool) -> list[str]:
     data = files.read_bytes(name)
     if data is None:
         return []
@@ -126,7 +130,7 @@ def _erase_file(job: Job, files: Files, name: str, is_in_use: bool) -> list[str]
     if sealing := _sealed_as(job, files, name, content.text):
         key, bound_name, opens, strays = sealing
         # A dry run has already listed what the commit takes.
-        is_listed = job.dry_run and is_in_use and _opens(files, name)
+        is_listed = job.dry_run and is_committed and _opens(files, name)
         clean, gone = (opens, []) if is_listed else _erased(job, name, opens)[1:]
         (above, *plain), from_strays = _erased_strays(job, [strays.above_header, *strays.plain])
         kept = Strays(above, tuple(filter(None, plain)), strays.damaged)
@@ -167,13 +171,12 @@ def _erased_strays(job: Job, strays: Sequence[str]) -> tuple[list[str], list[str
     return [text.strip("\n") for text, _ in results], [line for _, gone in results for line in gone]
 
 
-def _tidy(job: Job, files: Files) -> None:
+def _tidy(job: Job, files: Files, tree: Tree) -> None:
     """Temp files, and the emptied folders of notes that went because of their names."""
-    temp_files = files.temp_files()
     with job.locked("delete temp files"):
-        for path in temp_files:
-            path.unlink(missing_ok=True)
-    for parent, _, _ in os.walk(files.directory, topdown=False):
-        if job.needle.is_in_name(Path(parent).relative_to(files.directory).as_posix()):
+        for name in tree.temps:
+            files.path(name).unlink(missing_ok=True)
+    for visit in reversed(list(walk(files.directory))):
+        if job.needle.is_in_name(visit.prefix.rstrip("/")):
             with suppress(OSError):
-                os.rmdir(parent)
+                os.rmdir(files.path(visit.prefix))

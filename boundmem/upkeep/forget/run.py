@@ -3,7 +3,6 @@
 A place that fails is reported and does not keep the others from being erased.
 """
 
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from pathlib import Path
 from boundmem import places
 from boundmem.curate.dream.block import edited, mark, rules_in_block
 from boundmem.curate.dream.replica import append_file, system_file
+from boundmem.disk.walk import walk
 from boundmem.errors import BoundmemError
 from boundmem.folder.files import MAX_NOTE_BYTES
 from boundmem.folder.folder import Folder
@@ -87,11 +87,11 @@ class Forgetting:
         with suppress(OSError):
             yield from home.files(places.HOST_BACKUPS)
         with suppress(BoundmemError):
-            ours = {files.path(name) for name in our_names(files)} | set(files.temp_files())
-            for parent, folders, names in os.walk(files.directory):
-                folders[:] = sorted(folder for folder in folders if folder != ".git")
-                paths = (Path(parent, name) for name in sorted(names) if not is_marker(name))
-                yield from (path for path in paths if path not in ours)
+            tree = files.tree()
+            ours = {*our_names(files, tree), *tree.temps}
+            for visit in walk(files.directory, enter=lambda prefix: not f"/{prefix}".endswith("/.git/")):
+                names = sorted(visit.prefix + file.name for file in visit.files if not is_marker(file.name))
+                yield from (files.path(name) for name in names if name not in ours)
 
     def _holds(self, path: Path) -> bool:
         with suppress(OSError):

@@ -4,10 +4,12 @@ Nothing is imported from a file that is damaged, or that names a file outside th
 """
 
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+
+import msgspec
 
 from boundmem.errors import RefusedError
-from boundmem.folder.files import checked_name
+from boundmem.folder.files import checked_name, usable_name
 from boundmem.folder.folder import Folder
 from boundmem.upkeep.export.files import bring, sieved
 from boundmem.upkeep.export.format import ExportFile, File
@@ -24,7 +26,7 @@ def plan(folder: Folder, path: Path | None) -> ImportPlan:
         raise RefusedError("Give the file that `boundmem export` wrote: boundmem import export PATH")
     records, sieve, tally = list(ExportFile(path, passphrase)), Sieve(folder.home), Tally()
     forgotten = Forgotten(folder.home)
-    offered = [_checked(path, record.file) for record in records if record.file]
+    offered = _checked(path, [record.file for record in records if record.file])
     files = [(file.name, content) for file in offered if (content := sieved(sieve, forgotten, file))]
     trial = trial_draft(folder)
     bring(folder, trial, files, tally)
@@ -47,11 +49,19 @@ def plan(folder: Folder, path: Path | None) -> ImportPlan:
     )
 
 
-def _checked(path: Path, file: File) -> File:
+def _checked(path: Path, files: list[File]) -> list[File]:
+    """The files under usable names: the first release exported any name as it was."""
+    folders = {str(parent).lower() for file in files for parent in PurePosixPath(file.name).parents}
+    for file in files:
+        if not _is_ours(file.name) or file.name.lower() in folders:
+            raise RefusedError(
+                f"{path} names {file.name[:80]!r}, which is no file of boundmem's inside the memory "
+                "directory. Nothing was changed. `boundmem export` did not write this file; do not import it."
+            )
+    return [msgspec.structs.replace(file, name=usable_name(file.name)) for file in files]
+
+
+def _is_ours(name: str) -> bool:
     with suppress(RefusedError):
-        if is_exported(checked_name(file.name)) and ".md/" not in file.name.lower():
-            return file
-    raise RefusedError(
-        f"{path} names {file.name[:80]!r}, which is no file of boundmem's inside the memory directory. "
-        "Nothing was changed. `boundmem export` did not write this file; do not import it."
-    )
+        return "\0" not in name and is_exported(checked_name(usable_name(name)))
+    return False

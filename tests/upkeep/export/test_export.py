@@ -17,6 +17,7 @@ from boundmem.upkeep.export.format import MAX_BYTES, ExportFile, File, Record
 from boundmem.upkeep.export.gather import LOGS, Gathering
 from boundmem.upkeep.importers.export import plan
 from tests.support.basics import ROOT, configure, run_cli
+from tests.support.denied import denied, run_unprivileged
 from tests.support.sealed import add, contents, device, forget, holders, put, seal, texts
 from tests.support.used import use_everything
 
@@ -158,6 +159,40 @@ def test_turns_past_this_homes_retention_are_counted_apart(memory, folder, tmp_p
     assert (planned.new, planned.already_here, planned.expired) == (1, 0, 2)
 
 
+@pytest.mark.parametrize(
+    ("name", "back"),
+    [*((name, name) for name in ("a\u3000b", "a\u202fb", "a\u200db", "a\xa0b", "old.md/a")),
+     ("caf\udce9", "caf%E9"), ("a\tb", "a%09b"), ("a\\b", "a%5Cb")],
+    ids=ascii,
+)  # fmt: skip
+def test_a_note_with_an_odd_name_comes_back(folder, tmp_path, file, name, back):
+    (path := folder.directory / f"topics/{name}.md").parent.mkdir(parents=True)
+    path.write_text("Kept.\n")
+    plan(other := Folder.open(tmp_path / "other"), export(folder, file)).apply()
+    assert other.read_text(f"topics/{back}.md") == "Kept.\n"
+    assert bool(Gathering(folder).notices) == (name != back)
+
+
+def test_a_folder_that_cannot_be_read_stops_the_export_before_it_writes(folder):
+    put(folder, "topics/people/ana.md", "Ana.\n")
+    with denied(folder.directory / "topics/people"):
+        result = run_unprivileged("export")
+    assert (result.returncode, result.stdout, "topics/people" in result.stderr) == (1, "", True)
+
+
+def test_forgotten_characters_in_an_id_keep_nothing_out(memory, folder, tmp_path, file):
+    session = memory.session(cwd=tmp_path, id="ab4417cd")
+    session.capture("Hello.", ref="4417")
+    for kind in ("topic", "project"):
+        session.call("memory_note", {"action": "add", "type": kind, "name": "house", "content": "It is red."})
+    other = Folder.open(tmp_path / "other")
+    for text in ("4417", session.project[-6:]):
+        forget(other, text)
+    planned = plan(other, export(folder, file))
+    planned.apply()
+    assert (planned.forgotten, contents(other.directory)) == (0, contents(folder.directory))
+
+
 def test_an_export_that_would_not_be_whole_is_refused(tmp_path):
     add(laptop := device(tmp_path, "laptop"), "One.")
     seal(laptop)
@@ -171,7 +206,9 @@ def test_an_export_that_would_not_be_whole_is_refused(tmp_path):
      "AGENTS.md", "devices/laptop.md", "SEALED-BY-BOUNDMEM.md", "topics/a.md/b.md", "topics/a\0.md"],
 )  # fmt: skip
 def test_a_file_that_is_not_ours_to_write_stops_the_import(folder, file, name):
-    file.write_bytes(encoded([Record(1, file=File(each, "x")) for each in ("MEMORY.md", name)]))
+    file.write_bytes(
+        encoded([Record(1, file=File(each, "x")) for each in ("MEMORY.md", "topics/a.md", name)])
+    )
     with pytest.raises(RefusedError, match="no file of boundmem's"):
         plan(folder, file)
     assert contents(folder.home.root) == {}

@@ -7,6 +7,7 @@ from boundmem.logs.identity import Identity
 from boundmem.logs.turns import TurnLog
 from boundmem.upkeep.forget.run import Forgetting
 from tests.support.basics import run_cli
+from tests.support.denied import denied, run_unprivileged
 from tests.support.sealed import add, contents, forget, holders, put
 
 LONG = "Zebrafinch keys hang " + "behind the third door " * 9 + "next to the marmoset"
@@ -120,3 +121,33 @@ def test_a_preview_waits_for_no_lock(memory, folder, monkeypatch):
     with folder.locked("test"):
         report = Forgetting(folder, "test", "quokka").preview()
     assert (report.problems, "turns" in report.places) == ([], True)
+
+
+@pytest.mark.parametrize("name", ["memory/topics/people", "logs/checkpoints", "sessions", "stages"])
+def test_a_folder_that_cannot_be_read_is_named_and_the_rest_is_erased(folder, name):
+    add(folder, "A quokka.")
+    put(folder, "topics/a.md", "A quokka.\n")
+    (path := folder.home.root / name).mkdir(parents=True)
+    with denied(path):
+        result = run_unprivileged("forget", "quokka", "--yes")
+    assert (result.returncode, str(path) in result.stderr) == (1, True)
+    assert holders("quokka", folder.home.root) == []
+
+
+def test_a_note_with_an_odd_name_is_erased_too(folder):
+    (path := folder.directory / "topics/caf\udce9.md").parent.mkdir(parents=True)
+    path.write_text("A quokka.\nThe rest.\n")
+    result = run_cli("forget", "quokka", "--yes", "--json")
+    assert (result.returncode, path.read_text()) == (0, "The rest.\n")
+    assert "caf%E9.md: A quokka." in result.stdout
+
+
+def test_a_torn_line_goes_for_the_start_of_the_text_and_stays_for_an_id(memory, folder):
+    memory.session(id="ab4417cd").capture("The zebrafinch keys hang behind the door.")
+    log = folder.home.path(places.TURNS)
+    log.write_bytes(torn := log.read_bytes().partition(b" behind")[0])
+    forget(folder, "4417")
+    forget(folder, "session")
+    assert log.read_bytes() == torn
+    forget(folder, "zebrafinch keys hang behind the door")
+    assert b"zebrafinch" not in log.read_bytes()
