@@ -1,21 +1,39 @@
+import os
+
 import pytest
 from hypothesis import settings
+
+from tests.support.programs import HOSTS
+
+pytest_plugins = ["tests.support.namespace"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
 
-HOST_VARIABLES = ("BOUNDMEM_HOME", "HERMES_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR", "XDG_CONFIG_HOME")
+# What would lead a test to a real home, or make it part of the agent that started pytest.
+HOST_VARIABLES = ("BOUNDMEM_HOME", "HERMES_", "CODEX_", "CLAUDE", "ANTHROPIC_", "GEMINI_", "OPENCODE", "XDG_")
+
+
+@pytest.fixture(scope="session")
+def mute_hosts(tmp_path_factory):
+    """Stand-ins for PATH, so that `install` and `doctor` ask no real host for its version."""
+    folder = tmp_path_factory.mktemp("mute")
+    for name in HOSTS:
+        (folder / name).write_text("#!/bin/sh\nexit 1\n")
+        (folder / name).chmod(0o755)
+    return folder
 
 
 @pytest.fixture(autouse=True)
-def user_home(tmp_path_factory, monkeypatch):
+def user_home(tmp_path_factory, monkeypatch, mute_hosts):
     """Every test, and every process that it starts, has a home directory of its own."""
     root = tmp_path_factory.mktemp("user")
     monkeypatch.setenv("HOME", str(root))
     monkeypatch.setenv("USERPROFILE", str(root))
     monkeypatch.setenv("PI_CODING_AGENT_DIR", str(root / ".pi" / "agent"))
-    for name in HOST_VARIABLES:
-        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("PATH", str(mute_hosts), prepend=os.pathsep)
+    for name in [name for name in os.environ if name.startswith(HOST_VARIABLES)]:
+        monkeypatch.delenv(name)
     return root
 
 

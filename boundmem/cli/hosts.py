@@ -1,10 +1,14 @@
 """Commands that connect boundmem to an agent."""
 
 import argparse
+import sys
+from dataclasses import replace
+from typing import Any
 
-from boundmem.cli.common import command_parser, emit, say
-from boundmem.hosts.installers import HOSTS, installer
-from boundmem.hosts.installing import InstallPlan, apply_plan
+from boundmem.cli.common import command_parser, emit, has_terminal, say
+from boundmem.errors import BoundmemError
+from boundmem.hosts.installers import HOSTS, installer, too_old
+from boundmem.hosts.installing import HostMemory, InstallPlan, apply_plan, refuse_cached_environment
 from boundmem.places import Home
 
 _ANY_CLIENT = "mcp"
@@ -15,12 +19,18 @@ def install(arguments: list[str]) -> None:
     description = (
         f"Give an agent this memory. For any other MCP client, `{_ANY_CLIENT}` prints what to paste."
     )
-    options = _set_up_parser("install", description, [*HOSTS, _ANY_CLIENT]).parse_args(arguments)
+    parser = _set_up_parser("install", description, [*HOSTS, _ANY_CLIENT])
+    parser.add_argument(
+        "--keep-host-memory", action="store_true", help="leave the agent's own memory on, and import nothing"
+    )
+    options = parser.parse_args(arguments)
+    refuse_cached_environment()
     home = Home.locate()
     if options.host == _ANY_CLIENT:
         _print_snippet(home)
-    else:
-        _carry_out(installer(options.host).plan_install(home), home, options.dry_run)
+        return
+    plan = _plan_install(options, home)
+    _carry_out(replace(plan, warnings=[*plan.warnings, *too_old(options.host)]), home, options.dry_run)
 
 
 def uninstall(arguments: list[str]) -> None:
@@ -74,10 +84,67 @@ def port(text: str) -> int:
 
 
 def _set_up_parser(name: str, description: str, hosts: list[str]) -> argparse.ArgumentParser:
-    parser = command_parser(name, description)
+    parser = command_parser(name, description, yes=True)
     parser.add_argument("host", choices=hosts)
     parser.add_argument("--dry-run", action="store_true", help="show what would change")
     return parser
+
+
+def _plan_install(options: argparse.Namespace, home: Home) -> InstallPlan:
+    """Plan the install. Where the host has a memory of its own, import that first, or leave it on."""
+    module: Any = installer(options.host)
+    # Planned first, so that settings that cannot be edited stop the import too.
+    plan: InstallPlan = module.plan_install(home)
+    if not hasattr(module, "host_memory"):
+        return plan
+    theirs: HostMemory | None = module.host_memory(home)
+    if options.keep_host_memory or (theirs and not _take_over(theirs, options)):
+        plan = module.plan_install(home, keep_host_memory=True)
+        kept = f"{HOSTS[options.host].title} keeps its own memory, and nothing of it was imported."
+        return replace(plan, notes=[kept, *plan.notes])
+    if not theirs:
+        return plan
+    # The host may have written its settings while the person was being asked.
+    plan = module.plan_install(home)
+    off = f"{theirs.name} is switched off. Its files stay, and uninstalling switches it on again."
+    return replace(plan, notes=[off, *plan.notes])
+
+
+def _take_over(theirs: HostMemory, options: argparse.Namespace) -> bool:
+    """Import the host's own memory. True if it may now be switched off."""
+    from boundmem.folder.folder import Folder
+    from boundmem.logs.foreign import shortened
+    from boundmem.recall.catchup import catch_up_later
+
+    try:
+        folder = Folder.open()
+        plan = theirs.plan_import(folder)
+        new = plan.new if plan else 0
+        for problem in shortened(plan.problems if plan else ()):
+            say(f"Cannot be imported: {problem}")
+        if plan and plan.problems and not (new or plan.already_here or plan.forgotten):
+            return False
+        if options.dry_run:
+            emit(f"Would import {theirs.name} ({new:,} new) and switch it off")
+            return True
+        if not (options.yes or _agrees(f"Import {theirs.name} ({new:,} new) and switch it off?")):
+            return False
+        if plan and plan.preview:
+            plan.apply()
+            catch_up_later(folder)
+            emit(f"Imported {theirs.name} from {plan.path}: {new:,} new")
+    except BoundmemError as error:
+        say(f"Warning: {theirs.name} could not be imported. {error}")
+        return False
+    return True
+
+
+def _agrees(question: str) -> bool:
+    """Yes by default, and with no terminal."""
+    if not has_terminal():
+        return True
+    print(f"{question} [Y/n] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().lower().replace(" ", "") in ("\n", "y\n", "yes\n")
 
 
 def _carry_out(plan: InstallPlan, home: Home, dry_run: bool) -> None:
@@ -88,8 +155,14 @@ def _carry_out(plan: InstallPlan, home: Home, dry_run: bool) -> None:
         say("Nothing to change.")
     if backups:
         say(f"The earlier files are kept in {backups[0].parent}")
-    for line in [*(() if dry_run else plan.notes), *(f"Warning: {warning}" for warning in plan.warnings)]:
-        say(line)
+    for approval in plan.approvals:
+        say(f"{'Would approve' if dry_run else 'Approved'}: {approval}")
+    for note in () if dry_run else plan.notes:
+        say(note)
+    for warning in plan.warnings:
+        say(f"Warning: {warning}")
+    for step in plan.steps:
+        say(f"Left for you to do: {step}")
 
 
 def _print_snippet(home: Home) -> None:

@@ -1,23 +1,70 @@
-"""The hosts that have an installer."""
+"""The hosts that have an installer, and the oldest version of each that works."""
 
+import re
+import shutil
+import subprocess
 from importlib import import_module
-from typing import cast
+from typing import NamedTuple, cast
 
 from boundmem.errors import BoundmemError
 from boundmem.hosts.installing import Health, Installer
 from boundmem.places import Home
 
-HOSTS = {"pi": "pi.install", "claude-code": "claude_code", "codex": "codex", "hermes": "hermes.install"}
+_VERSION_SECONDS = 20
+
+
+class Host(NamedTuple):
+    title: str
+    module: str
+    program: str
+    oldest: str
+
+
+HOSTS = {
+    "pi": Host("pi", "pi.install", "pi", "1.2.0"),
+    "claude-code": Host("Claude Code", "claude_code", "claude", "2.1.358"),
+    "codex": Host("Codex", "codex", "codex", "0.177.3"),
+    "hermes": Host("Hermes Agent", "hermes.install", "hermes", "0.19.0"),
+}
 
 
 def installer(host: str) -> Installer:
-    return cast(Installer, import_module(f"boundmem.hosts.{HOSTS[host]}"))
+    return cast(Installer, import_module(f"boundmem.hosts.{HOSTS[host].module}"))
 
 
 def check_hosts(home: Home) -> dict[str, Health]:
     """Each host that boundmem is installed in, or whose files cannot be read to tell."""
     found = {host: _check(host, home) for host in HOSTS}
-    return {host: health for host, health in found.items() if health.installed}
+    return {
+        host: Health(installed=True, problems=[*health.problems, *too_old(host)])
+        for host, health in found.items()
+        if health.installed
+    }
+
+
+def too_old(host: str) -> list[str]:
+    """A sentence if the host on PATH is older than we support. A host that does not answer gets none."""
+    title, _, program, oldest = HOSTS[host]
+    version = _version(program)
+    if not version or _numbers(version) >= _numbers(oldest):
+        return []
+    return [f"{title} {version} is older than {oldest}, the oldest that boundmem works with. Update {title}."]
+
+
+def _version(program: str) -> str | None:
+    if not (path := shutil.which(program)):
+        return None
+    try:
+        done = subprocess.run([path, "--version"], input=b"", capture_output=True, timeout=_VERSION_SECONDS)
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    found = re.search(rb"\d{1,9}\.\d{1,9}\.\d{1,9}", done.stdout or done.stderr)
+    # A build from source calls itself 0.0.0.
+    return found[0].decode() if found and not done.returncode and found[0] != b"0.0.0" else None
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in version.split(".")]
 
 
 def _check(host: str, home: Home) -> Health:

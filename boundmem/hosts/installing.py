@@ -10,17 +10,21 @@ import hashlib
 import os
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from boundmem import places
 from boundmem.disk.atomic import read_if_present, write_atomic
 from boundmem.errors import RefusedError, storage_errors
 from boundmem.places import Home
+
+if TYPE_CHECKING:
+    from boundmem.folder.folder import Folder
+    from boundmem.upkeep.importers import ImportPlan
 
 
 @dataclass(frozen=True)
@@ -38,9 +42,21 @@ class FileChange:
 
 @dataclass(frozen=True)
 class InstallPlan:
+    """`approvals` name what the host will run without asking. `steps` are left to the person."""
+
     changes: Sequence[FileChange] = ()
     notes: Sequence[str] = ()
     warnings: Sequence[str] = ()
+    approvals: Sequence[str] = ()
+    steps: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class HostMemory:
+    """A host's own memory. `plan_import` returns None if it holds nothing."""
+
+    name: str
+    plan_import: "Callable[[Folder], ImportPlan | None]"
 
 
 @dataclass(frozen=True)
@@ -52,7 +68,12 @@ class Health:
 
 
 class Installer(Protocol):
-    """A module with these three functions."""
+    """A module with these functions.
+
+    Where the host has a memory of its own, the module also has `host_memory(home) -> HostMemory | None`,
+    which is None once there is nothing left to take over. Its `plan_install` then switches that memory off,
+    unless it is called with `keep_host_memory=True`.
+    """
 
     def plan_install(self, home: Home) -> InstallPlan: ...
     def plan_uninstall(self, home: Home) -> InstallPlan: ...
@@ -92,6 +113,17 @@ def boundmem_command(*arguments: str) -> list[str]:
     plain = Path(sys.executable).with_name("python")
     is_same = os.path.realpath(plain) == os.path.realpath(sys.executable)
     return [str(plain) if is_same else sys.executable, "-P", "-m", "boundmem", *arguments]
+
+
+def refuse_cached_environment() -> None:
+    """uvx and `pipx run` keep their environments in a cache, and a host would be left with a dead path."""
+    prefix = Path(sys.prefix)
+    if any((folder / "CACHEDIR.TAG").is_file() for folder in prefix.parents[:2]):
+        raise RefusedError(
+            f"This boundmem runs from a cache ({prefix}), and a host would lose it when that is cleaned. "
+            "Nothing was changed. Install it for good, with `uv tool install` or `pipx install`, "
+            "and run that one."
+        )
 
 
 def chosen_home(home: Home) -> dict[str, str]:

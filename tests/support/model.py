@@ -6,13 +6,19 @@
 
 Each request takes the next step of the script; after the last, the answer is "ok". A step is a text, a
 `call(...)`, a list of calls and texts, a `Raw` HTTP answer, or a function from the `Request` to one of those.
+
+It also speaks the formats of Anthropic, Gemini and OpenAI's Responses (see wires.py). A request that
+`model.is_aside` accepts, such as a host's request for a title, takes no step and goes to `model.asides`.
 """
 
 import json
 import threading
+import uuid
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.wires import wire_of
 
 
 @dataclass(frozen=True)
@@ -63,7 +69,8 @@ class Request:
 class ScriptedModel:
     def __init__(self, *steps):
         self.steps = list(steps)
-        self.requests = []
+        self.requests, self.asides = [], []
+        self.is_aside = lambda request: False
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.model = self
         self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
@@ -81,11 +88,17 @@ class ScriptedModel:
         self._server.server_close()
 
     def answer(self, request):
-        self.requests.append(request)
-        step = self.steps.pop(0) if self.steps else "ok"
+        if wire := wire_of(request.path):
+            request = Request(request.path, request.headers, {**request.body, **wire.read(request.body)})
+        is_aside = self.is_aside(request)
+        (self.asides if is_aside else self.requests).append(request)
+        step = self.steps.pop(0) if self.steps and not is_aside else "ok"
         step = step(request) if callable(step) else step
         if isinstance(step, Raw):
             return step
+        if wire:
+            kind, body = wire.write(_message(step, uuid.uuid4().hex[:12]), request)
+            return Raw(200, body, {"Content-Type": kind})
         return _completion(_message(step, len(self.requests)), request.body.get("stream"))
 
 

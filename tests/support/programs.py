@@ -3,10 +3,14 @@
 from tests.support.basics import ROOT
 
 TOOLS = ROOT / ".tools"
+HOSTS = ("pi", "claude", "codex", "hermes", "opencode", "gemini")
 
 
 def program(name):
     """The path of a program in .tools/bin, such as a host or syncthing. It runs under any PATH and HOME."""
+    from tests.support.namespace import is_inside
+
+    assert name not in HOSTS or is_inside(), f"A test that runs {name} needs @pytest.mark.real_host"
     return _present(TOOLS / "bin" / name)
 
 
