@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from tests.support import namespace
 from tests.support.basics import ROOT
 from tests.support.model import ScriptedModel, call
 from tests.support.pi import Pi
@@ -40,6 +41,7 @@ def repository(tmp_path):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.real_host(downloads=True)
 def test_an_installed_boundmem_carries_a_preference_to_the_next_pi_session(source, repository, tmp_path):
     requirement = f"git+{repository.as_uri()}"
     if source == "wheel":
@@ -49,6 +51,7 @@ def test_an_installed_boundmem_carries_a_preference_to_the_next_pi_session(sourc
     run(sys.executable, "-m", "venv", "--without-pip", environment, cwd=tmp_path)
     pip("--python", environment / "bin" / "python", "install", "--no-compile", requirement)
     shutil.rmtree(repository)
+    namespace.enter()
 
     with ScriptedModel(call("memory", action="add", target="user", content="Prefers tabs.")) as model:
         pi = Pi(model, tmp_path)

@@ -118,7 +118,7 @@ def boundmem_command(*arguments: str) -> list[str]:
 def refuse_cached_environment() -> None:
     """uvx and `pipx run` keep their environments in a cache, and a host would be left with a dead path."""
     prefix = Path(sys.prefix)
-    if any((folder / "CACHEDIR.TAG").is_file() for folder in prefix.parents[:2]):
+    if any((folder / "CACHEDIR.TAG").is_file() for folder in prefix.parents[:3]):
         raise RefusedError(
             f"This boundmem runs from a cache ({prefix}), and a host would lose it when that is cleaned. "
             "Nothing was changed. Install it for good, with `uv tool install` or `pipx install`, "

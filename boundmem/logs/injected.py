@@ -1,4 +1,4 @@
-"""How boundmem marks the text that it gives a model, so that it is never captured as conversation.
+"""Text that boundmem or a host puts into a conversation, and that is never captured as part of it.
 
 Injected text stands between a `<boundmem>` line and a `</boundmem>` line. Neither tag can occur inside:
 there its `<` is written `&lt;`. A tag without its partner is somebody's own text, and is kept.
@@ -9,6 +9,21 @@ import re
 OPEN = "<boundmem>"
 CLOSE = "</boundmem>"
 _OUR_TOOLS = frozenset({"memory", "memory_search", "memory_note", "memory_status", "dream"})
+
+# The tags that hosts put round their own text in a user's message.
+_HOST_TAGS = (
+    "system-reminder|task-notification|cross-session-message|teammate-message|agent-message"
+    "|local-command-(?:stdout|stderr|caveat)|bash-(?:stdout|stderr)|user-prompt-submit-hook"
+    "|ide_(?:opened_file|selection|diagnostics)|channel(?= source=)"
+    "|environment_context|user_instructions|subagent_notification|turn_aborted|user_shell_command|hook_prompt"
+    "|hook_context|session_context|state_snapshot|memory-context"
+)
+# Lines that begin a host's report. Only a tagged block can end one.
+_HOST_REPORTS = (
+    r"\[(?:SYSTEM NOTIFICATION - NOT USER INPUT|SCHEDULED TASK - |ASYNC DELEGATION |Your active task list"
+    r"|IMPORTANT: (?:Background process|MCP servers|Watch patterns))|\A\[System: "
+)
+_HOST_NOTES = r"\[(?:System note: |Request interrupted by user)"
 
 
 def injected(text: str) -> str:
@@ -28,6 +43,38 @@ def without_injected(text: str) -> str:
 def _before_block(piece: str) -> str:
     before, tag, _ = piece.rpartition(OPEN)
     return before if tag else piece + CLOSE
+
+
+def without_host_text(text: str) -> str:
+    """Return what the person typed: a user's message without the blocks, reports and notes of its host.
+
+    A tag that is never closed is the person's own, unless the message begins with it on a line of its own.
+    """
+    if "<" not in text and "[" not in text:
+        return text
+    opening = re.compile(rf"(?m)(?<!`)<({_HOST_TAGS})(?: [^<>]*+)?>|^({_HOST_REPORTS})|^({_HOST_NOTES})")
+    kept: list[str] = []
+    unclosed: set[str] = set()
+    start = position = 0
+    is_report = False
+    while found := opening.search(text, position):
+        tag, report, note = found.groups()
+        position = end = found.end()
+        if note:
+            end = len(text) if (end := text.find("\n\n", end)) < 0 else end
+        elif tag and tag not in unclosed and (closing := text.find(f"</{tag}>", end)) >= 0:
+            end = closing + len(tag) + 3
+        elif tag:
+            if not found.start() and text.startswith(("\n", "\r"), end):
+                return ""
+            unclosed.add(tag)
+            continue
+        if not is_report:
+            kept.append(text[start : found.start()])
+        is_report = bool(report or (is_report and note))
+        start = position = end
+    pieces = [*kept, "" if is_report else text[start:]]
+    return "\n".join(filter(None, map(str.strip, pieces))) if kept else text
 
 
 def is_our_tool(name: str) -> bool:

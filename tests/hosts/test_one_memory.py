@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from boundmem.tools.guidance import INSTRUCTIONS
 from tests.support.basics import run_cli
 from tests.support.hermes import hermes_session
@@ -11,6 +13,7 @@ from tests.support.pi import Pi
 HOSTS = ["pi", "claude-code", "codex", "hermes", "mcp"]
 
 
+@pytest.mark.real_host
 def test_a_fact_saved_through_one_host_is_in_the_next_session_of_each_other(tmp_path):
     def adding(host):
         return {"action": "add", "target": "user", "content": f"Said this to {host}."}

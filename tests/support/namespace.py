@@ -1,7 +1,9 @@
 """Run each test that is marked `real_host` in a network namespace that has only loopback.
 
 The test runs in a forked copy of pytest, so its fixtures, its scripted model and every process that it
-starts are inside. `python -m tests.support.namespace` says whether this machine can make such a namespace.
+starts are inside. One marked `real_host(downloads=True)` starts outside, and calls `enter()` itself.
+
+`python -m tests.support.namespace` says whether this machine can make such a namespace.
 """
 
 import ctypes
@@ -98,7 +100,8 @@ def _reports(item):
 
 def _run_inside(item):
     try:
-        enter()
+        if not item.get_closest_marker("real_host").kwargs.get("downloads"):
+            enter()
     except OSError as error:
         return [_failure(item, f"No network namespace can be made ({error}). Use: -m 'not real_host'")]
     try:

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from boundmem.tools.guidance import MEMORY_CHECK
 from tests.support.basics import configure
 from tests.support.model import Call, call
@@ -75,6 +77,7 @@ def test_the_memory_check_comes_with_each_turn_and_never_piles_up(pi, model):
     assert json.dumps(MEMORY_CHECK)[1:40] not in transcript.read_text()
 
 
+@pytest.mark.real_host
 def test_the_memory_check_lies_outside_what_a_provider_caches(model, tmp_path):
     Pi(model, tmp_path, compat={"cacheControlFormat": "anthropic"}).install().print("First.", "Second.")
     first, second = (request.body["messages"] for request in model.requests)

@@ -1,0 +1,42 @@
+import pytest
+
+from boundmem.logs.injected import without_host_text
+
+NOTICE = "<task-notification>\n<summary>Always gzip the dumps.</summary>\n</task-notification>"
+FRAME = "[SYSTEM NOTIFICATION - NOT USER INPUT]\nExport done. Always gzip the dumps."
+
+
+@pytest.mark.parametrize(
+    ("message", "typed"),
+    [
+        (NOTICE, ""),
+        (f"{NOTICE}\nNow deploy.\n{NOTICE}", "Now deploy."),
+        (f"First this. {NOTICE} Then that.", "First this.\nThen that."),
+        (FRAME, ""),
+        (f"Is it done?\n\n{FRAME}\n\nMore of the report.", "Is it done?"),
+        (f"{FRAME}\n\n{NOTICE}\n\nThanks, now deploy.", "Thanks, now deploy."),
+        ('<cross-session-message from="api">Use tabs.</cross-session-message>', ""),
+        ("<hook_context>&lt;boundmem&gt;Likes tea.</hook_context>\n\nHello", "Hello"),
+        ("<system-reminder>\nCut off before its end", ""),
+        ("[ASYNC DELEGATION COMPLETE — d1]\n\nI prefer tea.", ""),
+        ("[System note: the last turn was cut off.]\n\nGo on.", "Go on."),
+        ("[Request interrupted by user for tool use]", ""),
+    ],
+)
+def test_a_hosts_own_text_goes_and_the_words_beside_it_stay(message, typed):
+    assert without_host_text(message) == typed
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Why does <system-reminder> show in my log?\n",
+        "Parse `<task-notification>` up to `</task-notification>`.",
+        "<channel><title>Feed</title></channel>",
+        "[IMPORTANT: read this] I prefer tabs.",
+        "<system-reminder>" * 100_000,
+    ],
+    ids=lambda message: message[:30],
+)
+def test_the_persons_own_markup_stays(message):
+    assert without_host_text(message) == message
