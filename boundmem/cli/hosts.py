@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -94,18 +95,19 @@ def _plan_install(options: argparse.Namespace, home: Home) -> InstallPlan:
     """Plan the install. Where the host has a memory of its own, import that first, or leave it on."""
     module: Any = installer(options.host)
     # Planned first, so that settings that cannot be edited stop the import too.
-    plan: InstallPlan = module.plan_install(home)
+    plan_install: Callable[..., InstallPlan] = module.plan_install
+    plan = plan_install(home)
     if not hasattr(module, "host_memory"):
         return plan
     theirs: HostMemory | None = module.host_memory(home)
     if options.keep_host_memory or (theirs and not _take_over(theirs, options)):
-        plan = module.plan_install(home, keep_host_memory=True)
+        plan = plan_install(home, keep_host_memory=True)
         kept = f"{HOSTS[options.host].title} keeps its own memory, and nothing of it was imported."
         return replace(plan, notes=[kept, *plan.notes])
     if not theirs:
         return plan
     # The host may have written its settings while the person was being asked.
-    plan = module.plan_install(home)
+    plan = plan_install(home)
     off = f"{theirs.name} is switched off. Its files stay, and uninstalling switches it on again."
     return replace(plan, notes=[off, *plan.notes])
 
