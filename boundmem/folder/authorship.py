@@ -17,7 +17,7 @@ class Origin:
 
 
 def origins(home: Home, wanted: Collection[tuple[Store, str]]) -> dict[tuple[Store, str], Origin]:
-    """For each store and entry id, the latest revision that added it."""
+    """Return who last added each (store, entry id), and when."""
     missing, found = set(wanted), {}
     for revision in History(home).log.newest_first(containing=b'"added"') if missing else ():
         for change in revision.changes:
@@ -30,7 +30,7 @@ def origins(home: Home, wanted: Collection[tuple[Store, str]]) -> dict[tuple[Sto
 
 
 def sizes(home: Home, revisions: int) -> dict[Store, list[tuple[datetime, int]]]:
-    """Each store's size after its latest changes, oldest first."""
+    """Return each store's size after each of the latest revisions, oldest first."""
     series: dict[Store, list[tuple[datetime, int]]] = {}
     for revision in reversed(list(islice(History(home).log.newest_first(containing=b'"size"'), revisions))):
         for change in revision.changes:

@@ -12,7 +12,7 @@ from boundmem.store.edits import Applied, Operation, Step, apply
 
 
 def edit_draft(draft: Draft, operations: Sequence[Operation]) -> Applied:
-    """Apply a batch to a draft, for a change that does other things too."""
+    """Apply a batch to a draft, as part of a larger change."""
     applied = apply(draft.entries, operations)
     archived = [step.old for step in applied.steps if step.old and step.operation.action == "archive"]
     if archived:
@@ -41,7 +41,7 @@ def apply_batch(folder: Folder, author: str, operations: Sequence[Operation]) ->
 
 
 def admit_pending(folder: Folder, author: str, items: Sequence[Pending]) -> Committed[Applied]:
-    """Save pending text as it was meant: in place of its entry if that is still there, else added."""
+    """Save pending text. It replaces the entry that it was meant to, if that is still there."""
 
     def change(draft: Draft) -> Applied:
         operations = []

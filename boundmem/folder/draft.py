@@ -1,6 +1,6 @@
-"""The files as a change sees them: read fresh under the lock, and altered only here until it is committed.
+"""A draft: the files as one change sees them. They are read under the lock, and written at the commit.
 
-`check` holds the rules of the final state, which are the same for every way in.
+`check` applies the screen and the caps to the final state, whoever made the change.
 """
 
 import time
@@ -13,14 +13,14 @@ from boundmem.folder.device import device_name
 from boundmem.folder.files import Files, Found, checked_name
 from boundmem.store.admission import admit, refuse_overflow, refuse_screened
 from boundmem.store.conflict import conflict_problem
-from boundmem.store.encoding import Content, encoding_problem
+from boundmem.store.encoding import Content
 from boundmem.store.entry import STORE_FILES, STORE_OF_FILE, Entry, Store, distinct, without
 from boundmem.store.format import parse, render, unix_lines
 from boundmem.store.splices import splices
 
 
 def readable_entries(name: str, content: Content | None) -> tuple[Entry, ...]:
-    return () if content is None or encoding_problem(name, content) else parse(content.text).entries
+    return () if content is None or not content.is_text else parse(content.text).entries
 
 
 class Draft:
@@ -36,14 +36,14 @@ class Draft:
         return device_name(self.files.home)
 
     def content(self, name: str | Path) -> Content | None:
-        """The file in whatever encoding it has, with this draft's changes."""
+        """Return the file with this draft's changes, even if it is not text."""
         key = checked_name(name)
         if key not in self.found:
             self.found[key] = self.files.read(key)
         return self._contents.get(key, self.found[key].content)
 
     def text(self, name: str | Path) -> str | None:
-        """The file's text with its own line ends, or None if there is no file."""
+        """Return the file's text with its own line ends, or None if there is no file."""
         return Found(content=self.content(name)).text(str(name))
 
     def put(self, name: str | Path, text: str | None) -> None:
@@ -53,8 +53,10 @@ class Draft:
         self._contents[checked_name(name)] = None if text is None else Content(text, encoding)
 
     def put_verbatim(self, name: str | Path, content: Content | None) -> None:
-        """Put back, move or convert what was already on disk. It passes no screen and no cap, since
-        refusing would lose it; the snapshot still keeps out what it must."""
+        """Set content that was on disk before, for an undo, a move or a conversion.
+
+        The screen and the cap are skipped, since a refusal would lose it. The snapshot still applies both.
+        """
         self.content(name)
         self._contents[checked_name(name)] = self._verbatim[checked_name(name)] = content
 
@@ -71,7 +73,7 @@ class Draft:
             self.put(name, render(self.text(name) or "", entries))
 
     def archive(self, entries: Sequence[Entry]) -> str:
-        """Add entries to this device's archive for the year, and give its name."""
+        """Add entries to this device's archive for the year, and return its name."""
         name = f"archive/{time.localtime().tm_year}-{self.device}.md"
         previous = self.text(name) or ""
         if new := without(entries, parse(previous).entries):
@@ -83,7 +85,7 @@ class Draft:
         return {name: new for name, new in self._contents.items() if new != self.found[name].content}
 
     def changed_stores(self) -> dict[Store, tuple[tuple[Entry, ...], tuple[Entry, ...]]]:
-        """The entries before and after, for each store whose file changes."""
+        """Return the entries before and after, for each store whose file changes."""
         return {
             STORE_OF_FILE[name]: (
                 readable_entries(name, self.found[name].content),

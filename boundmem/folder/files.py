@@ -4,9 +4,9 @@ Unreadable is never empty: a file or folder that cannot be read, a cloud placeho
 that is gone are errors. Only a file that is simply absent reads as None.
 
 A name is relative to the directory, with `/`, and never leads out of it. A file elsewhere that a
-revision covers (SYSTEM.md, dream.json) is named by a Path, which no user's text can be mistaken for.
+revision covers (SYSTEM.md, dream.json) is named by a Path, so that a user's string can never name one.
 
-In a sealed directory, this is where text is sealed and opened, so all that lies above sees plain text.
+In a sealed directory, this is where text is sealed and opened, so the layers above see plain text.
 """
 
 import errno
@@ -35,11 +35,11 @@ _UNCHANGED = "Nothing was changed."
 
 
 class Found(NamedTuple):
-    """What one read saw: the bytes on disk, and the content that they stand for."""
+    """The result of one read: the bytes on disk, and their content, unsealed if need be."""
 
     data: bytes | None = None
     content: Content | None = None
-    # For the person: what a sealed file holds besides its content.
+    # Warnings for the person, about damaged or plain text in a sealed file.
     notices: tuple[str, ...] = ()
 
     def text(self, name: str) -> str | None:
@@ -131,7 +131,7 @@ class Files:
         return self._store_paths.get(name) or self.directory / name
 
     def is_sealed(self) -> bool:
-        """By this device's key or by the directory's marker. Asked afresh: a process may outlive a `seal`."""
+        """True if this device has a key or the directory a marker. Not cached: `seal` may run meanwhile."""
         key, marker = self._signs_of_seal
         return os.access(key, os.F_OK) or os.access(marker, os.F_OK)
 
@@ -149,7 +149,7 @@ class Files:
         return Found(data, *self._guard.read(name, data))
 
     def stage(self, name: str, content: Content, found: Found) -> Staged:
-        """Put the new content safely beside the file. `found` is what it replaces."""
+        """Write the new content to a temp file beside the file. `found` is what it will replace."""
         inside, data = not os.path.isabs(name), content.encode()
         if inside and (header_of(content.text) or is_marker(name)):
             raise RefusedError(
@@ -225,7 +225,7 @@ class Files:
                 raise StorageError(
                     f"{path} is over {limit:,} bytes. {_UNCHANGED} Move most of its text to another file."
                 )
-            # Without waiting, in case it has just been swapped for a FIFO.
+            # Non-blocking, in case it has just been swapped for a FIFO.
             with open(os.open(path, os.O_RDONLY | BINARY | getattr(os, "O_NONBLOCK", 0)), "rb", 0) as file:
                 data = file.readall()
         except FileNotFoundError:

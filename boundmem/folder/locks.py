@@ -1,7 +1,7 @@
 """The locks that a write holds: the home's, then one for each real folder that the stores lie in.
 
 The second kind makes two homes on one machine exclude each other, by whatever links they reach the
-files. It also names the last home that wrote, so that whoever comes next can finish that home's
+files. Its file names the last home that wrote, so that the next writer can finish that home's
 revision if it was killed halfway.
 """
 
@@ -69,7 +69,7 @@ def _take_over(lock: BinaryIO, files: Files) -> None:
     root, _, directory = os.fsdecode(theirs).partition("\0")
     if directory and root != str(files.home.root):
         other = Home(Path(root))
-        # Their trouble must not block us; they meet it again themselves.
+        # An error in the other home must not block this write. That home reports it on its own next write.
         with suppress(BoundmemError, OSError):
             mark = Ledger(other).mark()
             if mark and mark.writing and mark.directory == directory:

@@ -22,7 +22,7 @@ class Pending(msgspec.Struct, frozen=True, omit_defaults=True):
     text: str
     at: datetime
     author: str
-    # The id of the entry that it was meant to take the place of.
+    # The id of the entry that it was meant to replace.
     replaces: str | None = None
 
     @property
@@ -35,7 +35,7 @@ def pending_log(home: Home) -> JsonLines[Pending]:
 
 
 def shortened_log(home: Home) -> JsonLines[Pending]:
-    """What was saved in other words. Whether those say it all was only a guess, so the original stays."""
+    """Pending text that was then saved in other words. It is kept, since the match is only a guess."""
     return JsonLines(home.path(places.SHORTENED), Pending)
 
 

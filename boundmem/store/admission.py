@@ -25,7 +25,7 @@ class FullError(RefusedError):
 
 
 def admit(content: str) -> Entry:
-    """The entry that the content makes, or a refusal that names the cause."""
+    """Make an entry of the content, or raise a refusal that names the cause."""
     if len(content) > MAX_ENTRY_CHARS:
         raise RefusedError(f"The content is over {MAX_ENTRY_CHARS:,} characters. Keep long text in a note.")
     text = trimmed(unix_lines(content))

@@ -16,7 +16,7 @@ def has_markers(text: str) -> bool:
 
 
 def sides(text: str) -> tuple[str, str]:
-    """The file as each side of the conflict had it. Expects LF line ends."""
+    """Return the file as each side of the conflict had it. Expects LF line ends."""
     ours: list[str] = []
     theirs: list[str] = []
     into = [ours, theirs]

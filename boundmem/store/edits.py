@@ -44,7 +44,7 @@ class Applied:
 
 
 def apply(read: Callable[[Store], Sequence[Entry]], operations: Sequence[Operation]) -> Applied:
-    """Gives the final entries of each store that the batch names. `read` is asked for those alone."""
+    """Return the final entries of each store that the batch names. Only those stores are read."""
     if sum(len(operation.content) + len(operation.old_text) for operation in operations) > _MAX_BATCH_CHARS:
         raise RefusedError(
             f"The change holds over {_MAX_BATCH_CHARS:,} characters. Keep long text in a note."

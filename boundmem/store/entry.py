@@ -21,7 +21,7 @@ class Entry(NamedTuple):
 
 
 def size(entries: Sequence[Entry]) -> int:
-    """The code points in the entries joined by the separator: what a cap limits."""
+    """Count the code points of the entries joined by the separator. A cap limits this."""
     return sum([len(entry.text) for entry in entries]) + len(SEPARATOR) * max(len(entries) - 1, 0)
 
 
@@ -30,7 +30,7 @@ def usage(used: int, cap: int) -> str:
 
 
 def distinct(entries: Iterable[Entry]) -> tuple[Entry, ...]:
-    """Of repeated entries, the first counts."""
+    """Drop repeated entries, keeping the first of each."""
     return tuple(dict.fromkeys(entries))
 
 

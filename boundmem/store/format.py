@@ -2,8 +2,8 @@
 
 Reading:
 - A delimiter is a line that holds only `§`, give or take white space and what editors add to it.
-- What an editor did to a delimiter (an indent, trailing spaces, `<br>`, a backslash) it did to the
-  lines beside it, so it is taken off them too.
+- An editor that marks a delimiter (with an indent, trailing spaces, `<br>` or a backslash) marks the
+  lines beside it too, so the same marks are stripped from them.
 - Frontmatter and a title are the preamble: kept, but no entry.
 - Empty entries do not exist, and of repeated ones the first counts.
 - A file with conflict markers reads as the entries of both sides.
@@ -36,7 +36,7 @@ class Document(NamedTuple):
 
 
 class _Layout(NamedTuple):
-    """The text is the preamble, each block's lead and raw text in turn, and the tail."""
+    """A store's text in pieces. `blocks` maps each entry to the gap before it and its text as written."""
 
     preamble: str
     blocks: dict[str, tuple[str, str]]
@@ -49,7 +49,7 @@ def unix_lines(text: str) -> str:
 
 
 def trimmed(text: str) -> str:
-    """Also of the BOM that joining two files leaves in front of an entry."""
+    """Strip white space, and the BOM that joining two files leaves in front of an entry."""
     text = text.strip()
     return re.sub(r"\A[\s\ufeff]+", "", text) if text.startswith("\ufeff") else text
 
@@ -76,13 +76,13 @@ def parse(text: str) -> Document:
 
 
 def render(previous: str, entries: Sequence[Entry]) -> str:
-    """The text that holds `entries`, as close to `previous` as it can be."""
+    """Return a store's text with these entries, changing `previous` as little as possible."""
     entries = distinct(entries)
     layout = _layout(sides(unix_lines(previous))[0] if parse(previous).conflicted else unix_lines(previous))
     line_end = usual_line_end(previous)
     if not entries:
         return layout.preamble.replace("\n", line_end)
-    # An editor's marks on a delimiter can be taken off a new neighbour: then start afresh without them.
+    # A kept indent or `<br>` could be stripped from a new entry on reading. If so, use the plain layout.
     for attempt in (layout, _Layout(layout.preamble, {}, "\n", False)):
         text = _join(attempt, entries).replace("\n", line_end)
         if parse(text) == Document(entries):

@@ -17,7 +17,7 @@ _AS_TYPED = str.maketrans("‘’‚‛“”„‟\u00a0\u202f", "''''\"\"\"\" 
 
 
 class MatchError(RefusedError):
-    """An operation did not single out what to change. `entries` is what the caller needs to see to retry."""
+    """An operation matched no entry, several, or doubtfully. `entries` are shown for the retry."""
 
     def __init__(
         self,
@@ -59,7 +59,7 @@ def candidates(entries: Sequence[Entry], old_text: str, entry_id: str) -> list[E
 
 
 def swap_span(store: Store, entry: Entry, old: str, new: str) -> str:
-    """The entry's text with the one occurrence of `old` swapped for `new`."""
+    """Return the entry's text with the one occurrence of `old` swapped for `new`."""
     straight = unix_lines(old).translate(_AS_TYPED)
     composed, decomposed = _normalized("NFC", straight), _normalized("NFD", straight)
     for text, fold, needle, replacement in (

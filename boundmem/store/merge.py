@@ -1,10 +1,10 @@
-"""Putting together versions of a file that devices changed while apart.
+"""Merging the versions of a file that several devices changed.
 
 A store is merged by entry: the union of its versions, minus what was removed on purpose. So additions
 on both sides survive, a deletion holds, and two changes to one entry keep both. A note is merged by
 line, and keeps the lines of both sides.
 
-Our side keeps its order, and what is new goes before whatever followed it on its own side. Merging
+Our side keeps its order, and a new entry goes before the entry that followed it on its own side. Merging
 the same versions again changes nothing.
 """
 
@@ -22,7 +22,7 @@ _FENCED = re.compile(r"^(```|~~~).*\n(?:.*\n)*?\1", re.MULTILINE)
 
 @dataclass(frozen=True)
 class Merged:
-    """Each entry of each version is in exactly one of these."""
+    """Every entry of every version is in exactly one of the three fields."""
 
     entries: tuple[Entry, ...]
     overflow: tuple[Entry, ...]
@@ -30,7 +30,7 @@ class Merged:
 
 
 def is_conflicted(name: str, text: str) -> bool:
-    """A note may quote markers in a block of code."""
+    """True if the file has git's markers. In a note, those inside a code block do not count."""
     text = unix_lines(text)
     return has_markers(text) and (name in STORE_OF_FILE or has_markers(_FENCED.sub("", text)))
 
@@ -40,14 +40,14 @@ def versions_in(name: str, text: str) -> tuple[str, ...]:
 
 
 def unformatted(entry: Entry) -> str:
-    """What a Markdown formatter leaves alone: all but white space, bullets, emphasis and escapes."""
+    """Strip what a Markdown formatter may change: white space, bullets, emphasis and escapes."""
     return re.sub(r"[\s*_\\]|-{3,}", "", LIST_ITEM.sub("", entry.text))
 
 
 def merge_entries(
     ours: Sequence[Entry], others: Iterable[Sequence[Entry]], removed: Container[str], cap: int | None
 ) -> Merged:
-    """`removed` holds ids. Only newcomers overflow: a merge pushes nothing out of the prompt."""
+    """Merge stores, leaving out the `removed` ids. Only entries new to our side can overflow the cap."""
     every = distinct(ours)
     for other in others:
         every = _woven(every, distinct(other))
@@ -64,7 +64,7 @@ def merge_entries(
 
 
 def merge_lines(ours: str, theirs: str) -> str:
-    """Where both sides set one frontmatter property, ours stands: YAML allows no repeated key."""
+    """Merge two versions of a note. If both set a frontmatter key, ours wins: YAML allows no repeats."""
     if not ours.strip():
         return theirs
     (head, body), (other_head, other_body) = _halves(ours), _halves(theirs)

@@ -1,6 +1,6 @@
 """Taking back one change while keeping those that came after it.
 
-Each function gets the state before and after that change and the state now. It gives None where a
+Each function gets the state before and after that change and the state now. It returns None if a
 later change overlaps it.
 """
 

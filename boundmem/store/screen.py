@@ -32,7 +32,7 @@ _FRAME_HINTS = ("═", "MEMORY (", "USER PROFILE (", "RULES (", "memory>")
 
 @lru_cache(maxsize=1024)
 def objection(text: str) -> str | None:
-    """What the text holds that keeps it from a model, as a noun phrase that never repeats a secret."""
+    """Return why a model may not see the text, as a noun phrase that never repeats a secret."""
     if secret := next(find_secrets(text), None):
         return f"a secret ({secret.kind})"
     for match in _INVISIBLE.finditer(text):
@@ -44,7 +44,7 @@ def objection(text: str) -> str | None:
 
 
 def defused(text: str) -> str:
-    """Text that passes the screen, for where refusing is no option: logs, search hits, error messages."""
+    """Clean text until it passes the screen. For logs, hits and messages, which cannot be refused."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     # Taking one thing out can join its neighbours into another.
     while True:
@@ -66,11 +66,11 @@ def _without_invisible(text: str) -> str:
 
 
 def printable(text: str) -> str:
-    """Text for a terminal: escapes and other invisible controls are spelt out instead of obeyed."""
+    """Spell out escapes and other invisible controls, so that a terminal does not obey them."""
     return _INVISIBLE.sub(lambda match: match[1] or match[0].encode("unicode_escape").decode(), text)
 
 
 def preview(text: str, width: int = 80) -> str:
-    """The start of the text, on one line."""
+    """Return the start of the text, on one line."""
     line = " ".join(text[: width * 8].split())
     return line if len(line) <= width else line[: width - 1] + "…"

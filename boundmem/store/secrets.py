@@ -135,7 +135,7 @@ def find_secrets(text: str) -> Iterator[Secret]:
 
 
 def redact(text: str) -> str:
-    """The text with each secret swapped for a mark."""
+    """Replace each secret with a mark."""
     return masked(text, find_secrets(text))
 
 

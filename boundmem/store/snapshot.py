@@ -27,7 +27,7 @@ class StoreState(NamedTuple):
     cap: int
     entries: tuple[Entry, ...] = ()
     problem: str | None = None
-    # For the person: about the file, not about what the prompt holds.
+    # Warnings about the file. They go to the person, not into the prompt.
     notices: tuple[str, ...] = ()
 
     @property
@@ -45,7 +45,7 @@ class StoreState(NamedTuple):
 
 
 def is_filling_up(used: int, cap: int) -> bool:
-    """From here on the gauges turn, and a dream comes due sooner."""
+    """True from 70% of the cap: gauges turn yellow, and a dream comes due sooner."""
     return used * 100 >= cap * 70
 
 
@@ -74,7 +74,7 @@ def fit(entries: Sequence[Entry], cap: int) -> Fit:
 
 
 def for_model(entry: Entry) -> str:
-    """The one view of an entry that a model gets."""
+    """Return the entry's text, or its id and the reason if the screen withholds it."""
     cause = objection(entry.text)
     return f"[entry {entry.id} is withheld: it holds {cause}]" if cause else entry.text
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import accumulate
 
-# The offset in the old text, what stood there, and what stands there now.
+# (offset in the old text, old text there, new text there)
 Splice = tuple[int, str, str]
 # Past this many changed lines, one large splice is better than a quadratic search for small ones.
 _MAX_COMPARED_LINES = 3000
@@ -42,7 +42,7 @@ def patched(text: str, changes: Sequence[Splice]) -> str:
 
 
 def inverted(changes: Sequence[Splice]) -> list[Splice]:
-    """The splices that lead from the new text back to the old."""
+    """Return the splices that turn the new text back into the old."""
     result, shift = [], 0
     for offset, old, new in changes:
         result.append((offset + shift, new, old))

@@ -36,7 +36,7 @@ _STORES = {name.lower() for name in STORE_OF_FILE}
 
 @dataclass(frozen=True)
 class Strays:
-    """What the key does not vouch for."""
+    """The parts of a sealed file that are not sealed with the key."""
 
     above_header: str = ""
     plain: tuple[str, ...] = ()
@@ -54,14 +54,14 @@ class Opened:
 
 
 def original_name(name: str) -> str:
-    """The file that a conflict copy copies; for any other file, its own name."""
+    """Return the original's name for a conflict copy, and any other name unchanged."""
     while copy := as_copy(name):
         name = copy.original
     return name
 
 
 def sealed_name(name: str) -> str:
-    """The name that the file's own tokens are bound to. It is part of the format."""
+    """Return the name that the file's own tokens are bound to. It is part of the format."""
     while copy := as_classic_copy(name):
         name = copy.original
     return name
@@ -145,7 +145,7 @@ def _read(text: str, open_token: Callable[[str], bytes | None]) -> tuple[list[by
 
 
 def _is_ours(line: str) -> bool:
-    """A header, a delimiter, or tokens: also damaged ones."""
+    """True for a header, a delimiter or a line of tokens, damaged ones included."""
     words = _FILLER.sub(" ", line).split()
     return bool(header_of(line)) or (all(map(_TOKEN_LIKE.match, words)) if words else "§" in line)
 

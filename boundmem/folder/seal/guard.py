@@ -47,7 +47,7 @@ class Guard:
         self._directory = directory
 
     def read(self, name: str, data: bytes | None) -> tuple[Content | None, tuple[str, ...]]:
-        """The plain content, and notices. Those about the whole folder come with the first store."""
+        """Return the plain content and warnings. Warnings about the whole folder come with MEMORY.md."""
         result = self._open(name, data)
         notices = [_notice(name, result.strays)]
         if name == TOP_FILES[0]:
@@ -65,13 +65,13 @@ class Guard:
         return sealed(key, name, content, self._open(name, previous).strays, line_end)
 
     def prepare_deletion(self, name: str, data: bytes | None) -> None:
-        """The history holds only the plain content, so the rest is set aside."""
+        """Set the file's strays aside in the home, since the history keeps only its plain content."""
         self._writing_key(name)
         if strays := self._open(name, data).strays:
             set_aside(self._home, name, stray_text(strays))
 
     def folder_problem(self, key: Key) -> str | None:
-        """What blocks all writes of a device that has a key."""
+        """Return why a device with this key may not write at all, or None."""
         marked = self.marker_key_id()
         if marked not in (None, key.id):
             return (
@@ -171,7 +171,7 @@ def set_aside_folder(home: Home) -> Path:
 
 
 def set_aside(home: Home, name: str, text: str) -> None:
-    """Keep in the home what is taken out of the directory without entering the history."""
+    """Keep a copy in the home of text that leaves the directory but is not in the history."""
     file = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}.md"
     write_atomic(set_aside_folder(home) / file, f"From {name}:\n\n{text}".encode())
 

@@ -28,7 +28,7 @@ class Frame(NamedTuple):
 
 class Piece(NamedTuple):
     text: str
-    # What stands between it and the entry before, where that is not the frame's usual gap.
+    # The text between this entry and the one before, if it differs from the frame's `gap`.
     gap: str | None = None
 
 
@@ -52,7 +52,7 @@ def joined(frame: Frame, pieces: Sequence[Piece]) -> Content:
     body = pieces[0].text + "".join((piece.gap or frame.gap) + piece.text for piece in pieces[1:])
     text = frame.head + body + frame.tail
     if _preamble_length(text) > len(frame.head):
-        # An entry that looks like a title has come to be the first.
+        # The first entry now looks like a title, so a delimiter goes before it.
         text = frame.head + SEPARATOR + body + frame.tail
     return Content(text, frame.encoding)
 
@@ -77,7 +77,7 @@ def _preamble_length(text: str) -> int:
     unix = unix_lines(text)
     preamble = render(unix, [])
     length = len(preamble) if unix.startswith(preamble) else 0
-    # Each CRLF within it is one character more.
+    # The length was counted with LF line ends: add one for each CRLF.
     for crlf in re.finditer("\r\n", text):
         length += crlf.start() < length
     return length

@@ -1,4 +1,4 @@
-"""What a `seal` or an `unseal` that is under way has vouched for.
+"""The plain files that are trusted while a `seal` or an `unseal` is under way.
 
 Both convert one file at a time. Until they finish, the plain files that the person agreed to are
 trusted by their digests, so a kill halfway leaves every file readable, and running the command again
@@ -35,7 +35,7 @@ def progress(home: Home) -> Progress | None:
 
 
 def begin(home: Home, command: str, plain_files: Mapping[str, bytes]) -> None:
-    """Adds to what an earlier run that was cut short vouched for."""
+    """Record the plain files to trust, keeping those of an earlier run that was cut short."""
     earlier = progress(home)
     digests = {_digest(name, data) for name, data in plain_files.items()}.union(
         earlier.digests if earlier else ()

@@ -21,7 +21,7 @@ _HEADER_WITHIN = 4096
 
 
 class SealError(StorageError):
-    """The key is missing or wrong, or does not vouch for a file. Only `seal` or `unseal` clears it."""
+    """The key is missing or wrong, or does not open a file. Only `seal` or `unseal` clears it."""
 
 
 class Header(NamedTuple):
@@ -42,7 +42,7 @@ def header_of(text: str) -> Header | None:
 
 
 def marker_text(key_id: str) -> str:
-    """The same bytes on every device, so that it never conflicts."""
+    """The text is the same on every device, so that it never conflicts."""
     return (
         f"{Header(VERSION, key_id, MARKER).line}\n\n"
         "This folder is sealed: its notes are encrypted, and an edit by hand is not trusted.\n\n"
@@ -52,7 +52,7 @@ def marker_text(key_id: str) -> str:
 
 
 def is_marker(name: str) -> bool:
-    """The marker, or a conflict copy of it."""
+    """True for the marker and its conflict copies."""
     return name.startswith(MARKER.removesuffix(".md"))
 
 

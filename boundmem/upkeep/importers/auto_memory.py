@@ -41,15 +41,17 @@ def plan_pi_memory_cc(folder: Folder, path: Path | None) -> ImportPlan:
 
 def _plan(reader: Reader) -> ImportPlan:
     folder, root = reader.folder, reader.root.absolute()
+    reader.check_folders(root, lambda prefix: prefix in ("projects/", "memory/"))
     several = [
         child
         for parent in (root, root / "projects", root / "memory")
         for child in sorted(parent.glob("*"))
-        if is_path_slug(child.name) and child.is_dir()
+        if is_path_slug(child.name) and os.path.isdir(child)
     ]
     arrivals: list[Arrival] = []
     for source in several or [root.parent if root.name == "memory" else root]:
-        notes = source / "memory" if (source / "memory").is_dir() else source
+        notes = source / "memory" if os.path.isdir(source / "memory") else source
+        reader.check_folders(notes, lambda prefix: False)
         if not any(notes.glob("*.md")):
             continue
         place = folder_of(source.name) or (None if several else Path.cwd())

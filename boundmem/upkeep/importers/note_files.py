@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from boundmem.disk.walk import is_visible, walk
 from boundmem.errors import BoundmemError, RefusedError, StorageError
 from boundmem.folder.draft import Draft
 from boundmem.folder.folder import Folder
@@ -18,7 +19,7 @@ from boundmem.notes.names import SKILL_FILE
 from boundmem.notes.outline import one_line
 from boundmem.notes.page import Page
 from boundmem.store.copies import as_copy
-from boundmem.store.encoding import decode
+from boundmem.store.encoding import decode, why_not_text
 from boundmem.store.format import unix_lines
 from boundmem.store.screen import defused
 from boundmem.upkeep.importers import ImportPlan, Sieve, trial_draft
@@ -63,12 +64,18 @@ class Reader:
         return ""
 
     def files(self, parent: Path, pattern: str) -> Iterator[tuple[Path, str]]:
-        """Those with any text, oldest first, so that the newest lead the index here too."""
+        """Yield the files that have text, oldest first, so that the newest lead the index here too."""
+        self.check_folders(parent / pattern.partition("*")[0])
         for path in sorted(parent.glob(pattern), key=lambda path: (_modified(path), path)):
             copy = as_copy(f"projects/{path.name}")
             is_hidden = any(part.startswith(".") for part in path.relative_to(parent).parts)
             if not is_hidden and not (copy and copy.certain) and (text := self.text(path)).strip():
                 yield path, text
+
+    def check_folders(self, top: Path, enter: Callable[[str], bool] = is_visible) -> None:
+        """Report each folder that cannot be listed, which `glob` passes over."""
+        found = (visit.problem for visit in walk(top, enter=enter))
+        self.problems += [problem for problem in found if problem and problem not in self.problems]
 
     def plan(self, arrivals: Sequence[Arrival]) -> ImportPlan:
         trial = trial_draft(self.folder)
@@ -125,8 +132,8 @@ def _decoded(path: Path) -> str:
     if path.stat().st_size > _MAX_BYTES or not path.is_file():
         raise StorageError(f"{path} is over {_MAX_BYTES:,} bytes, or is no regular file")
     content = decode(path.read_bytes())
-    if content.encoding == "bytes" or "\0" in content.text:
-        raise StorageError(f"{path} is not UTF-8; save it as UTF-8")
+    if not content.is_text:
+        raise StorageError(f"{path} {why_not_text(content)}; save it as UTF-8")
     return unix_lines(content.text).rstrip("\x1a")
 
 
