@@ -48,6 +48,7 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
     },
     "recall": {
         "search": ("search:search", "find anything that was said or saved"),
+        "sessions": ("sessions:sessions", "list past sessions, and read one"),
         "index": ("search:index", "show, rebuild or clear the search index; download its models"),
         "note": ("notes:note", "keep project notes, topics, skills, a scratchpad and a daily log"),
         "observe": ("observe:observe", "keep expiring, public-safe records of a program's decisions"),

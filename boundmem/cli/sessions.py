@@ -1,0 +1,98 @@
+"""`boundmem sessions`: list past sessions, and show one."""
+
+import os
+from datetime import datetime
+
+import msgspec
+
+from boundmem.cli.common import Style, command_parser, emit, emit_json, say
+from boundmem.folder.folder import Folder
+from boundmem.logs.exchanges import Exchange, exchanges
+from boundmem.logs.project import project_id, project_name
+from boundmem.logs.sessions.catalog import Catalog, PastSession, with_catalog
+from boundmem.logs.sessions.story import record, story, title
+from boundmem.logs.turn import Turn
+
+_NONE = "No sessions found. To bring in a host's past ones: boundmem import claude-code-sessions"
+_STYLES: dict[str, Style | None] = {"request": "bold", "work": "dim", "answer": None}
+
+
+def sessions(arguments: list[str]) -> None:
+    parser = command_parser("sessions", "List past sessions, newest first, or show one.", json=True)
+    parser.add_argument("action", nargs="?", choices=["list", "show"], default="list")
+    parser.add_argument("id", nargs="?", metavar="ID", help="a session's id, or the start of it")
+    parser.add_argument("--project", metavar="PATH", help="only those of the project at PATH")
+    parser.add_argument("--since", metavar="DATE", help="only those active on or after DATE, as 2026-03-01")
+    options = parser.parse_intermixed_args(arguments)
+    if (options.action == "list") != (options.id is None):
+        parser.error(f"{options.action} takes {'no' if options.id else 'a session'} ID")
+    if options.project is not None and not os.path.isdir(options.project):
+        parser.error("--project takes the path of a project's folder, such as .")
+    try:
+        since = None if options.since is None else datetime.fromisoformat(options.since).astimezone()
+    except (ValueError, OverflowError, OSError):
+        parser.error("--since takes a date, such as 2026-03-01")
+    folder = Folder.open()
+    if options.action == "show":
+        _show(folder, options.id, options.json)
+    else:
+        project = project_id(folder.home, folder.directory, options.project) if options.project else None
+        _list(folder, project, since, options.json)
+
+
+def _list(folder: Folder, project: str | None, since: datetime | None, as_json: bool) -> None:
+    def read(catalog: Catalog) -> list[tuple[PastSession, str, str]]:
+        found = catalog.sessions(project, since)
+        return [(one, catalog.short_id(one.id), title(catalog.opening(one))) for one in found]
+
+    listed = with_catalog(folder, read)
+    if as_json:
+        emit_json([_facts(session, name) for session, _, name in listed])
+        return
+    if not listed:
+        say(_NONE)
+    rows = [(short_id, *_labels(session), name) for session, short_id, name in listed]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        emit("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True) if width).rstrip())
+
+
+def _show(folder: Folder, id: str, as_json: bool) -> None:
+    def read(catalog: Catalog) -> tuple[PastSession, str, list[Turn]]:
+        session = catalog.session(id)
+        return session, title(catalog.opening(session)), catalog.turns(session.id)
+
+    session, name, turns = with_catalog(folder, read)
+    summary = record(turns)
+    if as_json:
+        told = [_exchange(exchange) for exchange in exchanges(turns)]
+        emit_json({**_facts(session, name), "record": summary and summary.text, "exchanges": told})
+        return
+    emit(name, "bold")
+    emit(" · ".join(filter(None, [*_labels(session), session.id])), "dim")
+    if summary:
+        emit(f"\nThe host's summary: {summary.text}")
+    for beat in story(turns):
+        emit({"request": "\n", "work": "  "}.get(beat.kind, "") + str(beat), _STYLES[beat.kind])
+
+
+def _labels(session: PastSession) -> tuple[str, str, str]:
+    host = (session.host or "") + f" ({session.origin})" * (session.origin != "person")
+    return f"{session.started:%Y-%m-%d %H:%M}", host.strip(), project_name(session.project or "")
+
+
+def _facts(session: PastSession, name: str) -> dict[str, object]:
+    return {"id": session.id, "title": name, **msgspec.to_builtins(session)}
+
+
+def _exchange(exchange: Exchange) -> dict[str, object]:
+    return {
+        "at": exchange.turns[0].at.isoformat(),
+        "request": exchange.request and exchange.request.text,
+        "commands": [
+            {"command": turn.argument, "failed": turn.failed, "output": turn.text}
+            for turn in exchange.commands
+        ],
+        "files": exchange.files,
+        "answer": exchange.answer and exchange.answer.text,
+    }

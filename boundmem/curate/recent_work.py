@@ -1,0 +1,110 @@
+"""A project's recent work, for a new session's prompt: what was asked, and where it ended.
+
+One dated line per session of the person's, newest first; the newest says most. A sentence that became a
+claim is left to the claims, which know what has changed since.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import dropwhile
+
+from boundmem.claims.extraction import findings_in
+from boundmem.curate.briefing_budget import Line
+from boundmem.errors import BoundmemError
+from boundmem.folder.folder import Folder
+from boundmem.language.sentences import sentences
+from boundmem.logs.checkpoints.log import Checkpoint, Checkpoints
+from boundmem.logs.exchanges import Exchange, changed_file, exchanges
+from boundmem.logs.sessions.catalog import Catalog, with_catalog
+from boundmem.logs.sessions.story import shortened, unmarked
+from boundmem.logs.turn import Turn
+
+_SESSIONS = 5
+# Less than the section's cap, so that the prompt does not warn of an older session that was left out.
+_CHARS = 1850
+_LAST_TURNS = 150
+_PATIENCE_SECONDS = 2.0
+# The most characters of a request and of an answer, for the newest session and for the others.
+_NEWEST_CHARS, _OLDER_CHARS = (180, 400), (110, 120)
+_FILES = 4
+_LEAST_WORDS = 4
+# A line such as "Here is what changed:" only announces a list.
+_LEAD_IN_WORDS = 8
+_READ_CHARS = 20_000
+_CODE_OR_TABLE = re.compile(r"(?ms)```.*?(?:```|\Z)|^[ \t]*\|[^\n]*")
+
+
+def recent_work(folder: Folder, project: str | None) -> list[Line]:
+    """What cannot be read is left out: the session must start."""
+
+    def read(catalog: Catalog) -> Iterator[Line]:
+        checkpoints, room = Checkpoints(folder.home), _CHARS
+        for number, id in enumerate(catalog.recent(project or "", _SESSIONS)):
+            session, turns = catalog.session(id), catalog.turns(id, _LAST_TURNS)
+            if turns:
+                facts = [session.host, f"session {catalog.short_id(id)}"]
+                label = f"{turns[-1].at.astimezone():%Y-%m-%d} ({', '.join(filter(None, facts))})"
+                said = _account(catalog.opening(session), turns, checkpoints.latest(id), is_newest=not number)
+                line = Line(tuple(said), label)
+                room -= len(" | ".join([label, *line.statements]))
+                if room < 0:
+                    return
+                yield line
+
+    if project and folder.config.context.budget:
+        with suppress(OSError, BoundmemError):
+            return with_catalog(folder, lambda catalog: list(read(catalog)), _PATIENCE_SECONDS)
+    return []
+
+
+def _account(
+    opening: Sequence[Turn], turns: Sequence[Turn], checkpoint: Checkpoint | None, *, is_newest: bool
+) -> Iterator[str]:
+    request_chars, answer_chars = _NEWEST_CHARS if is_newest else _OLDER_CHARS
+
+    def gists(some: Sequence[Turn]) -> Iterator[str]:
+        return (shortened(" ".join(_sentences(turn, checkpoint)), request_chars) for turn in some)
+
+    openings = list(gists(opening))
+    if first := next(filter(_says_much, openings), max(openings, key=len, default="")):
+        yield f"Asked: {first}"
+    last = next(filter(_says_much, gists([turn for turn in reversed(turns) if turn.by_person])), first)
+    if last != first:
+        yield f"Last asked: {last}"
+    progress = [point.text for point in checkpoint.summary if point.kind == "progress"] if checkpoint else []
+    if progress:
+        yield f"Ended: {shortened(' '.join(progress), answer_chars)}"
+    elif ending := _ending([*exchanges(turns)][-1], checkpoint, answer_chars, with_close=is_newest):
+        yield ending
+    changed = dict.fromkeys(re.split(r"[/\\]", path)[-1] for path in map(changed_file, turns[::-1]) if path)
+    if changed and is_newest:
+        yield "Changed: " + ", ".join([*changed][:_FILES]) + ", …" * (len(changed) > _FILES)
+
+
+def _ending(exchange: Exchange, checkpoint: Checkpoint | None, chars: int, *, with_close: bool) -> str:
+    if not exchange.answer:
+        call = next((turn for turn in reversed(exchange.turns) if turn.argument), None)
+        doing = call and f"{call.speaker} {shortened(unmarked(call.argument or ''), chars // 2)}"
+        return f"Stopped unanswered at: {doing}{' (failed)' * call.failed}" if call else ""
+    whole = _sentences(exchange.answer, checkpoint)
+    body = [one for one in whole if not (one.endswith(":") and len(one.split()) <= _LEAD_IN_WORDS)]
+    said = list(dropwhile(lambda sentence: not _says_much(sentence), body)) or whole
+    text = " ".join(said)
+    if with_close and len(text) > chars and len(said) > 1:
+        # What is left to do usually comes last.
+        close = shortened(said[-1], chars // 2)
+        text = f"{shortened(' '.join(said[:-1]), chars - len(close) - 1)} {close}"
+    return f"Ended: {shortened(text, chars)}" if text else ""
+
+
+def _sentences(turn: Turn, checkpoint: Checkpoint | None) -> list[str]:
+    """A message's sentences, without code, tables and claims."""
+    claims = [found.evidence for found in findings_in([turn]) if found.role == "user"] if checkpoint else []
+    said = [unmarked(one) for one in sentences(_CODE_OR_TABLE.sub("\n", turn.text[:_READ_CHARS]))]
+    return [one for one in said if one and not any(one in claim or claim in one for claim in claims)]
+
+
+def _says_much(text: str) -> bool:
+    """False for "Done!" or "yes, do that". Bytes count too, for scripts that have no spaces."""
+    return len(text.split()) >= _LEAST_WORDS or len(text.encode()) > 20

@@ -1,0 +1,1 @@
+"""Past sessions: listing them, and telling one as a story."""

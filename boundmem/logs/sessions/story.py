@@ -1,0 +1,96 @@
+"""A session told as a story: each request, what was run and changed for it, and the answer. It is pure.
+
+Short narration and the output of what worked are left out, but for one turn that the reader asked for.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+from typing import Literal
+
+import msgspec
+
+from boundmem.logs.exchanges import Exchange, changed_file, exchanges, is_command
+from boundmem.logs.turn import Turn
+from boundmem.store.screen import preview
+
+TITLE_CHARS = 70
+_TITLE_WORDS = 3
+_COMMAND_CHARS, _ERROR_CHARS = 200, 300
+# A longer message before a tool call explains something; a shorter one only announces the call.
+_NARRATION_CHARS = 400
+_ASKERS = {"script": "Script", "guest": "Guest"}
+
+
+class Beat(msgspec.Struct, frozen=True):
+    """One paragraph of a story."""
+
+    turn: str
+    kind: Literal["request", "work", "answer"]
+    label: str
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.label}: {self.text}"
+
+
+def title(opening: Sequence[Turn]) -> str:
+    """The start of the first request that is more than a greeting."""
+    texts = [unmarked(turn.text[:2000] or turn.argument or "") for turn in opening]
+    telling = (text for text in texts if len(text.split()) >= _TITLE_WORDS)
+    return shortened(next(telling, texts[0] if texts else ""), TITLE_CHARS)
+
+
+def record(turns: Sequence[Turn]) -> Turn | None:
+    """The host's latest summary of the session."""
+    return next((turn for turn in reversed(turns) if turn.role == "summary"), None)
+
+
+def story(turns: Sequence[Turn], focus: str = "") -> list[Beat]:
+    """The turn whose id is `focus` is told whole, whatever it is."""
+    return [beat for exchange in exchanges(turns) for beat in _beats(exchange, focus)]
+
+
+def unmarked(text: str) -> str:
+    """The text on one line, without Markdown's marks for headings, quotations and bold."""
+    return " ".join(re.sub(r"(?m)^[ \t]*(?:#{1,6} |>+)|\*\*", "", text).split())
+
+
+def shortened(line: str, width: int) -> str:
+    """The start of a line, cut between words where it has any."""
+    if len(line) <= width:
+        return line
+    start = line[:width].rpartition(" ")[0]
+    return (start if len(start) > width // 2 else line[: width - 1]) + "…"
+
+
+def _beats(exchange: Exchange, focus: str) -> Iterator[Beat]:
+    changed: set[str] = set()
+    for turn, following in zip_longest(exchange.turns, exchange.turns[1:]):
+        if turn.role == "user":
+            who = turn.speaker or _ASKERS.get(turn.origin or "", "User")
+            yield Beat(turn.id, "request", f"{turn.at.astimezone():%Y-%m-%d %H:%M} {who}", turn.text)
+        elif turn.role == "assistant":
+            is_narration = following is not None and following.role == "tool"
+            if not is_narration:
+                yield Beat(turn.id, "answer", turn.speaker or "Answer", turn.text)
+            elif turn.id == focus or len(turn.text) >= _NARRATION_CHARS:
+                yield Beat(turn.id, "work", "Along the way", turn.text)
+        elif turn.id == focus:
+            label = (turn.speaker or turn.role.title()) + " (failed)" * turn.failed
+            yield Beat(turn.id, "work", label, "\n".join(filter(None, [turn.argument, turn.text])))
+        elif path := changed_file(turn):
+            if path not in changed:
+                changed.add(path)
+                yield Beat(turn.id, "work", "Changed", path)
+        elif turn.role == "tool" and (is_command(turn) or turn.text) and (turn.failed or not turn.argument):
+            yield _with_output(turn)
+        elif is_command(turn):
+            yield Beat(turn.id, "work", "Ran", preview(turn.argument or "", _COMMAND_CHARS))
+
+
+def _with_output(turn: Turn) -> Beat:
+    """A call that failed, or one of which only the output was kept."""
+    label = ("Ran" if is_command(turn) else turn.speaker or "Tool") + " (failed)" * turn.failed
+    parts = [preview(turn.argument or "", _COMMAND_CHARS), preview(turn.text, _ERROR_CHARS)]
+    return Beat(turn.id, "work", label, " → ".join(filter(None, parts)))

@@ -1,0 +1,146 @@
+import json
+import shutil
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from boundmem.logs.sessions.paging import PAGE_CHARS
+from boundmem.logs.turns import TurnLog
+from tests.support.basics import ROOT, run_cli
+
+MARCH = datetime(2026, 3, 1, 12, tzinfo=UTC)
+
+
+@pytest.fixture
+def shop(tmp_path):
+    (tmp_path / "shop").mkdir()
+    return tmp_path / "shop"
+
+
+def work(memory, cwd, id, request, answer="It is fixed, in the cart.", day=0, origin=None):
+    session, at = memory.session(cwd=cwd, id=id), MARCH + timedelta(days=day)
+    session.capture(request, at=at, origin=origin)
+    session.capture("Let me check the tests.", role="assistant", at=at)
+    session.capture("2 failed", role="tool", speaker="Bash", argument="go test ./...", failed=True, at=at)
+    session.capture("", role="tool", speaker="Edit", argument="src/cart.go", at=at)
+    session.capture(answer, role="assistant", at=at)
+    return session
+
+
+def listed(*flags):
+    return json.loads(run_cli("sessions", "--json", *flags).stdout)
+
+
+def recent(memory, cwd):
+    return memory.session(cwd=cwd).prompt.partition("## Recent sessions")[2].removesuffix("\n</boundmem>")
+
+
+def test_sessions_are_listed_by_their_own_dates_and_filtered(memory, shop, tmp_path):
+    work(memory, shop, "later", "Speed up the checkout", day=5)
+    work(memory, shop, "imported", "## Fix the **cart** badge")
+    work(memory, tmp_path, "elsewhere", "Write the thesis outline", day=2)
+    assert [(one["id"], one["title"]) for one in listed()] == [
+        ("later", "Speed up the checkout"),
+        ("elsewhere", "Write the thesis outline"),
+        ("imported", "Fix the cart badge"),
+    ]
+    assert datetime.fromisoformat(listed()[-1]["started"]) == MARCH
+    assert [one["id"] for one in listed("--project", shop)] == ["later", "imported"]
+    assert [one["id"] for one in listed("--since", "2026-03-05")] == ["later"]
+    assert "python  shop" in run_cli("sessions").stdout
+    assert run_cli("sessions", "--since", "soon").returncode == 2
+
+
+def test_show_tells_the_work_without_narration_and_begins_with_the_hosts_summary(memory, shop):
+    session = work(memory, shop, "abcdef-123456", "Fix the \x1b]0;title\x07cart badge")
+    session.capture("The badge counted twice.", role="summary")
+    shown = run_cli("sessions", "show", "abcdef").stdout
+    parts = [
+        "The badge counted twice.",
+        "User: Fix",
+        "Ran (failed): go test ./... → 2 failed",
+        "Changed: src/cart.go",
+        "Answer: It is fixed",
+    ]
+    assert [shown.index(part) for part in parts] == sorted(shown.index(part) for part in parts)
+    assert "Let me check" not in shown
+    assert "\x1b" not in shown
+    told = json.loads(run_cli("sessions", "show", "abcdef", "--json").stdout)
+    assert (told["record"], told["exchanges"][0]["files"]) == ("The badge counted twice.", ["src/cart.go"])
+
+
+def test_an_unknown_or_ambiguous_id_is_refused(memory, shop):
+    for id in ("0199aaaa-1", "0199aaaa-2"):
+        work(memory, shop, id, "Fix the cart badge")
+    for id, cause in (("0199", "0199aaaa-2"), ("%", "no session"), ("", "no session")):
+        done = run_cli("sessions", "show", id)
+        assert (done.returncode, cause in done.stderr) == (1, True)
+
+
+def test_turns_of_format_1_are_grouped_into_sessions(home, folder):
+    shutil.copytree(ROOT / "tests/fixtures/turns-v1", home.logs)
+    turns = list(TurnLog(home, folder.config.capture))
+    assert {one["id"] for one in listed()} == {turn.session for turn in turns}
+    for turn in turns:
+        assert turn.text[:40] in run_cli("sessions", "show", turn.session).stdout
+
+
+def test_the_list_follows_what_is_erased_and_survives_its_index(memory, shop, home):
+    work(memory, shop, "one", "Fix the cart badge")
+    memory.session(id="two").capture("The locker code is zebra")
+    assert len(listed()) == 2
+    run_cli("forget", "zebra", "--yes")
+    assert [one["id"] for one in listed()] == ["one"]
+    shutil.rmtree(home.index)
+    assert [one["id"] for one in listed()] == ["one"]
+
+
+def test_open_reads_a_whole_session_in_bounded_pages(memory, shop):
+    words = [f"word{number}" for number in range(3000)]
+    work(memory, shop, "long", "Explain the cart", " ".join(words))
+    work(memory, shop, "long", "Thanks, now the badge", "The badge is done.", day=1)
+    reader, id, pages = memory.session(cwd=shop), "long", []
+    while id:
+        page = reader.call("memory_search", {"open": id})
+        pages.append(page["text"])
+        id = page.get("next")
+    assert max(map(len, pages)) <= PAGE_CHARS
+    assert [word for word in " ".join(pages).split() if word.startswith("word")] == words
+    assert pages[-1].endswith("The badge is done.")
+
+
+@pytest.mark.parametrize("hit", range(5, 10))
+@pytest.mark.parametrize("padding", ["", " and more" * 2000])
+def test_open_shows_a_hit_with_its_request_on_the_first_page(memory, shop, folder, hit, padding):
+    work(memory, shop, "one", "Explain the cart", "It is a list.")
+    work(memory, shop, "one", "Fix the badge" + padding, day=1)
+    turn = list(TurnLog(folder.home, folder.config.capture))[hit]
+    text = memory.session().call("memory_search", {"open": turn.id})["text"]
+    assert "Fix the badge" in text
+    assert (turn.text or turn.argument)[:100] in text
+    assert "It is a list." not in text
+
+
+def test_open_refuses_an_unknown_id(memory):
+    assert "no session" in memory.session().call("memory_search", {"open": "nothing"})["error"]
+
+
+def test_the_prompt_says_what_was_asked_and_where_it_ended(memory, shop, tmp_path):
+    work(memory, shop, "new", "Speed up the checkout", "Done!\n```go\ncode\n```\nThe query is cached.", day=5)
+    work(memory, shop, "old", "Fix the cart badge")
+    work(memory, shop, "cron", "Write the nightly report", day=6, origin="script")
+    work(memory, shop, "wrong-clock", "Plan the far future", day=40_000)
+    work(memory, tmp_path, "elsewhere", "Write the thesis outline", day=7)
+    assert recent(memory, shop).splitlines()[1:] == [
+        "- 2026-03-06 (python, session new): Asked: Speed up the checkout | Ended: The query is cached. "
+        "| Changed: cart.go",
+        "- 2026-03-01 (python, session old): Asked: Fix the cart badge | Ended: It is fixed, in the cart.",
+    ]
+
+
+def test_an_interrupted_session_says_where_it_stopped(memory, shop):
+    session = work(memory, shop, "one", "Fix the cart badge")
+    session.capture("Now make the linter pass too")
+    session.capture("3 errors", role="tool", speaker="Bash", argument="make lint", failed=True)
+    said = "Last asked: Now make the linter pass too | Stopped unanswered at: Bash make lint (failed)"
+    assert said in recent(memory, shop)
