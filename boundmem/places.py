@@ -60,7 +60,9 @@ OBSERVATIONS = Place("logs/observations.jsonl", "logs/observations.lock", holds_
 CHECKPOINTS = Place("logs/checkpoints/*.jsonl", "logs/checkpoints.lock", holds_text=True, export="exported")
 DUE_TURNS = Place("logs/due/*.jsonl", "logs/due.lock")
 CLAIM_EVENTS = Place("logs/claims-*.jsonl", "logs/claims.lock")
+# Held by the worker that asks the model, and by the one that is next. The mark says that one is starting.
 MODEL_QUEUE = Place("logs/checkpoints.model.lock")
+NEXT_WORKER = Place("logs/checkpoints.starting", "logs/checkpoints.next.lock")
 # A model server's error may quote what it was sent.
 LAST_PROBLEM = Place("logs/checkpoints.problem", holds_text=True, export="of this device")
 UNTOLD_PROBLEM = Place("logs/checkpoints.untold", holds_text=True, export="of this device")
@@ -70,7 +72,7 @@ LAST_DREAM = Place("dream.json", _HOME_LOCK)
 RULES_BLOCK = Place("block.json", _HOME_LOCK)
 DREAM_STAGES = Place("stages/*.json", holds_text=True, export="of this device")
 
-# One file for each session
+# One file for each recent session
 KEPT_PROMPTS = Place("sessions/*.prompt.json", holds_text=True, export="a copy")
 GIVEN_LINES = Place("sessions/*.seen.json")
 CHECKPOINT_BOOKMARKS = Place("sessions/*.checkpointed", CHECKPOINTS.lock, holds_text=True, export="a copy")
@@ -78,6 +80,7 @@ OWED_RECAPS = Place("sessions/*.recap")
 GIVEN_RECAPS = Place("sessions/*.recapped")
 TRANSCRIPT_BOOKMARKS = Place("sessions/*.read.json")
 OPEN_TURNS = Place("sessions/*.unanswered")
+WANTED_CHECKPOINTS = Place("sessions/*.wanted")
 DREAM_ADVICE = Place("sessions/*.dream")
 
 # Indexes

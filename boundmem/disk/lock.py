@@ -22,39 +22,51 @@ class LockedError(StorageError):
 def locked(path: Path, timeout: float | None = None) -> Iterator[BinaryIO]:
     """Hold the lock on `path`, and yield the open lock file. It is not re-entrant."""
     with open(open_private(path, os.O_RDWR), "r+b", buffering=0) as file:
-        if not _take_if_free(file):
-            _wait_for(file, path, TIMEOUT_SECONDS if timeout is None else timeout)
+        _wait_for(file, path, TIMEOUT_SECONDS if timeout is None else timeout)
         try:
             yield file
         finally:
             _release(file)
 
 
-def _wait_for(file: BinaryIO, path: Path, timeout: float) -> None:
-    import portalocker
+def is_held(path: Path) -> bool:
+    try:
+        with locked(path, 0):
+            return False
+    except LockedError:
+        return True
 
+
+def _wait_for(file: BinaryIO, path: Path, timeout: float) -> None:
     deadline = time.monotonic() + timeout
-    while True:
-        try:
-            return portalocker.lock(file, portalocker.LOCK_EX | portalocker.LOCK_NB)
-        except portalocker.AlreadyLocked:
-            if time.monotonic() >= deadline:
-                raise LockedError(
-                    f"Another boundmem process has held the lock {path} for over {timeout:g} seconds. "
-                    "This step changed nothing. Try again, or end that process; the lock goes with it."
-                ) from None
-            time.sleep(0.002)
-        except portalocker.LockException as error:
-            raise StorageError(
-                f"Could not lock {path}: {error}. Nothing was changed. "
-                "Set BOUNDMEM_HOME to a folder on a local disk."
-            ) from error
+    while not _take_if_free(file, path):
+        if time.monotonic() >= deadline:
+            raise LockedError(
+                f"Another boundmem process has held the lock {path} for over {timeout:g} seconds. "
+                "This step changed nothing. Try again, or end that process; the lock goes with it."
+            )
+        time.sleep(0.002)
+
+
+def _cannot_lock(path: Path, error: Exception) -> StorageError:
+    return StorageError(
+        f"Could not lock {path}: {error}. This step changed nothing. "
+        "Set BOUNDMEM_HOME to a folder on a local disk."
+    )
 
 
 if sys.platform == "win32":
 
-    def _take_if_free(file: BinaryIO) -> bool:
-        return False
+    def _take_if_free(file: BinaryIO, path: Path) -> bool:
+        import portalocker
+
+        try:
+            portalocker.lock(file, portalocker.LOCK_EX | portalocker.LOCK_NB)
+        except portalocker.AlreadyLocked:
+            return False
+        except portalocker.LockException as error:
+            raise _cannot_lock(path, error) from error
+        return True
 
     def _release(file: BinaryIO) -> None:
         import portalocker
@@ -64,12 +76,14 @@ if sys.platform == "win32":
 else:
     import fcntl
 
-    def _take_if_free(file: BinaryIO) -> bool:
-        # The call that portalocker makes here. Its import costs more than a whole hook may.
+    def _take_if_free(file: BinaryIO, path: Path) -> bool:
+        # portalocker makes the same call, but importing it would take most of a hook's time.
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except OSError:
+        except (BlockingIOError, PermissionError):
             return False
+        except OSError as error:
+            raise _cannot_lock(path, error) from error
         return True
 
     def _release(file: BinaryIO) -> None:

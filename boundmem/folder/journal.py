@@ -15,7 +15,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from boundmem.disk.atomic import Staged, sweep_temps, sync_directory
+from boundmem.disk.atomic import Staged, sweep_temps, sync, sync_directory
 from boundmem.errors import StorageError
 from boundmem.folder.files import Files, Found
 from boundmem.folder.history import OUTSIDE, Change, History, Revision, describe
@@ -129,7 +129,7 @@ class Journal:
         if self._history.log.size() > self._mark.size:
             with self._history.log.path.open("r+b") as file:
                 file.truncate(self._mark.size)
-                os.fsync(file.fileno())
+                sync(file.fileno())
         self._ledger.set_mark(self._mark)
 
     def _recover(self) -> Mark:

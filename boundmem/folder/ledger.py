@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from boundmem import places
-from boundmem.disk.atomic import overwrite, read_if_present
+from boundmem.disk.atomic import overwrite, read_if_present, rename
 from boundmem.places import Home
 from boundmem.store.encoding import Content, decode
 from boundmem.store.entry import STORE_OF_FILE
@@ -77,7 +77,7 @@ class Ledger:
         path = self._known_file(name)
         with suppress(FileNotFoundError):
             if back_up and name in STORE_OF_FILE:
-                os.replace(path, self.backup_file(name))
+                rename(path, self.backup_file(name))
             elif content is None:
                 path.unlink()
         if content is not None:

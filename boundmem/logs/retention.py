@@ -8,7 +8,6 @@ Retention never waits for a lock: what it leaves, the next capture or session do
 import heapq
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import partial
 from math import inf
 
 import msgspec
@@ -18,7 +17,7 @@ from boundmem.config import CaptureConfig
 from boundmem.disk.atomic import overwrite, read_if_present
 from boundmem.disk.jsonl import Cursor, Erased, JsonLines, News
 from boundmem.disk.lock import LockedError, locked
-from boundmem.logs.ageing import DAY, Clock, read_clock
+from boundmem.logs.ageing import DAY, Clock
 from boundmem.logs.turn import Turn
 from boundmem.places import Home
 
@@ -47,15 +46,12 @@ class _Tally(msgspec.Struct):
 
 
 class Retention:
-    """Make it before writing to the log, whose time of change is the clock's first witness."""
-
-    def __init__(self, home: Home, log: JsonLines[Turn], config: CaptureConfig) -> None:
+    def __init__(self, home: Home, log: JsonLines[Turn], config: CaptureConfig, clock: Clock) -> None:
         self._log = log
         self._config = config
         self._tally_file = home.path(places.TURN_TALLY)
         self._lock = home.lock(places.TURN_TALLY)
-        self._read_clock = partial(read_clock, home.path(places.TURN_CLOCK), log.path)
-        self._clock: Clock = self._read_clock()
+        self._clock = clock
 
     def kept(self, turns: Iterable[Turn]) -> list[Turn]:
         """Return those of the turns that are within the limits, oldest first."""
@@ -63,13 +59,11 @@ class Retention:
         return young[-(self._config.max_turns or len(young)) :]
 
     def is_too_old(self, turn: Turn) -> bool:
-        """Judge a turn that is not in the log yet. One dated in the future is new."""
+        """Judge a turn that is not in the log yet. One stamped in the future is new."""
         return not self._clock.is_future(turn.at.timestamp()) and self._date(turn) < self._cutoff
 
-    def apply(self, added: Iterable[Turn] = ()) -> None:
-        """Erase what has expired, now that these turns were added."""
-        if any(self._clock.is_future(turn.at.timestamp()) for turn in added):
-            self._clock = self._read_clock(met_future=True)
+    def apply(self) -> None:
+        """Erase what has expired."""
         with suppress(LockedError), locked(self._lock, 0):
             tally, expired = self._expired(self._saved_tally())
             if expired:

@@ -20,6 +20,7 @@ from boundmem.config import CaptureConfig
 from boundmem.disk.jsonl import STEP, Cursor, JsonLines, News
 from boundmem.disk.lock import locked
 from boundmem.errors import StorageError, storage_errors
+from boundmem.logs.ageing import Clock, read_clock
 from boundmem.logs.identity import Identity, namings_in
 from boundmem.logs.passwords import without_passwords
 from boundmem.logs.said import Holds, erase_said
@@ -59,20 +60,23 @@ class TurnLog:
         """Keep a finished message, with `new_turn`'s details. None if capture is off or nothing was left."""
         if not self._config.enabled:
             return None
+        # Read first, so that a clock that was set back is noticed before this turn is stamped.
+        clock = read_clock(self._home)
         turn = new_turn(text, **details)
         if turn is None:
             return None
-        with storage_errors("capture the turn", "The turn was not saved."):
-            retention = self._retention()
-            is_kept = not (retention and retention.is_too_old(turn))
-            if is_kept:
+        if clock.is_future(turn.at.timestamp()):
+            clock = read_clock(self._home, [turn.at])
+        retention = self._retention(clock)
+        if is_kept := not (retention and retention.is_too_old(turn)):
+            with storage_errors("capture the turn", "The turn was not saved."):
                 # No fsync: a turn survives a kill, and a power cut may cost the last few.
                 self._lines.append([turn], durable=False)
         Identity(self._home).record(namings_in([turn]))
         if retention:
             # The turn is saved, and the next capture or session applies the limits again.
             with suppress(OSError, StorageError):
-                retention.apply([turn])
+                retention.apply()
         return turn if is_kept else None
 
     def missing(self, turns: Sequence[Turn]) -> list[Turn]:
@@ -106,12 +110,11 @@ class TurnLog:
 
     def add(self, turns: Iterable[Turn]) -> None:
         """Append turns as they are, in short steps, then apply retention. Call it inside `importing`."""
-        retention, rest, latest = self._retention(), iter(turns), list[Turn]()
+        rest = iter(turns)
         while step := list(islice(rest, STEP)):
+            read_clock(self._home, (turn.at for turn in step))
             self._lines.append(step)
-            latest = [max(step + latest, key=lambda turn: turn.at)]
-        if retention:
-            retention.apply(latest)
+        self.expire()
 
     def __iter__(self) -> Iterator[Turn]:
         with storage_errors("read the captured turns"):
@@ -177,12 +180,12 @@ class TurnLog:
             lines = self._lines.erase(lambda line: (turn := decode(line)) and doomed(turn), dry_run=dry_run)
         return [turn for line in lines if (turn := decode(line))]
 
-    def _retention(self) -> Retention | None:
+    def _retention(self, clock: Clock | None = None) -> Retention | None:
         if self._config.max_turns is None and self._config.max_age_days is None:
             return None
         from boundmem.logs.retention import Retention
 
-        return Retention(self._home, self._lines, self._config)
+        return Retention(self._home, self._lines, self._config, clock or read_clock(self._home))
 
 
 def _not_among(present: list[Turn], turns: Sequence[Turn]) -> list[Turn]:

@@ -192,7 +192,7 @@ def test_a_held_lock_times_out_with_a_clear_message_and_lets_readers_pass(memory
     memory.apply(both("old"))
     monkeypatch.setattr(lock, "TIMEOUT_SECONDS", 0.05)
     with portalocker.Lock(home.backups / "lock"):
-        with pytest.raises(StorageError, match=r"Another boundmem process.*Nothing was changed"):
+        with pytest.raises(StorageError, match=r"Another boundmem process.*changed nothing"):
             memory.apply(both("new"))
         assert stores(home.root) == [["old"], ["old"]]
 

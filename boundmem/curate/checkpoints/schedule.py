@@ -7,24 +7,23 @@ Whatever does not finish stays due. This is a hot path.
 import os
 import sys
 import threading
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from boundmem import places
 from boundmem.curate.checkpoints.problems import last_problem, problem_file, reporting, untold_file
-from boundmem.disk.atomic import overwrite, read_if_present
+from boundmem.disk.atomic import overwrite, read_if_present, rename
+from boundmem.disk.lock import is_held
 from boundmem.folder.folder import Folder
 from boundmem.logs.checkpoints.due import Due
 from boundmem.logs.turn import Turn, as_logged
-
-if TYPE_CHECKING:
-    import subprocess
 
 # Messages of the user and of the agent: five exchanges.
 EVERY = 10
 _SESSIONS_AT_START = 8
 _SECONDS, _COMPACTION_SECONDS = 1.0, 5.0
+_WORKER_START_SECONDS = 10
 
 
 class Schedule:
@@ -73,7 +72,7 @@ class Schedule:
                 is_late = awaited.decode(errors="replace") in self._due.turns(self._session)
                 if is_late and self._folder.config.model and not last_problem(self._folder.home):
                     return ""
-                self._owed.replace(self._given)
+                rename(self._owed, self._given)
                 return recap(self._folder, self._session)
         return ""
 
@@ -97,7 +96,7 @@ class Schedule:
         if not sessions:
             return
         by_model = self._folder.config.model is not None
-        work = self._start_worker(sessions).wait if by_model else lambda: self._by_rules(sessions)
+        work = self._by_worker(sessions) if by_model else lambda: self._by_rules(sessions)
         # A thread that overruns may end with the process, which leaves its turns due.
         thread = threading.Thread(target=work, daemon=True)
         thread.start()
@@ -111,13 +110,28 @@ class Schedule:
             for session in sessions:
                 checkpoint(self._folder, session)
 
-    def _start_worker(self, sessions: Sequence[str]) -> "subprocess.Popen[bytes]":
+    def _by_worker(self, sessions: Sequence[str]) -> Callable[[], object]:
+        """Start a worker, unless one is next in line already. Return a function that waits for it."""
+        home = self._folder.home
+        for session in sessions:
+            overwrite(home.session_file(places.WANTED_CHECKPOINTS, session), b"")
+        starting = home.path(places.NEXT_WORKER)
+        with suppress(FileNotFoundError):
+            if abs(time.time() - starting.stat().st_mtime) < _WORKER_START_SECONDS:
+                return self._await_checkpoint
+        if is_held(home.lock(places.NEXT_WORKER)):
+            return self._await_checkpoint
+
         import subprocess
 
+        overwrite(starting, b"starting\n")
         # -P: the project that the agent works in must not supply modules.
-        command = [sys.executable, "-P", "-m", "boundmem.curate.checkpoints.worker"]
-        arguments = [os.fspath(self._folder.home.root), *(session.encode().hex() for session in sessions)]
+        command = [sys.executable, "-P", "-m", "boundmem.curate.checkpoints.worker", os.fspath(home.root)]
         quiet = subprocess.DEVNULL
-        return subprocess.Popen(
-            command + arguments, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True
-        )
+        return subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True).wait
+
+    def _await_checkpoint(self) -> None:
+        deadline = time.monotonic() + _COMPACTION_SECONDS
+        with suppress(OSError):
+            while self._if_due() and time.monotonic() < deadline:
+                time.sleep(0.05)

@@ -1,7 +1,10 @@
-"""The background process that asks the configured model for checkpoints, so that no turn waits for it."""
+"""The background process that asks the configured model for checkpoints, so that no turn waits for it.
+
+One works and one waits. The one that waits takes all sessions that were marked meanwhile.
+"""
 
 import sys
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from boundmem import places
 from boundmem.curate.checkpoints.making import checkpoint
@@ -9,17 +12,34 @@ from boundmem.curate.checkpoints.problems import problem_file, reporting
 from boundmem.disk.lock import locked
 from boundmem.errors import BoundmemError
 from boundmem.folder.folder import Folder
+from boundmem.logs.checkpoints.due import Due
+from boundmem.places import Home
 
 _QUEUE_SECONDS = 300
+# Long enough to outlast a process that only looks whether the lock is held.
+_PROBE_SECONDS = 0.2
 
 
-def main(home: str, *sessions: str) -> None:
+def main(home: str, *named: str) -> None:
+    """Checkpoint each session that is marked as wanted, and those `named` in hex by an earlier release."""
     folder = Folder.open(home)
-    # One at a time, so that the model is not asked twice about the same turns.
-    with locked(folder.home.path(places.MODEL_QUEUE), _QUEUE_SECONDS), reporting(folder.home):
-        problem_file(folder.home).unlink(missing_ok=True)
-        for session in sessions:
-            checkpoint(folder, bytes.fromhex(session).decode())
+    with ExitStack() as working:
+        with locked(folder.home.lock(places.NEXT_WORKER), _PROBE_SECONDS):
+            folder.home.path(places.NEXT_WORKER).unlink(missing_ok=True)
+            working.enter_context(locked(folder.home.path(places.MODEL_QUEUE), _QUEUE_SECONDS))
+        with reporting(folder.home):
+            problem_file(folder.home).unlink(missing_ok=True)
+            for session in [*(bytes.fromhex(name).decode() for name in named), *_wanted(folder.home)]:
+                checkpoint(folder, session)
+
+
+def _wanted(home: Home) -> list[str]:
+    """Take the marks, and return their sessions, the most recent first."""
+    marks = set(home.files(places.WANTED_CHECKPOINTS))
+    for mark in marks:
+        mark.unlink(missing_ok=True)
+    due = reversed(Due(home).sessions())
+    return [session for session in due if home.session_file(places.WANTED_CHECKPOINTS, session) in marks]
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ class Due:
         self._folder = home.folder(places.DUE_TURNS)
 
     def add(self, session: str, turn: str) -> int:
-        """Gives how many of the session's turns are now due. Its records all have one length."""
+        """Mark a turn as due, and return how many of the session's are. Its records all have one length."""
         record = DueTurn(1, session, turn)
         size = self._of(session).append([record], durable=False)
         return size // (len(msgspec.json.encode(record)) + 1)
@@ -45,11 +45,11 @@ class Due:
                 lines.path.unlink(missing_ok=True)
 
     def count(self) -> int:
-        """Of sessions."""
+        """Return how many sessions have turns due."""
         return len(self._files())
 
-    def sessions(self, limit: int) -> list[str]:
-        """Those that spoke last, the latest of them last."""
+    def sessions(self, limit: int = 0) -> list[str]:
+        """Return the sessions with turns due, or the most recent `limit` of them, oldest first."""
         records = (next(iter(JsonLines(path, DueTurn)), None) for path in self._files()[-limit:])
         return [record.session for record in records if record]
 
