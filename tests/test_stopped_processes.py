@@ -11,6 +11,7 @@ from contextlib import ExitStack, closing
 import pytest
 
 from boundmem import Memory, places
+from boundmem.config import CaptureConfig
 from boundmem.disk.lock import is_held, locked
 from boundmem.errors import StorageError
 from boundmem.logs.checkpoints.due import Due
@@ -34,7 +35,7 @@ def test_a_turn_is_kept_while_every_lock_is_held(home, tmp_path):
             held.enter_context(locked(home.root / lock))
         run_cli("hook", "UserPromptSubmit", stdin=prompt(tmp_path, "My name is Ana. I drink oolong."))
         memory.session(cwd=tmp_path, id="two").capture("The oolong is in the red tin.")
-        assert [turn.session for turn in TurnLog(home, memory.folder.config.capture)] == ["one", "two"]
+        assert [turn.session for turn in TurnLog(home, CaptureConfig())] == ["one", "two"]
         assert Identity(home).names() == {"user": "Ana"}
         assert len(Due(home).turns("two")) == 1
     assert len(memory.search("oolong")) == 2

@@ -19,6 +19,7 @@ from boundmem.disk.sqlite import Schema, Value, with_database, writing
 from boundmem.errors import BoundmemError
 from boundmem.folder.folder import Folder
 from boundmem.language.words import plain, searchable
+from boundmem.logs.ageing import read_clock
 from boundmem.logs.checkpoints.log import Checkpoint, Checkpoints
 from boundmem.notes.files import inside, modified_at, note_names, screened_page
 from boundmem.notes.names import CATEGORIES, TOPICS
@@ -45,6 +46,7 @@ class Graph:
     def __init__(self, database: sqlite3.Connection, folder: Folder) -> None:
         self._database = database
         self._folder = folder
+        self._clock = read_clock(folder.home, save=False)
 
     def follow_checkpoints(self, patience: float = inf) -> bool:
         """Says whether it got to the end within `patience` seconds."""
@@ -87,7 +89,9 @@ class Graph:
             entity,
             msgspec.json.encode(wanted).decode(),
         )
-        return [msgspec.json.decode(row, type=Mention) for row in rows]
+        stamped = (msgspec.json.decode(row, type=Mention) for row in rows)
+        dated = (msgspec.structs.replace(one, at=self._clock.when(one.at)) for one in stamped)
+        return sorted(dated, key=lambda one: one.at)
 
     def has(self, entity: str) -> bool:
         return bool(self._column("SELECT entity FROM mentions WHERE entity = ? LIMIT 1", entity))

@@ -14,6 +14,7 @@ import msgspec
 from boundmem import places
 from boundmem.disk.jsonl import JsonLines
 from boundmem.errors import StorageError
+from boundmem.logs.ageing import read_clock
 from boundmem.places import Home
 
 
@@ -25,6 +26,7 @@ class _Record(msgspec.Struct, frozen=True):
 
 class ClaimLog:
     def __init__(self, home: Home, event: Literal["promoted", "used"]) -> None:
+        self._home = home
         self._lines = JsonLines(
             home.path(places.CLAIM_EVENTS, event), _Record, home.lock(places.CLAIM_EVENTS)
         )
@@ -36,8 +38,8 @@ class ClaimLog:
                 self._lines.append([_Record(1, at or datetime.now(UTC), sorted(digests))], durable=False)
 
     def times(self) -> dict[str, list[datetime]]:
-        found = defaultdict(list)
+        found, clock = defaultdict(list), read_clock(self._home, save=False)
         for record in self._lines:
             for digest in record.claims:
-                found[digest].append(record.at)
+                found[digest].append(clock.when(record.at))
         return dict(found)

@@ -10,6 +10,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 
+from msgspec.structs import replace
+
 from boundmem.claims.graph import Graph, with_graph
 from boundmem.claims.log import ClaimLog
 from boundmem.claims.mentions import HOUSEHOLD, Mention, found_mentions
@@ -19,6 +21,7 @@ from boundmem.folder.draft import Draft
 from boundmem.folder.folder import Folder
 from boundmem.language.compare import replaces
 from boundmem.language.reading import PERSONAL, USER, reading_of
+from boundmem.logs.ageing import read_clock
 from boundmem.logs.checkpoints.log import Checkpoint, Extract
 from boundmem.notes.files import draft_page, is_inside
 from boundmem.notes.lookup import find_note
@@ -34,7 +37,12 @@ _KINDS: dict[str, Kind] = {"preference": "preference", "decision": "decision"}
 
 def promote(folder: Folder, checkpoint: Checkpoint) -> None:
     """It can run again for the same checkpoint, and then changes nothing. One bad topic stops no other."""
-    said = [(mention, finding) for mention, finding in found_mentions(checkpoint) if mention.by == "user"]
+    clock = read_clock(folder.home, save=False)
+    said = [
+        (replace(mention, at=clock.when(mention.at)), finding)
+        for mention, finding in found_mentions(checkpoint)
+        if mention.by == "user"
+    ]
     if not said:
         return
 

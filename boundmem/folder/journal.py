@@ -102,7 +102,7 @@ class Journal:
         return revision
 
     def _next_revision(self, heading: Heading, changes: list[Change]) -> Revision:
-        now = datetime.now(UTC).replace(microsecond=0)
+        now = datetime.now(UTC)
         number = self._mark.number + 1
         return Revision(1, number, now, heading.author, heading.summary, tuple(changes), heading.undoes)
 

@@ -81,7 +81,9 @@ class Clock(msgspec.Struct, kw_only=True, omit_defaults=True):
         `date` takes such a stamp as true, since erasing late is safer than erasing early.
         """
         moment = at.timestamp()
-        wrong = (span.counts_as for span in self.ahead if span.first <= moment <= span.last and not span.reached)
+        wrong = (
+            span.counts_as for span in self.ahead if span.first <= moment <= span.last and not span.reached
+        )
         date = min([self.date(moment), *wrong])
         return at if date == moment else datetime.fromtimestamp(date, at.tzinfo)
 
@@ -121,8 +123,8 @@ class Clock(msgspec.Struct, kw_only=True, omit_defaults=True):
             self.fell_at = span.counts_as
 
 
-def read_clock(home: Home, stamped: Iterable[datetime] = ()) -> Clock:
-    """Take a reading and save it. Future times among those `stamped` on new turns count as said now."""
+def read_clock(home: Home, stamped: Iterable[datetime] = (), *, save: bool = True) -> Clock:
+    """Take a reading. Future times among those `stamped` on new turns count as said now."""
     now, path, saved = time.time(), home.path(places.TURN_CLOCK), None
     with suppress(msgspec.DecodeError, UnicodeDecodeError, OSError):
         saved = msgspec.json.decode(read_if_present(path) or b"", type=Clock)
@@ -135,7 +137,7 @@ def read_clock(home: Home, stamped: Iterable[datetime] = ()) -> Clock:
     clock.advance(now)
     if future := [moment for at in stamped if clock.is_future(moment := at.timestamp())]:
         clock.add_ahead(Span(min(future), max(future), now))
-    if is_news or future:
+    if save and (is_news or future):
         with suppress(OSError):
             write_atomic(path, msgspec.json.encode(clock), durable=False)
     return clock

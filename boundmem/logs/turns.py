@@ -94,7 +94,7 @@ class TurnLog:
 
     def kept(self, turns: Iterable[Turn]) -> list[Turn]:
         """Return those of the turns that retention would keep if they were the whole log."""
-        retention = self._retention()
+        retention = self._retention(read_clock(self._home, save=False))
         return retention.kept(turns) if retention else list(turns)
 
     def add_missing(self, turns: Sequence[Turn]) -> None:

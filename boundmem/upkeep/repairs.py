@@ -5,7 +5,7 @@ import os
 import textwrap
 from contextlib import suppress
 
-from boundmem.disk.atomic import make_private_directory
+from boundmem.disk import atomic
 from boundmem.errors import RefusedError
 from boundmem.folder.draft import Draft
 from boundmem.folder.files import usable_name
@@ -44,8 +44,8 @@ def rename(folder: Folder, author: str, name: str) -> None:
     with folder.locked("rename the file"):
         if os.path.lexists(new):
             raise RefusedError(f"{new} is there already. Nothing was changed. Rename one of them yourself.")
-        make_private_directory(new.parent)
-        old.rename(new)
+        atomic.make_private_directory(new.parent)
+        atomic.rename(old, new)
 
 
 def split_list(folder: Folder, author: str, name: str) -> Revision | None:

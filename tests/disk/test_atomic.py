@@ -1,5 +1,6 @@
 import errno
 import os
+import re
 
 import pytest
 
@@ -67,5 +68,5 @@ def test_only_the_disk_layer_renames_and_syncs():
         for path in (os.path.join(folder, name) for name in names if name.endswith(".py")):
             with open(path, encoding="utf-8") as file:
                 source = file.read()
-            uses = [call for call in ("os.replace(", ".rename(", "os.fsync(") if call in source]
+            uses = re.findall(r"os\.replace\(|os\.fsync\(|(?<!atomic)\.rename\(", source)
             assert not uses or path == atomic.__file__, path

@@ -7,19 +7,22 @@ asked for: MCP cannot show them to the person, and news is told only once.
 
 import json
 import os
+import sys
 import time
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import anyio
 from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
+from mcp.shared.message import SessionMessage
 
 from boundmem import __version__
 from boundmem.errors import BoundmemError, RefusedError, storage_errors
 from boundmem.folder.folder import Folder
+from boundmem.hosts.lines import MAX_LINE_BYTES, TOO_LONG, request_lines
 from boundmem.hosts.mcp.instructions import WITHOUT_SNAPSHOT, instructions
 from boundmem.hosts.mcp.prompts import PROMPTS
 from boundmem.hosts.mcp.resources import RESOURCES
@@ -50,7 +53,17 @@ def serve_stdio(host: str, *, read_only: bool, with_snapshot: bool) -> None:
 
 
 async def _serve(server: Server[Any]) -> None:
-    async with stdio_server() as (reading, writing):
+    async def requests() -> AsyncIterator[str]:
+        """The SDK's own reader holds a line of any length."""
+        lines = request_lines(sys.stdin.buffer)
+        while line := await anyio.to_thread.run_sync(next, lines, b""):
+            if len(line) > MAX_LINE_BYTES:
+                error = types.ErrorData(code=types.INVALID_REQUEST, message=TOO_LONG)
+                await writing.send(SessionMessage(types.JSONRPCError(jsonrpc="2.0", id=None, error=error)))
+            else:
+                yield line.decode(errors="replace")
+
+    async with stdio_server(cast("anyio.AsyncFile[str]", requests())) as (reading, writing):
         await server.run(reading, writing, server.create_initialization_options())
 
 

@@ -149,3 +149,13 @@ def test_after_a_pause_a_full_store_gets_its_whole_refusal_again(home, monkeypat
             assert not await gives_up(client)
 
     anyio.run(conversation)
+
+
+def test_a_line_past_the_limit_is_refused_and_the_next_is_answered():
+    ping = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "ping"})
+    command = [sys.executable, "-m", "boundmem", "mcp"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        print(ping + " " * 9_000_000, ping, sep="\n", file=process.stdin, flush=True)
+        refusal, answer = (json.loads(process.stdout.readline()) for _ in range(2))
+    assert "over 8 MiB" in refusal["error"]["message"]
+    assert answer["id"] == 1
