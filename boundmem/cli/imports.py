@@ -6,15 +6,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from boundmem.cli.common import command_parser, confirm, emit, emit_json, say
+from boundmem.cli.progress import Bars
 from boundmem.folder.folder import Folder
+from boundmem.hosts.transcripts import HOSTS
 from boundmem.logs.foreign import shortened
-from boundmem.recall.catchup import catch_up_later
+from boundmem.recall.catchup import Progress, catch_up_later
 from boundmem.upkeep.importers import ImportPlan
 
 
 class Source(NamedTuple):
-    # "module:function" in upkeep/importers/.
-    planner: str
+    # "module:function" in upkeep/importers/. None for history, which the hosts' packages read.
+    planner: str | None
     holds: str
 
 
@@ -24,8 +26,9 @@ SOURCES = {
     "pi-memory-cc": Source("auto_memory:plan_pi_memory_cc", "the project notes of pi-memory-cc"),
     "export": Source("export:plan", "a file that `boundmem export` wrote"),
     "hermes": Source("hermes:plan", "Hermes Agent's memories"),
-    "pi-sessions": Source("pi_sessions:plan", "pi's session files"),
     "zero-mem": Source("zero_mem:plan", "the store of Zero-Mem for pi"),
+    "claude-mem": Source(None, "claude-mem's observations and summaries"),
+    **{f"{host}-sessions": Source(None, "past conversations") for host in HOSTS},
 }
 
 
@@ -42,9 +45,8 @@ def import_source(arguments: list[str]) -> int:
     options = parser.parse_intermixed_args(_with_source(arguments))
 
     folder = Folder.open()
-    module, function = SOURCES[options.source].planner.split(":")
-    planner = getattr(import_module(f"boundmem.upkeep.importers.{module}"), function)
-    plan: ImportPlan = planner(folder, options.path and options.path.expanduser())
+    with Bars() as bars:
+        plan = plan_import(options.source, folder, options.path and options.path.expanduser(), bars)
     show = say if options.json else emit
     if not (options.json and (options.yes or options.dry_run)):
         show(f"{plan.path}: {_counts(plan)}")
@@ -58,7 +60,8 @@ def import_source(arguments: list[str]) -> int:
     applies = bool(plan.preview) and not options.dry_run
     if applies:
         confirm("Import this?", options.yes)
-        plan.apply()
+        with bars:
+            plan.apply()
         catch_up_later(folder)
     if options.json:
         fields = {name: value for name, value in vars(plan).items() if name != "apply"}
@@ -69,6 +72,21 @@ def import_source(arguments: list[str]) -> int:
         plan.new or plan.already_here or plan.forgotten or plan.expired
     )
     return 1 if nothing_was_readable else 0
+
+
+def plan_import(source: str, folder: Folder, path: Path | None, progress: Progress) -> ImportPlan:
+    if planner := SOURCES[source].planner:
+        module, function = planner.split(":")
+        plan: ImportPlan = getattr(import_module(f"boundmem.upkeep.importers.{module}"), function)(
+            folder, path
+        )
+        return plan
+    from boundmem.hosts.claude_code import claude_mem
+    from boundmem.hosts.transcripts import importing
+
+    if source == "claude-mem":
+        return claude_mem.plan(folder, path, progress)
+    return importing.plan(source.removesuffix("-sessions"), folder, path, progress)
 
 
 def _with_source(arguments: list[str]) -> list[str]:

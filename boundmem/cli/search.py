@@ -1,33 +1,24 @@
 """`boundmem search` and `boundmem index`."""
 
 import os
-import sys
-import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
-from typing import TYPE_CHECKING
 
 import msgspec
 
 from boundmem.claims.lookup import look_up, update_graph
 from boundmem.cli.common import command_parser, emit, emit_json, say, text_argument
+from boundmem.cli.progress import Bars
 from boundmem.disk.sqlite import remove_index
 from boundmem.errors import LocalModelError
 from boundmem.folder.folder import Folder
 from boundmem.logs.project import project_id
 from boundmem.recall import search as searching
-from boundmem.recall.catchup import Progress
 from boundmem.recall.hits import Hit
 from boundmem.recall.listing import NOTHING, heading, quotation
 from boundmem.recall.maintenance import index_status, update_index
 from boundmem.recall.modes import MODES, NO_EXTRA, Mode
 
-if TYPE_CHECKING:
-    from rich.progress import TaskID
-
 _RELATED = 5
-_QUIET_SECONDS = 0.3
 
 
 def search(arguments: list[str]) -> None:
@@ -44,7 +35,7 @@ def search(arguments: list[str]) -> None:
         parser.error("--project takes the path of a project's folder, such as .")
     folder, query = Folder.open(), text_argument(" ".join(options.query))
     project = project_id(folder.home, folder.directory, options.project) if options.project else None
-    with _progress_bars() as progress:
+    with Bars() as progress:
         results = searching.search(
             folder,
             query,
@@ -96,7 +87,7 @@ def index(arguments: list[str]) -> None:
         say("The index is deleted. No turn, entry or note was; the next search builds it again.")
         return
     if options.action != "status":
-        with _progress_bars() as progress:
+        with Bars() as progress:
             for notice in update_index(folder, mode, progress):
                 say(notice)
         update_graph(folder)
@@ -124,27 +115,3 @@ def _download(folder: Folder, mode: Mode) -> None:
 def _as_json(hit: Hit) -> dict[str, object]:
     fields = msgspec.structs.asdict(hit) | {"at": hit.at and hit.at.isoformat()}
     return {name: value for name, value in fields.items() if name != "passage"}
-
-
-@contextmanager
-def _progress_bars() -> Iterator[Progress]:
-    """Bars on a terminal, once the work has proved slow."""
-    started = time.monotonic()
-    tasks: dict[str, TaskID] = {}
-    bars = None
-
-    def progress(task: str, done: int, total: int) -> None:
-        nonlocal bars
-        if not sys.stderr.isatty() or time.monotonic() - started < _QUIET_SECONDS:
-            return
-        if bars is None:
-            from rich.console import Console
-            from rich.progress import Progress as Bars
-
-            bars = stack.enter_context(Bars(console=Console(stderr=True), transient=True))
-        if task not in tasks:
-            tasks[task] = bars.add_task(task)
-        bars.update(tasks[task], completed=done, total=total)
-
-    with ExitStack() as stack:
-        yield progress

@@ -22,8 +22,8 @@ class Host(NamedTuple):
 
 HOSTS = {
     "pi": Host("pi", "pi.install", "pi", "1.2.0"),
-    "claude-code": Host("Claude Code", "claude_code", "claude", "2.1.358"),
-    "codex": Host("Codex", "codex", "codex", "0.177.3"),
+    "claude-code": Host("Claude Code", "claude_code.install", "claude", "2.1.358"),
+    "codex": Host("Codex", "codex.install", "codex", "0.177.3"),
     "hermes": Host("Hermes Agent", "hermes.install", "hermes", "0.19.0"),
 }
 

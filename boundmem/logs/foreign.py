@@ -28,10 +28,16 @@ def read_objects(
                     while line and not line.endswith("\n"):
                         line = file.readline(line_chars)
                     raise ValueError(f"it is over {line_chars:,} characters")
-                if text := line.strip().lstrip("\ufeff").rstrip("\x1a"):
-                    yield convert(_object(text, has_end=line.endswith("\n")))
+                if (value := parse_object(line)) is not None:
+                    yield convert(value)
             except ValueError as error:
                 problems.append(f"{path}, line {number}: {error}")
+
+
+def parse_object(line: str) -> dict[str, Any] | None:
+    """The line's object, or None for a blank line. A ValueError says what is wrong with it."""
+    text = line.strip().lstrip("\ufeff").rstrip("\x1a")
+    return _object(text, has_end=line.endswith("\n")) if text else None
 
 
 def shortened(lines: Sequence[str]) -> list[str]:

@@ -1,99 +1,133 @@
-"""What the importers of conversations share. A message is cleaned as if it had been captured live."""
+"""The one way in for imported conversation. `Gate` decides what may be kept, and cleans it as capture does.
 
+The source is read once. Its cleaned turns wait in a nameless temporary file until the plan is applied,
+so memory does not grow with their text.
+"""
+
+import tempfile
+import weakref
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
+import msgspec
+
+from boundmem.errors import storage_errors
 from boundmem.folder.folder import Folder
 from boundmem.logs.identity import Identity, Naming, namings_in
+from boundmem.logs.overlap import Overlap, Verdict
 from boundmem.logs.project import project_id
-from boundmem.logs.turn import Role, Turn, new_turn
+from boundmem.logs.said import said_in
+from boundmem.logs.turn import Turn, new_turn
 from boundmem.logs.turns import TurnLog
+from boundmem.recall.catchup import Progress, no_progress
 from boundmem.upkeep.importers import ImportPlan, Sieve
+from boundmem.upkeep.message import Message
 
-_LAST_MILLISECOND = 32_503_680_000_000
-
-
-@dataclass(frozen=True)
-class Message:
-    session: str
-    cwd: str | None
-    role: Role
-    text: str
-    at: datetime
-    speaker: str | None = None
+_DECODER = msgspec.json.Decoder(Turn)
 
 
-def moment(timestamp: object) -> datetime:
-    """A time as pi and its extensions write it: Unix milliseconds, or ISO 8601."""
-    try:
-        if isinstance(timestamp, str):
-            parsed = datetime.fromisoformat(timestamp)
-            timestamp = parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp() * 1000
-        if isinstance(timestamp, int | float) and 1 < timestamp < _LAST_MILLISECOND:
-            return (datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=round(timestamp))).astimezone()
-    except (ValueError, OverflowError, OSError):
-        pass
-    raise ValueError("its timestamp is missing, or is no time")
+class Gate:
+    """Every imported message passes here."""
+
+    def __init__(self, folder: Folder) -> None:
+        self.sieve = Sieve(folder.home)
+        self._folder = folder
+        self._projects: dict[str, str] = {}
+
+    def turn(self, message: Message) -> Turn | None:
+        """The turn to keep for a message, or None."""
+        turn = new_turn(
+            message.text,
+            session=message.session,
+            project=self._project(message.cwd),
+            role=message.role,
+            speaker=message.speaker,
+            at=message.at,
+            argument=message.argument,
+            failed=message.failed,
+            host=message.host,
+            origin=message.origin,
+        )
+        if turn is None:
+            return None
+        # Both forms: a cut can split the forgotten text, and cleaning can join it.
+        texts = {message.text, message.argument, *said_in(turn)}
+        return turn if self.sieve.passes(*filter(None, texts)) else None
+
+    def _project(self, cwd: str | None) -> str | None:
+        if not cwd or not cwd.isprintable():
+            return None
+        if cwd not in self._projects:
+            self._projects[cwd] = project_id(self._folder.home, self._folder.directory, cwd)
+        return self._projects[cwd]
 
 
 def plan_turns(
-    folder: Folder, path: Path, messages: Iterable[Message], problems: list[str], names: Sequence[Naming] = ()
+    folder: Folder,
+    path: Path,
+    messages: Iterable[Message],
+    problems: list[str],
+    names: Sequence[Naming] = (),
+    *,
+    typed: Callable[[str], str] = str,
+    progress: Progress = no_progress,
 ) -> ImportPlan:
-    """`problems` may grow while `messages` is read."""
-    sieve, log, identity = (
-        Sieve(folder.home),
-        TurnLog(folder.home, folder.config.capture),
-        Identity(folder.home),
-    )
-    turns = _turns(folder, messages, sieve)
-    fresh, expired = log.compare(turns)
-    namings = identity.news([*namings_in(fresh), *(naming for naming in names if sieve.passes(naming.name))])
+    """`problems` may grow while `messages` is read. `typed` is for `Overlap`."""
+    gate, overlap, spool = Gate(folder), Overlap(typed), _Spool()
+    log, identity = TurnLog(folder.home, folder.config.capture), Identity(folder.home)
+    projects: list[str | None] = []
+    stated: list[tuple[int, Naming]] = []
+    with storage_errors("keep the turns in a temporary file"):
+        for turn in filter(None, map(gate.turn, messages)):
+            if turn.is_speech:
+                stated += ((len(projects), naming) for naming in namings_in([turn]))
+            projects.append(turn.project)
+            overlap.add(turn)
+            spool.add(turn)
+    verdicts = overlap.verdicts(log, folder.config.capture)
+    new_names = [naming for index, naming in stated if verdicts[index] == Verdict.NEW]
+    namings = identity.news([*new_names, *(naming for naming in names if gate.sieve.passes(naming.name))])
 
     def apply() -> None:
         identity.record(namings)
-        log.add_missing(turns)
+        with log.importing():
+            # The log may have grown while the person read the plan.
+            log.add(spool.new(overlap.verdicts(log, folder.config.capture), progress))
 
-    preview = [*_by_project(fresh), *(f"the {naming.who}'s name: {naming.name}" for naming in namings)]
+    counts = Counter(project for project, verdict in zip(projects, verdicts, strict=True) if not verdict)
+    preview = [
+        *(
+            f"{n:,} {'turn' if n == 1 else 'turns'} in {name or 'no project'}"
+            for name, n in counts.most_common()
+        ),
+        *(f"the {naming.who}'s name: {naming.name}" for naming in namings),
+    ]
     return ImportPlan(
         path=path,
         preview=tuple(preview),
-        new=len(fresh) + len(namings),
-        already_here=len(turns) - len(fresh) - expired,
-        forgotten=sieve.forgotten,
-        expired=expired,
+        new=counts.total() + len(namings),
+        already_here=verdicts.count(Verdict.HERE),
+        forgotten=gate.sieve.forgotten,
+        expired=verdicts.count(Verdict.EXPIRED),
         problems=tuple(problems),
         apply=apply,
     )
 
 
-def _turns(folder: Folder, messages: Iterable[Message], sieve: Sieve) -> list[Turn]:
-    @cache
-    def project(cwd: str | None) -> str | None:
-        return project_id(folder.home, folder.directory, cwd) if cwd and cwd.isprintable() else None
+class _Spool:
+    def __init__(self) -> None:
+        with storage_errors("make a temporary file"):
+            self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
 
-    turns = []
-    for message in messages:
-        turn = new_turn(
-            message.text,
-            session=message.session,
-            project=project(message.cwd),
-            role=message.role,
-            speaker=message.speaker,
-            at=message.at,
-        )
-        # Both forms: a cut can split the forgotten text, and cleaning can join it.
-        if turn and sieve.passes(*{message.text, turn.text}, turn.project or ""):
-            turns.append(turn)
-    return turns
+    def add(self, turn: Turn) -> None:
+        self._file.write(msgspec.json.encode(turn) + b"\n")
 
-
-def _by_project(turns: list[Turn]) -> list[str]:
-    counts = Counter(turn.project for turn in turns)
-    return [
-        f"{count:,} {'turn' if count == 1 else 'turns'} in {project or 'no project'}"
-        for project, count in counts.most_common()
-    ]
+    def new(self, verdicts: bytearray, progress: Progress) -> Iterator[Turn]:
+        self._file.seek(0)
+        for number, (line, verdict) in enumerate(zip(self._file, verdicts, strict=True)):
+            if number % 1000 == 0:
+                progress("Adding turns", number, len(verdicts))
+            if verdict == Verdict.NEW:
+                yield _DECODER.decode(line)

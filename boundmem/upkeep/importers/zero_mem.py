@@ -21,8 +21,8 @@ from boundmem.logs.injected import is_our_tool
 from boundmem.logs.turn import LABEL_CHARS, Role
 from boundmem.places import agent_dir
 from boundmem.upkeep.importers import ImportPlan
-from boundmem.upkeep.importers.pi_sessions import without_skill
-from boundmem.upkeep.importers.turns import Message, moment, plan_turns
+from boundmem.upkeep.importers.turns import plan_turns
+from boundmem.upkeep.message import Message, moment, without_skill
 
 # More than the longest string that Node can write.
 _MAX_BYTES = 1024**3
@@ -91,7 +91,7 @@ def _messages(units: list[object], path: Path, problems: list[str]) -> Iterator[
             calls[unit.session_id] = _TOOL_CALL.findall(unit.text)
         elif (names := calls.get(unit.session_id)) and all(map(_is_recall, names)):
             continue
-        yield Message(unit.session_id, unit.cwd, unit.role, _text(unit), at)
+        yield Message(unit.session_id, unit.cwd, unit.role, _text(unit), at, host="pi")
 
 
 def _is_recall(tool: str) -> bool:

@@ -1,14 +1,15 @@
 import json
+from functools import partial
 
 import pytest
 
 from boundmem.config import CaptureConfig
 from boundmem.errors import RefusedError
+from boundmem.hosts.transcripts import importing
 from boundmem.logs.identity import Identity
 from boundmem.logs.turns import TurnLog
 from boundmem.places import agent_dir
 from boundmem.upkeep.forgotten import Forgotten
-from boundmem.upkeep.importers import pi_sessions
 from boundmem.upkeep.importers.zero_mem import plan
 from tests.support.basics import fake_secret
 from tests.support.pi_sessions import START, message, write_session
@@ -59,7 +60,7 @@ def test_a_message_that_pi_has_too_is_kept_once(folder, log, order):
     output = " ".join(f"line{n}" for n in range(900))
     write_session("s1", message("assistant", "Looking."), message("toolResult", output, 1, toolName="bash"))
     write_store(unit("assistant", 'Looking.\n[tool:bash] {"command":"ls"}'), unit("tool", output[:500], 1))
-    for planner in (plan, pi_sessions.plan)[::order]:
+    for planner in (plan, partial(importing.plan, "pi"))[::order]:
         planner(folder, None).apply()
     assert [turn.role for turn in log] == ["assistant", "tool"]
 

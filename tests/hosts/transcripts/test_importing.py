@@ -1,21 +1,24 @@
 import json
 from datetime import UTC, datetime
+from functools import partial
 
 import pytest
 
+from boundmem import places
 from boundmem.config import CaptureConfig
 from boundmem.errors import RefusedError
 from boundmem.folder.folder import Folder
+from boundmem.hosts.transcripts import importing
 from boundmem.logs.identity import Identity
 from boundmem.logs.injected import injected
 from boundmem.logs.project import project_id
 from boundmem.logs.turns import TurnLog
 from boundmem.upkeep.forgotten import Forgotten
-from boundmem.upkeep.importers.pi_sessions import plan
 from tests.support.basics import configure, fake_secret
-from tests.support.model import ScriptedModel, call
-from tests.support.pi import Pi
 from tests.support.pi_sessions import START, message, write_session
+from tests.support.transcripts import write_lines
+
+plan = partial(importing.plan, "pi")
 
 
 def imported(folder, path=None):
@@ -45,11 +48,11 @@ def test_it_takes_what_was_said_and_nothing_else(folder, tmp_path):
         message("user", '<skill name="pdf" location="x">\nSteps\n</skill>\n\nsplit it', 6),
         message("user", injected("the /dream prompt"), 7),
         {"type": "custom_message", "content": "recalled"},
-        {"type": "compaction", "summary": "Earlier"},
+        {"type": "compaction", "summary": "Earlier", "timestamp": (START + 8) * 1000},
         cwd=tmp_path,
     )
     assert imported(folder).problems == ()
-    assert kept(folder) == ["I'm Ana. Use [redacted]", "Looking.", "3 files", "split it"]
+    assert kept(folder) == ["I'm Ana. Use [redacted]", "Looking.", "3 files", "split it", "Earlier"]
     tool = list(TurnLog(folder.home, CaptureConfig()))[2]
     assert (tool.session, tool.role, tool.speaker, tool.at.timestamp()) == ("s1", "tool", "bash", START + 3)
     assert tool.project == project_id(folder.home, folder.directory, tmp_path)
@@ -99,7 +102,7 @@ def test_under_retention_old_sessions_do_not_push_out_new_turns(home):
     TurnLog(home, folder.config.capture).capture("today", session="live")
     write_session("s1", *(message("user", f"old {n}", n) for n in range(3)))
     imported(folder)
-    assert kept(folder) == ["old 2", "today"]
+    assert kept(folder) == ["today", "old 2"]
     again = plan(folder, None)
     assert (again.new, again.already_here, again.expired) == (0, 1, 2)
 
@@ -158,21 +161,34 @@ def test_no_sessions_is_a_refusal_that_names_the_place(folder):
         plan(folder, None)
 
 
-def test_the_real_pis_sessions_import_as_they_would_have_been_captured(folder, tmp_path):
-    script = (
-        call("bash", command="echo attic"),
-        call("memory", action="add", content="Has a NAS."),
-        "In the attic.",
+def test_what_the_first_release_captured_is_not_added_again(folder):
+    """It kept a prompt with the host's blocks, and a tool's output cut its own way and with no command."""
+    output = "".join(f"line {n}\n" for n in range(900))
+    earlier = [
+        ("user", "<system-reminder>Hi</system-reminder>\nlist"),
+        ("tool", output[:1_333]),
+        ("assistant", "Done."),
+    ]
+    at = datetime.now(UTC).isoformat()
+    lines = (
+        {"v": 1, "id": role, "session": "s1", "role": role, "at": at, "text": text} for role, text in earlier
     )
-    with ScriptedModel(*script) as model:
-        Pi(model, tmp_path).install().print("Where is the NAS?")
+    write_lines(folder.home.path(places.TURNS), *lines)
+    ls = {"type": "toolCall", "id": "1", "name": "bash", "arguments": {"command": "ls"}}
+    result = message("toolResult", output, 2, toolCallId="1", toolName="bash")
+    write_session(
+        "s1", message("user", "list"), message("assistant", [ls], 1), result, message("assistant", "Done.", 3)
+    )
+    again = imported(folder)
+    assert (again.new, again.already_here) == (0, 3)
+
+
+def test_of_equal_requests_the_one_nearest_in_time_is_the_one_that_was_captured(folder):
     log = TurnLog(folder.home, CaptureConfig())
-
-    def turns():
-        return [(turn.session, turn.project, turn.role, turn.speaker, turn.text) for turn in log]
-
-    live = turns()
-    assert kept(folder) == ["Where is the NAS?", "attic", "In the attic."]
-    assert (imported(folder).already_here, turns()) == (3, live)
-    log.clear()
-    assert (imported(folder).problems, turns()) == ((), live)
+    log.capture("yes", session="s1", at=datetime.fromtimestamp(START + 601, UTC))
+    log.capture("likes tea", session="s1", at=datetime.fromtimestamp(START + 901, UTC))
+    write_session(
+        "s1", message("user", "yes"), message("user", "yes", 600), message("user", "/remember tea", 900)
+    )
+    imported(folder)
+    assert [turn.at.timestamp() - START for turn in log] == [601, 901, 0]

@@ -1,0 +1,1 @@
+"""Claude Code: its installer, and the readers of its history."""

@@ -1,0 +1,1 @@
+"""Codex: its installer, and the reader of its transcripts."""

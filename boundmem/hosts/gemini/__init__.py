@@ -1,0 +1,1 @@
+"""Gemini CLI: its installer, and the reader of its transcripts."""

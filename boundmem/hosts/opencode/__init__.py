@@ -1,0 +1,1 @@
+"""opencode: a plugin that talks to the bridge, and its installer."""

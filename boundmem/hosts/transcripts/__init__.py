@@ -1,0 +1,56 @@
+"""The hosts' own records of their sessions: one reader per host, for imports and for live capture.
+
+A reader is the module `hosts/<host>/transcript.py`. It yields what the user, the model and the tools said,
+and the host's compaction summaries. It leaves out thinking, images, subagents' own sessions, what the host
+wrote, and what a fork copied.
+"""
+
+from collections.abc import Iterator
+from importlib import import_module
+from pathlib import Path
+from typing import Protocol, cast
+
+import msgspec
+
+from boundmem.errors import BoundmemError
+from boundmem.upkeep.message import Message
+
+HOSTS = ("pi", "claude-code", "codex", "hermes", "opencode", "gemini")
+
+
+class Transcript(msgspec.Struct):
+    """One session's record, and how far it has been read."""
+
+    path: Path
+    # Which session, in a database that holds many.
+    session: str = ""
+    # For progress: bytes of a file, or 1 for a session in a database.
+    size: int = 1
+    # Transcripts are imported in this order, so that a fork comes after its parent.
+    made: float = 0
+    # Where `read` starts, and where it has ended: a byte offset, or what the host's database counts by.
+    position: int = 0
+    # The lines or rows that could not be read, each with its place and cause.
+    problems: list[str] = []
+
+
+class Reader(Protocol):
+    NAME: str
+
+    def default_path(self) -> Path: ...
+
+    def find(self, path: Path, problems: list[str]) -> Iterator[Transcript]: ...
+
+    def read(self, transcript: Transcript) -> Iterator[Message]: ...
+
+
+def reader(host: str) -> Reader:
+    return cast(Reader, import_module(f"boundmem.hosts.{host.replace('-', '_')}.transcript"))
+
+
+def has_history(host: str) -> bool:
+    """Whether this machine has a session of the host. It stops at the first, and reads no message."""
+    try:
+        return next(reader(host).find(reader(host).default_path(), []), None) is not None
+    except BoundmemError:
+        return False

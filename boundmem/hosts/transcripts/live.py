@@ -1,0 +1,115 @@
+"""Live capture of what a host's events do not tell: tool calls, narration and compaction summaries.
+
+The host's adapter captures each request and each answer itself. It calls `capture_work` before it captures
+the answer, and before a request that follows an unanswered one, so that the log reads in order.
+"""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from boundmem import places
+from boundmem.disk.atomic import overwrite, read_if_present
+from boundmem.errors import storage_errors
+from boundmem.hosts.transcripts import Transcript, reader
+from boundmem.logs.turn import Turn, cleaned
+from boundmem.logs.turns import TurnLog
+from boundmem.session import Session
+from boundmem.upkeep.message import Message
+
+# Claude Code may say that a turn has ended before it has written the turn's last lines.
+_FLUSH_SECONDS = 0.5
+
+
+class _Bookmark(msgspec.Struct):
+    v: Literal[1]
+    # A hash of the transcript's path.
+    transcript: str
+    position: int
+
+
+def capture_work(session: Session, host: str, path: str | None = None, answer: str = "") -> str:
+    """Capture what the transcript has gained. Without a path, it is the host's one database.
+
+    Returns `answer`, less any narration that the host has put before it.
+    """
+    file = Path(path).expanduser() if path else reader(host).default_path()
+    folder, name = session.folder, places.session_name(str(file))
+    bookmark = folder.home.session_file(places.TRANSCRIPT_BOOKMARKS, session.id)
+    with storage_errors("capture the tool calls"):
+        if not folder.config.capture.enabled:
+            # What is said from here on is not to be caught up with.
+            bookmark.unlink(missing_ok=True)
+        if not folder.config.capture.enabled or not file.is_file():
+            return answer
+        start = _position(bookmark, name)
+        messages, end = _read(host, Transcript(file, session.id, position=start or 0), answer)
+        logged = TurnLog(folder.home, folder.config.capture).last_exchange(session.id) if messages else []
+        for message in _work(messages if start is not None else _current(messages, logged), logged):
+            session.capture(
+                message.text,
+                message.role,
+                message.speaker,
+                message.at,
+                final=False,
+                argument=message.argument,
+                failed=message.failed,
+            )
+        overwrite(bookmark, msgspec.json.encode(_Bookmark(1, name, end)))
+    closing = _closing(messages, answer)
+    is_joined = host == "gemini" and closing
+    return closing if is_joined else answer
+
+
+def _position(bookmark: Path, transcript: str) -> int | None:
+    try:
+        kept = msgspec.json.decode(read_if_present(bookmark) or b"", type=_Bookmark)
+    except ValueError:
+        return None
+    return kept.position if kept.transcript == transcript and kept.position >= 0 else None
+
+
+def _read(host: str, start: Transcript, answer: str) -> tuple[list[Message], int]:
+    """Return (the new messages, where they end). It waits a little for the answer to be among them."""
+    deadline = time.monotonic() + _FLUSH_SECONDS
+    while True:
+        transcript = msgspec.structs.replace(start, problems=[])
+        messages = list(reader(host).read(transcript))
+        if not answer or _closing(messages, answer) or time.monotonic() > deadline:
+            return messages, transcript.position
+        time.sleep(0.03)
+
+
+def _closing(messages: list[Message], answer: str) -> str:
+    """The model's last message, if the answer ends with it."""
+    last = next((message for message in reversed(messages) if message.role != "summary"), None)
+    is_closing = last and last.role == "assistant" and answer.strip().endswith(last.text.strip())
+    return last.text if last and is_closing else ""
+
+
+def _current(messages: list[Message], logged: list[Turn]) -> list[Message]:
+    """On a session's first read, all before the captured request is a fork's copy or an import's to take."""
+    requests = [index for index, message in enumerate(messages) if message.role == "user"]
+    asked = logged[0].text if logged and logged[0].role == "user" else None
+    captured = (index for index in reversed(requests[-20:]) if cleaned(messages[index].text, "user") == asked)
+    return messages[next(captured, requests[-1] if requests else 0) :]
+
+
+def _work(messages: list[Message], logged: list[Turn]) -> Iterator[Message]:
+    """All but requests and answers, and but what an import has added while the turn ran."""
+    known = {(turn.role, turn.at, turn.argument) for turn in logged}
+    said = {turn.text for turn in logged if turn.role == "assistant"}
+    for index, message in enumerate(messages):
+        if message.role == "user":
+            continue
+        if message.role == "assistant":
+            later = (messages[n].role for n in range(index + 1, len(messages)))
+            is_answer = next((role for role in later if role != "summary"), "user") == "user"
+            if is_answer or (said and cleaned(message.text, "assistant") in said):
+                continue
+        argument = message.argument and cleaned(message.argument, "tool")
+        if (message.role, message.at, argument or None) not in known:
+            yield message

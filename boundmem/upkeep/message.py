@@ -1,0 +1,42 @@
+"""A message as another program recorded it, before it is cleaned and becomes a turn."""
+
+from datetime import UTC, datetime, timedelta
+
+import msgspec
+
+from boundmem.logs.turn import Origin, Role
+
+_EPOCH = datetime.fromtimestamp(0, UTC)
+_LAST_MILLISECOND = 32_503_680_000_000
+
+
+class Message(msgspec.Struct, frozen=True):
+    session: str
+    cwd: str | None
+    role: Role
+    text: str
+    at: datetime
+    speaker: str | None = None
+    argument: str | None = None
+    failed: bool = False
+    origin: Origin | None = None
+    host: str | None = None
+
+
+def moment(timestamp: object) -> datetime:
+    """The local time for Unix milliseconds or ISO 8601 text, which is UTC if it names no zone."""
+    try:
+        if isinstance(timestamp, str):
+            parsed = datetime.fromisoformat(timestamp)
+            timestamp = (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp() * 1000
+        if isinstance(timestamp, int | float) and 1 < timestamp < _LAST_MILLISECOND:
+            return (_EPOCH + timedelta(0, 0, round(timestamp) * 1000)).astimezone()
+    except (ValueError, OverflowError, OSError):
+        pass
+    raise ValueError("its timestamp is missing, or is no time")
+
+
+def without_skill(text: str) -> str:
+    """For `/skill:name`, pi pastes the whole skill in front of what the user typed."""
+    _, end, typed = text.partition("\n</skill>")
+    return typed if end and text.startswith('<skill name="') else text

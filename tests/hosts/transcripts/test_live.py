@@ -1,0 +1,85 @@
+import threading
+
+import pytest
+
+from boundmem.folder.folder import Folder
+from boundmem.hosts.transcripts.live import capture_work
+from boundmem.session import Session
+from tests.support.basics import configure
+from tests.support.transcripts import claude, claude_call, imported, story, write_lines
+
+
+@pytest.fixture
+def file(tmp_path):
+    return tmp_path / "s1.jsonl"
+
+
+def exchange(request, command, second):
+    return [
+        claude("user", request, second),
+        claude("assistant", f"Running {command}.", second + 1),
+        *claude_call("Bash", {"command": command}, "ok", second + 2),
+        claude("assistant", f"Ran {command}.", second + 3),
+    ]
+
+
+def told(request, command):
+    return [
+        f"user: {request}",
+        f"assistant: Running {command}.",
+        f"Bash {command}",
+        f"assistant: Ran {command}.",
+    ]
+
+
+def run_turn(folder, file, request, command, second, meanwhile=lambda: None):
+    session = Session(folder, "/srv/shop", "s1", "claude-code")
+    session.capture(request)
+    write_lines(file, *exchange(request, command, second), mode="a")
+    meanwhile()
+    session.capture(capture_work(session, "claude-code", str(file), f"Ran {command}."), "assistant")
+
+
+def test_each_turn_is_read_from_where_the_last_ended_and_an_import_adds_nothing(folder, file):
+    run_turn(folder, file, "build", "make", 0)
+    run_turn(folder, file, "build", "make", 10)
+    assert story(folder) == told("build", "make") * 2
+    assert imported("claude-code", folder, file).new == 0
+
+
+def test_a_first_read_leaves_earlier_exchanges_to_an_import(folder, file):
+    write_lines(file, *exchange("long ago", "ls", -99))
+    run_turn(folder, file, "build", "make", 0)
+    assert story(folder) == told("build", "make")
+    assert imported("claude-code", folder, file).new == 4
+
+
+def test_an_import_in_the_middle_of_a_turn_is_not_repeated(folder, file):
+    run_turn(folder, file, "import", "boundmem", 0, lambda: imported("claude-code", folder, file))
+    assert story(folder)[:4] == told("import", "boundmem")
+    assert story(folder).count("Bash boundmem") == story(folder).count("assistant: Running boundmem.") == 1
+
+
+def test_what_ran_while_capture_was_off_is_not_caught_up_with(home, file):
+    for second, command in enumerate(("make", "secretly", "test")):
+        folder = Folder.open(configure(home.root, capture={"enabled": command != "secretly"}))
+        run_turn(folder, file, "go", command, second * 10)
+    assert story(folder) == told("go", "make") + told("go", "test")
+
+
+def test_it_waits_for_a_last_line_that_the_host_is_still_writing(folder, file):
+    whole = write_lines(file, *exchange("build", "make", 0)).read_bytes()
+    file.write_bytes(whole[: whole.index(b"tool_result")])
+    writer = threading.Timer(0.05, file.write_bytes, [whole])
+    writer.start()
+    capture_work(Session(folder, id="s1"), "claude-code", str(file), "Ran make.")
+    writer.join()
+    assert story(folder) == ["assistant: Running make.", "Bash make"]
+
+
+def test_a_transcript_that_is_missing_or_was_replaced_by_a_shorter_one_does_no_harm(folder, file):
+    assert capture_work(Session(folder, id="s1"), "claude-code", str(file), "Hi.") == "Hi."
+    run_turn(folder, file, "a long request " * 9, "make", 0)
+    file.unlink()
+    run_turn(folder, file, "test", "pytest", 10)
+    assert story(folder)[4:] == told("test", "pytest")
