@@ -104,7 +104,7 @@ class _Reading:
         transcript, start = self._transcript, self._transcript.position
         rows = database.execute("SELECT * FROM messages WHERE session_id = ? ORDER BY id", [self._session.id])
         seen, latest = set[int](), 0.0
-        for raw, following in pairwise(chain(rows, [{}])):
+        for raw, following in pairwise(chain[dict[str, Any]](rows, [{}])):
             try:
                 row = msgspec.convert(raw, _Row, strict=False)
                 key = hash((row.role, row.tool_call_id or row.content, row.tool_calls))
