@@ -23,9 +23,7 @@ from boundmem import __version__
 from boundmem.errors import BoundmemError, RefusedError, storage_errors
 from boundmem.folder.folder import Folder
 from boundmem.hosts.lines import MAX_LINE_BYTES, TOO_LONG, request_lines
-from boundmem.hosts.mcp.instructions import WITHOUT_SNAPSHOT, instructions
-from boundmem.hosts.mcp.prompts import PROMPTS
-from boundmem.hosts.mcp.resources import RESOURCES
+from boundmem.hosts.mcp.texts import PROMPTS, RESOURCES, WITHOUT_SNAPSHOT, instructions
 from boundmem.session import Session
 from boundmem.store.screen import defused, preview
 

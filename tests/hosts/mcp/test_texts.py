@@ -1,6 +1,6 @@
 import pytest
 
-from boundmem.hosts.mcp.instructions import instructions
+from boundmem.hosts.mcp.texts import instructions
 from boundmem.tools.guidance import MEMORY_CHECK
 from tests.support.basics import fake_secret
 
