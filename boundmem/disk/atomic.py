@@ -100,7 +100,7 @@ def write_atomic(path: Path, data: bytes | Iterable[bytes], *, durable: bool = T
 
 
 def overwrite(path: Path, data: bytes) -> None:
-    """Write in place: far cheaper than a rename, for a copy whose reader can tell when it is torn."""
+    """Write in place. It is far cheaper than a rename, but a reader may see a torn file."""
     descriptor = open_private(path, os.O_WRONLY)
     try:
         write_all(descriptor, data)
@@ -118,7 +118,7 @@ def read_if_present(path: Path) -> bytes | None:
 
 
 def sweep_temps(path: Path) -> None:
-    """Remove what a killed writer of this file left. Call it only under the lock that guards the file."""
+    """Delete the temp files that a killed writer of this file left. The caller holds the file's lock."""
     target = _behind_link(path)
     with suppress(OSError):
         for name in os.listdir(target.parent):

@@ -1,4 +1,4 @@
-"""Telling from its stat that a file has changed, and how far its times can be trusted to show that."""
+"""Noticing from a file's stat that it has changed."""
 
 import os
 import time
@@ -25,6 +25,6 @@ def stamp_of(path: str | os.PathLike[str]) -> Stamp:
 
 
 def is_settling(changed_ns: int) -> bool:
-    """File systems tick slowly, some in whole seconds: a file this young may change and keep its times."""
+    """True if a file is so new that it could change again within one tick of the file system's clock."""
     tick = _SECOND // 50 if changed_ns % (_SECOND // 100) else 2 * _SECOND
     return abs(time.time_ns() - changed_ns) < tick

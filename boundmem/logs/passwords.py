@@ -90,7 +90,7 @@ def _after_names(text: str) -> Iterator[tuple[int, bool]]:
 
 
 def _after(text: str, lead: re.Match[str], *, sure: bool) -> tuple[int, bool]:
-    """A word that ends its line, or that an option follows, is no prose."""
+    """Return where the value starts, and whether it must be a password. One that ends a line must."""
     return lead.end(), sure or bool(compiled(r"\w{1,200}+(?:$|[\n`]| -| \\)").match(text, lead.end()))
 
 
@@ -101,7 +101,7 @@ def _after_client(text: str, client: str, option: str) -> Iterator[tuple[int, bo
 
 
 def _values(text: str, places: Iterator[tuple[int, bool]]) -> Iterator[Secret]:
-    """A place is where a value starts, and whether only a password stands there."""
+    """Yield the passwords. Each place is a value's offset, and whether only a password can stand there."""
     read = 0
     for start, sure in places:
         if start < read or not (value := compiled(_VALUE).match(text, start)):
@@ -114,7 +114,7 @@ def _values(text: str, places: Iterator[tuple[int, bool]]) -> Iterator[Secret]:
 
 
 def _unquoted(word: str, sure: bool) -> str:
-    """The word without the punctuation after it, or nothing if it is taken for code or prose."""
+    """Return the word without its closing punctuation, or "" if it looks like code or prose."""
     value = word.rstrip(_CLOSING)
     stands_out = sure or (len(value) >= 6 and compiled(r"\d|.[!@#$%^&*]").search(value))
     return value if stands_out and not compiled(_CODE).fullmatch(word[:200]) else ""
@@ -124,7 +124,7 @@ def _is_literal(value: str) -> bool:
     value = value[:200]
     if value.lower() in _NO_PASSWORDS or compiled(_PLACEHOLDER).fullmatch(value):
         return False
-    # `password2`, `dbPassword` and `your-password-here` name one. `Password123` is one.
+    # `password2`, `dbPassword` and `your-password-here` are names of passwords. `Password123` is a password.
     if compiled(r"[A-Za-z_ .-]+\d?").fullmatch(value):
         words = compiled(r"[A-Z]?[a-z]+|[A-Z]+").findall(value)
         return _NAMES_A_PASSWORD.isdisjoint(map(str.lower, words))

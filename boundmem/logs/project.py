@@ -4,7 +4,8 @@ A repository is identified by its first commit and by its remote, whichever it h
 outside git, a project is its place. An id is kept once it is given, also when more becomes known.
 A repository takes the id that its commit or its remote already has: among the folders in `projects/`,
 which other devices made too, and then among this device's sightings.
-A worktree is sighted too, so that it keeps its id while its link to the repository is broken.
+A sighting records a project that this device has seen. Worktrees get one too, so that each keeps
+its id while its link to the repository is broken.
 """
 
 import os
@@ -38,12 +39,12 @@ class Sighting(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     path: str
     commit: str | None = None
     remote: str | None = None
-    # While there is no commit: the state of the history in which none was found.
+    # The repository's `history_stamp` when no first commit was found, so that git is not asked again.
     looked: str | None = None
 
 
 def project_id(home: Home, directory: Path, cwd: str | os.PathLike[str]) -> str:
-    """The id of the project that holds `cwd`. `directory` is the memory directory."""
+    """Return the id of the project that holds `cwd`. `directory` is the memory directory."""
     here = Path(os.path.realpath(os.path.expanduser(cwd)))
     top, repository, links = _top(here)
     chosen = repository and repository.chosen_id and _slug(repository.chosen_id, 80)
@@ -79,7 +80,7 @@ def project_name(project: str) -> str:
 
 
 def erase_sightings(home: Home, holds: Holds, *, dry_run: bool = False) -> list[str]:
-    """For `forget`: a sighting holds its project's name."""
+    """Erase the sightings whose project name holds a text."""
     with storage_errors("erase the names of projects"):
         return erase_said(_sightings(home), holds, dry_run=dry_run)
 
@@ -89,11 +90,14 @@ def _sightings(home: Home) -> JsonLines[Sighting]:
 
 
 def _top(cwd: Path) -> tuple[Path, Repository | None, list[Link]]:
-    """With the links on the way up. All but the top's own are broken."""
+    """Return the project's top folder, its repository, and the `.git` files found on the way up.
+
+    Each of those files is a broken link, unless it lies in the top folder.
+    """
     user_home = _user_home()
     links: list[Link] = []
     for folder in (cwd, *cwd.parents):
-        # Dotfiles kept in git do not make one project of all that lies below the user's home.
+        # A repository of dotfiles must not turn every folder below the user's home into one project.
         if folder == user_home != cwd:
             break
         if link := Link.at(folder):
@@ -106,7 +110,7 @@ def _top(cwd: Path) -> tuple[Path, Repository | None, list[Link]]:
 
 
 def _original(repository: Repository) -> Repository:
-    """A clone of a working folder stands for that folder. A bare one is only a remote."""
+    """Follow local clones back to the working folder that they came from. Stop at a bare repository."""
     for _ in range(_CLONE_HOPS):
         source = repository.source and Repository.at(repository.source)
         if not source or source.common.name != ".git":
@@ -127,7 +131,7 @@ def _sight_link(link: Link, project: str) -> Sighting:
 
 
 def _id_of_broken(link: Link, cwd: Path, earlier: list[Sighting]) -> str | None:
-    """The id that the worktree had; else that of the one repository that was seen where it points."""
+    """Return the id that a broken worktree had, else that of the only repository seen at its target."""
     if before := _last_at(_sight_link(link, "").place, earlier):
         return before.project
     if _last_at(_path_hash(cwd), earlier):
@@ -175,7 +179,7 @@ def _last_at(place: str, earlier: list[Sighting]) -> Sighting | None:
 
 
 def _kin(seen: Sighting, earlier: list[Sighting]) -> Sighting | None:
-    """Another clone; or the plain folder in which `git init` made this repository."""
+    """Return a sighting of another clone, or of this folder from before `git init`."""
     for other in earlier:
         if _is_same(seen, other.name, other.commit, other.remote):
             return other
@@ -209,7 +213,7 @@ def _user_home() -> Path:
 
 
 def _path_hash(path: Path) -> str:
-    """Below the user's home only the rest counts, so that `~/thesis` is one project on every device."""
+    """Hash a path, relative to the user's home if below it, so that `~/thesis` is one project anywhere."""
     with suppress(ValueError):
         path = path.relative_to(_user_home())
     return _hash("path", unicodedata.normalize("NFC", path.as_posix()), 16)
@@ -220,7 +224,7 @@ def _hash(kind: str, value: str, length: int = 8) -> str:
 
 
 def _slug(name: str, length: int = 32) -> str:
-    """Lower-case ASCII, which every file system and sync client spells alike."""
+    """Reduce a name to lower-case ASCII, which every file system and sync client spells alike."""
     plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
     words = "".join(character if character.isalnum() else " " for character in plain).split()
     return "-".join(words)[:length].rstrip("-") or "project"

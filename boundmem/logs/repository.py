@@ -10,7 +10,7 @@ _READ_BYTES = 256 * 1024
 
 
 class Link(NamedTuple):
-    """A `.git` file, by which a worktree or a submodule points to its repository, there or not."""
+    """The `.git` file of a worktree or a submodule. The repository that it points to may be gone."""
 
     folder: Path
     target: Path
@@ -41,7 +41,7 @@ class Repository(NamedTuple):
 
     @classmethod
     def at(cls, folder: Path) -> "Repository | None":
-        """The repository of which this folder is a worktree's top, or that it is, if bare."""
+        """Return the repository if this folder is the top of a worktree, or a bare repository."""
         git = folder / ".git"
         if link := Link.at(folder):
             git = link.target
@@ -63,12 +63,12 @@ class Repository(NamedTuple):
 
     @property
     def birthmark(self) -> str:
-        """What survives a move, and not a new `git init` in the same place."""
+        """A mark that stays when the repository moves, and changes with a new `git init` in its place."""
         return _stamp(self.common / "description") or _stamp(self.common / "config") or str(self.common)
 
     @property
     def history_stamp(self) -> str:
-        """What changes when the first commit is made, or a shallow clone is completed."""
+        """A mark that changes when the first commit is made, or a shallow clone is completed."""
         if os.path.exists(self.common / "shallow"):
             return "shallow"
         return "".join(_stamp(self.common / name) for name in ("refs/heads", "logs/HEAD", "reftable")) or "-"
@@ -95,7 +95,7 @@ class Repository(NamedTuple):
         return path.parent if path.name == ".git" else path
 
     def first_commit(self) -> str | None:
-        """None before the first commit, in a shallow clone, and where git is missing or too slow."""
+        """Ask git for the root commit. None if there is none, the clone is shallow, or git fails."""
         if self.history_stamp == "shallow":
             return None
         import subprocess

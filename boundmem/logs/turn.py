@@ -75,7 +75,7 @@ def new_turn(
     host: str | None = None,
     origin: str | None = None,
 ) -> Turn | None:
-    """The turn to keep for a message, or None if nothing is left of it. A tool's speaker is its name."""
+    """Return a message's turn, or None if nothing is left of it. A tool's speaker is its name."""
     for field, value in (("text", text), ("argument", "" if argument is None else argument)):
         if not isinstance(value, str):
             raise RefusedError(f"A turn's {field} must be a string, not {type(value).__name__}.")
@@ -111,13 +111,13 @@ def cleaned(text: str, role: Role) -> str:
         # The rest is never screened, so the word at the edge, perhaps the start of a secret, goes too.
         text = "".join(text[:_SCREENED_CHARS].rsplit(maxsplit=1)[:1]) + " [… cut]"
     if "\x1b" in text:
-        # What the screen would leave of a colour code hides the start of a secret.
+        # The screen drops only the escape character, and the rest of a colour code would hide a secret.
         text = re.sub(_TERMINAL_ESCAPE, "", text)
     return _cut(without_passwords(defused(text)).strip(), TOOL_CHARS if role == "tool" else MESSAGE_CHARS)
 
 
 def _cut(text: str, limit: int) -> str:
-    """The start and the end: a command's verdict usually comes last."""
+    """Keep the start and the end of a long text, since a command's verdict usually comes last."""
     if len(text) <= limit:
         return text
     head, tail = limit * 2 // 3, limit // 3 - 40
@@ -158,7 +158,7 @@ def as_logged(label: str) -> str:
 
 
 def _moment(at: datetime | None) -> datetime:
-    """A time without a zone is local time."""
+    """Return the time, or now. One without a zone is local time."""
     if at is None:
         return datetime.now().astimezone()
     if not isinstance(at, datetime) or not 1 < at.year < 9999:

@@ -70,8 +70,8 @@ class Checkpoints:
         return self._of(None).locked()
 
     def append(self, checkpoint: Checkpoint) -> None:
-        """The caller holds the lock."""
-        # A new session has no such file, which spares it a search of the whole log.
+        """Add a checkpoint, and bookmark its project for the session. The caller holds the lock."""
+        # A session without a bookmark has no checkpoint, so a new session need not search the log.
         overwrite(self._bookmark(checkpoint.session), (checkpoint.project or "").encode())
         self._of(checkpoint.project).append([checkpoint], durable=False)
 
@@ -82,7 +82,7 @@ class Checkpoints:
         return next((checkpoint for checkpoint in found if checkpoint.session == session), None)
 
     def recent(self, project: str, limit: int) -> list[Checkpoint]:
-        """The latest checkpoint of each of the project's last sessions, newest first."""
+        """Return the latest checkpoint of each of the project's last sessions, newest first."""
         latest: dict[str, Checkpoint] = {}
         for checkpoint in islice(self._of(project).newest_first(), _RECORDS_SEARCHED):
             latest.setdefault(checkpoint.session, checkpoint)
@@ -99,7 +99,7 @@ class Checkpoints:
                 yield from lines
 
     def missing(self, checkpoints: Sequence[Checkpoint]) -> list[Checkpoint]:
-        """Those of an export that cover turns which no checkpoint here does."""
+        """Return those of an export's checkpoints that are not in the log."""
         covered = {checkpoint.turns for checkpoint in self}
         return [checkpoint for checkpoint in checkpoints if checkpoint.turns not in covered]
 

@@ -90,7 +90,7 @@ def observation(
 
 
 def in_utc(moment: datetime) -> datetime:
-    """As in ZERO, a time without a zone is UTC."""
+    """Convert to UTC. As in ZERO, a time without a zone is UTC already."""
     if not 1 < moment.year < 9999:
         raise ValueError("a time must lie in the years 2 to 9998")
     return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
@@ -111,7 +111,7 @@ def is_symbol(text: str) -> bool:
 
 
 def public(record: Observation) -> Observation:
-    """The record on one line a field, without any number, address or key, and with known metadata only."""
+    """Return the record as it may be shown: one-line fields, no numbers, addresses, keys or odd metadata."""
     symbol = record.subject if is_symbol(record.subject) else ""
     metadata = {key: value for key, value in record.metadata.items() if key in _PUBLIC_METADATA}
     return msgspec.structs.replace(

@@ -70,7 +70,7 @@ class Observations:
         self._lines = JsonLines(self.path, Observation, home.lock(places.OBSERVATIONS))
 
     def __iter__(self) -> Iterator[Observation]:
-        """Every record as it is stored, expired ones too. To show any, use `read`."""
+        """Yield every record as it is stored, expired ones too. To show any, use `read`."""
         return iter(self._records([]).values())
 
     def read(self, now: datetime | None = None) -> Knowledge:
@@ -81,7 +81,7 @@ class Observations:
         return Knowledge(now, len(records), active, tuple(problems))
 
     def add(self, records: Iterable[Observation]) -> int:
-        """Append those that are not there yet, and say how many that were."""
+        """Append the records that are new, and return their number."""
         with storage_errors(f"write {self.path}"), self._lines.locked():
             known = self._records([])
             self._refuse_another_kind_of_file(has_records=bool(known))

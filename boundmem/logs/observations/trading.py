@@ -39,7 +39,7 @@ RISKS = ("reduces", "increases", "neutral")
 
 
 def from_decision(decision: dict[str, Any], now: datetime) -> Observation:
-    """Raises ValueError, with a cause that quotes nothing."""
+    """Make an observation of a decision. A bad one raises ValueError, which quotes none of its text."""
     allowed = _flag("allowed", decision.get("allowed"))
     reduce_only = _flag("reduce_only", decision.get("reduce_only") or False)
     symbol = _symbol(decision.get("symbol") or decision.get("coin"))
@@ -83,7 +83,7 @@ def reported(
     confidence: float | None = None,
     now: datetime | None = None,
 ) -> Observation:
-    """A symbol's regime, or an operator's action with its outcome."""
+    """Make an observation of a symbol's regime, or of an operator's action and its outcome."""
     now, source = now or datetime.now(UTC), _source_class(source)
     try:
         if confidence is not None and not (isinstance(confidence, int | float) and 0 <= confidence <= 1):
