@@ -7,9 +7,11 @@ A claim that is given counts as used, which keeps it from the archive.
 from collections.abc import Collection
 from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import islice
 
 import msgspec
 
+from boundmem.claims.entries import Entries
 from boundmem.claims.graph import Graph, with_graph
 from boundmem.claims.log import ClaimLog
 from boundmem.claims.mentions import topic_mention
@@ -71,7 +73,7 @@ def look_up(folder: Folder, query: str, project: str | None = None) -> list[Know
             found += dict.fromkeys(matching + claims) if entity in named else matching
         return [claim for claim in found if not project or not _is_anothers(claim, project)]
 
-    claims = with_graph(folder, work)[:_MOST_CLAIMS]
+    claims = _not_retired(folder, with_graph(folder, work), _MOST_CLAIMS)
     ClaimLog(folder.home, "used").record({claim.latest.digest for claim in claims})
     return list(map(_known, claims))
 
@@ -90,7 +92,8 @@ def project_claims(folder: Folder, project: str) -> list[Standing]:
         return [claim for some in mentions for claim in current_claims(some, promoted)]
 
     found = [claim for claim in with_graph(folder, work, wait=_START_SECONDS) if _belongs(claim, project)]
-    return sorted(found, key=lambda claim: claim.latest.at, reverse=True)[:_PROJECT_CLAIMS]
+    found.sort(key=lambda claim: claim.latest.at, reverse=True)
+    return _not_retired(folder, found, _PROJECT_CLAIMS)
 
 
 def update_graph(folder: Folder, patience: float = float("inf")) -> tuple[int, int]:
@@ -111,6 +114,17 @@ def record_reading(folder: Folder, note: str) -> None:
             now = datetime.now(UTC)
             digests = {topic_mention(note, claim, now).digest for claim in parse_topic(note, page).current}
             ClaimLog(folder.home, "used").record(digests)
+
+
+def _not_retired(folder: Folder, claims: list[Standing], most: int) -> list[Standing]:
+    """Leave out claims that a later entry corrects. A line that a person typed into a topic stays."""
+    entries = Entries(folder)
+
+    def holds(claim: Standing) -> bool:
+        corrected = claim.latest.by and entries.corrected_at(claim.latest.reading.text)
+        return not corrected or corrected < claim.latest.at
+
+    return list(islice(filter(holds, claims), most))
 
 
 def _named(graph: Graph, said: list[str], project: str | None) -> list[str]:

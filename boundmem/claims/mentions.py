@@ -81,16 +81,14 @@ def found_mentions(checkpoint: Checkpoint) -> Iterator[tuple[Mention, Extract]]:
 
 
 def topic_mention(note: str, claim: Claim, modified: datetime) -> Mention:
-    """A topic knows only the day of a claim; on the day of its last change, the file knows the time."""
     source, subject = claim.source, topic_subject(note)
-    day = source.on if source.on and 1970 < source.on.year < 9999 else None
     return Mention(
         entity=slug(subject),
         subject=subject,
         kind=claim.kind,
         reading=reading_of(claim.text, subject),
         digest=_digest(subject, frozen_key(claim.text, subject)),
-        at=min(modified, datetime.combine(day, time.max).astimezone()) if day else modified,
+        at=noted_at(source.on, modified),
         by=source.by,
         confidence=source.confidence or (_SAVED_CONFIDENCE if source.by else _TYPED_CONFIDENCE),
         sessions=source.sessions,
@@ -103,8 +101,16 @@ def topic_mention(note: str, claim: Claim, modified: datetime) -> Mention:
     )
 
 
+def noted_at(day: date | None, modified: datetime) -> datetime:
+    """A topic records only the day of a claim. On the day of its last change, the file gives the time."""
+    if day and 1970 < day.year < 9999:
+        return min(modified, datetime.combine(day, time.max).astimezone())
+    return modified
+
+
 def topic_subject(note: str) -> str:
-    return USER if note.startswith(f"{TOPICS}/preferences/") or stem(note).lower() == "me" else stem(note)
+    is_user = note.startswith(f"{TOPICS}/preferences/") or stem(note).lower() in (USER, "me")
+    return USER if is_user else stem(note)
 
 
 def _digest(subject: str, key: str) -> str:

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
+from boundmem.claims.entries import Entries
+from boundmem.claims.mentions import topic_subject
 from boundmem.curate.briefing_budget import MAX_BYTES, Line, Offer, Section, within_budget
 from boundmem.curate.headings import CLAIMS, RECENT_SESSIONS
 from boundmem.errors import BoundmemError
 from boundmem.folder.folder import Folder
 from boundmem.notes.daily import read_log
 from boundmem.notes.index import Listing, Summary, overview, project_index
-from boundmem.notes.names import SCRATCHPAD, TOPICS, stem
+from boundmem.notes.names import SCRATCHPAD
 from boundmem.notes.scratchpad import read_items
 from boundmem.store.screen import defused
 
@@ -59,6 +61,7 @@ def briefing(
     # A quarter more than there is room for, because what the prompt already says is left out of a line.
     index = project_index(folder, project, min(budget * 5 // 4, MAX_BYTES)) if project else Listing((), 0)
     topics = overview(folder, min(budget, _OVERVIEW_CAP) * 5 // 4, project)
+    topics = Listing(tuple(map(Entries(folder).without_retired, topics.summaries)), topics.total)
     log = read_log(folder, yesterday)
     entries = [Line((text,), time) for time, text in reversed(log.timeline())]
     offers = [
@@ -98,10 +101,7 @@ def _listed(name: str, heading: str, listing: Listing, cap: int) -> Offer:
 
 
 def _subject(note: Summary) -> str:
-    if note.type != "topic" or note.only_in:
-        return ""
-    is_user = note.name.startswith(f"{TOPICS}/preferences/") or stem(note.name).lower() in ("user", "me")
-    return "user" if is_user else stem(note.name)
+    return topic_subject(note.name) if note.type == "topic" and not note.only_in else ""
 
 
 def _warnings(sections: Sequence[Section], problems: Sequence[str], notes: int) -> list[str]:

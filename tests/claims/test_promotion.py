@@ -199,3 +199,37 @@ def test_a_claim_in_a_prompt_carries_its_date(memory, tmp_path, sessions):
         converse(memory, OLD, cwd=tmp_path, at=datetime(2025, 3, 4, 12, tzinfo=UTC))
     prompt = memory.session(cwd=tmp_path).prompt
     assert (prompt.count(OLD), prompt.count(f"{OLD} (2025-03-04)")) == (1, 1)
+
+
+def current_values(memory, cwd):
+    session = memory.session(cwd=cwd)
+    claims = session.call("memory_search", {"query": "NAS"}).get("claims", [])
+    return OLD in session.prompt, OLD in [claim["text"] for claim in claims]
+
+
+@pytest.mark.parametrize("sessions", [1, 2])
+@pytest.mark.parametrize("target", ["memory", "user"])
+def test_a_later_entry_retires_the_claim_that_it_corrects(memory, tmp_path, sessions, target):
+    for _ in range(sessions):
+        converse(memory, OLD, cwd=tmp_path)
+    memory.apply([{"action": "add", "target": target, "content": "The printer is at 10.0.0.21."}])
+    assert current_values(memory, tmp_path) == (True, True)
+    memory.apply([{"action": "add", "target": target, "content": "The NAS is at 10.0.0.21."}])
+    assert current_values(memory, tmp_path) == (False, False)
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_an_earlier_entry_retires_no_claim(memory, folder, tmp_path, by_hand):
+    if by_hand:
+        folder.directory.mkdir(parents=True, exist_ok=True)
+        (folder.directory / "MEMORY.md").write_text("The NAS is at 10.0.0.19.")
+    else:
+        memory.apply([{"action": "add", "content": "The NAS is at 10.0.0.19."}])
+    converse(memory, OLD, cwd=tmp_path)
+    memory.apply([{"action": "add", "content": "Backups run at night."}])
+    assert current_values(memory, tmp_path) == (True, True)
+
+
+def test_no_wait_retires_a_claim_in_the_same_session(memory, tmp_path):
+    converse(memory, OLD, "No wait, the NAS is 10.0.0.21 now.", cwd=tmp_path)
+    assert current_values(memory, tmp_path) == (False, False)

@@ -1,0 +1,67 @@
+"""Claims against the stores: an entry that corrects a claim, and was saved after it, retires that claim."""
+
+from contextlib import suppress
+from dataclasses import replace
+from datetime import date, datetime
+from functools import cached_property
+
+from boundmem.claims.mentions import noted_at
+from boundmem.errors import BoundmemError
+from boundmem.folder.folder import Folder
+from boundmem.folder.history import OUTSIDE, History
+from boundmem.language.compare import compare
+from boundmem.language.keys import key_words
+from boundmem.language.vocabulary import STOP_WORDS
+from boundmem.notes.files import modified_at
+from boundmem.notes.index import Summary
+from boundmem.store.entry import Entry
+from boundmem.store.screen import objection
+
+
+class Entries:
+    """The entries of every store, read once."""
+
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+
+    def corrected_at(self, claim: str) -> datetime | None:
+        """Return when the newest entry that corrects the claim was saved, if there is one."""
+        words = set(key_words(claim)) - STOP_WORDS
+        times = (
+            self._saved_at(entry)
+            for entry, its_words in self._entries
+            # Comparing is slow for a session's start, so it is kept for entries with words in common.
+            if len(words & its_words) * 3 >= len(words) and not objection(entry.text)
+            if compare(entry.text, claim).relation == "corrects"
+        )
+        return max(filter(None, times), default=None)
+
+    def without_retired(self, topic: Summary) -> Summary:
+        """Take the retired claims out of a topic's line in the overview."""
+        if not topic.days:
+            return topic
+        kept = [
+            (text, day)
+            for text, day in zip(topic.gist, topic.days, strict=False)
+            if not (day and self._retires(text, topic.name, date.fromisoformat(day)))
+        ]
+        return replace(topic, gist=tuple(text for text, _ in kept), days=tuple(day for _, day in kept))
+
+    def _retires(self, claim: str, topic: str, day: date) -> bool:
+        with suppress(OSError):
+            if corrected := self.corrected_at(claim):
+                return corrected >= noted_at(day, modified_at(self._folder, topic))
+        return False
+
+    @cached_property
+    def _entries(self) -> list[tuple[Entry, set[str]]]:
+        states = self._folder.read_stores().values()
+        return [(entry, set(key_words(entry.text))) for state in states for entry in state.entries]
+
+    def _saved_at(self, entry: Entry) -> datetime | None:
+        """None for an edit by hand or by sync: the history knows only when that was noticed."""
+        with suppress(OSError, BoundmemError):
+            for revision in History(self._folder.home).log.newest_first(containing=entry.id.encode()):
+                if any(entry.id in change.added for change in revision.changes):
+                    return None if revision.author == OUTSIDE else revision.at
+        return None
