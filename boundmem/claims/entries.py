@@ -9,9 +9,7 @@ from boundmem.claims.mentions import noted_at
 from boundmem.errors import BoundmemError
 from boundmem.folder.folder import Folder
 from boundmem.folder.history import OUTSIDE, History
-from boundmem.language.compare import compare
-from boundmem.language.keys import key_words
-from boundmem.language.vocabulary import STOP_WORDS
+from boundmem.language.compare import surely_corrects
 from boundmem.notes.files import modified_at
 from boundmem.notes.index import Summary
 from boundmem.store.entry import Entry
@@ -26,14 +24,8 @@ class Entries:
 
     def corrected_at(self, claim: str) -> datetime | None:
         """Return when the newest entry that corrects the claim was saved, if there is one."""
-        words = set(key_words(claim)) - STOP_WORDS
-        times = (
-            self._saved_at(entry)
-            for entry, its_words in self._entries
-            # Comparing is slow for a session's start, so it is kept for entries with words in common.
-            if len(words & its_words) * 3 >= len(words) and not objection(entry.text)
-            if compare(entry.text, claim).relation == "corrects"
-        )
+        correcting = (entry for entry in self._entries if surely_corrects(entry.text, claim))
+        times = (self._saved_at(entry) for entry in correcting if not objection(entry.text))
         return max(filter(None, times), default=None)
 
     def without_retired(self, topic: Summary) -> Summary:
@@ -54,9 +46,9 @@ class Entries:
         return False
 
     @cached_property
-    def _entries(self) -> list[tuple[Entry, set[str]]]:
+    def _entries(self) -> list[Entry]:
         states = self._folder.read_stores().values()
-        return [(entry, set(key_words(entry.text))) for state in states for entry in state.entries]
+        return [entry for state in states for entry in state.entries]
 
     def _saved_at(self, entry: Entry) -> datetime | None:
         """None for an edit by hand or by sync: the history knows only when that was noticed."""

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import zip_longest
 
-from boundmem.language.compare import compare
+from boundmem.language.compare import surely_corrects
 from boundmem.language.keys import Words, is_about_user, key_words
 from boundmem.language.sentences import statements
 from boundmem.logs.injected import CLOSE, OPEN, injected
@@ -115,9 +115,7 @@ def _rendered(line: Line, known: set[Words], profile: Sequence[str]) -> tuple[st
     says: set[Words] = set()
     for given, day in zip_longest(line.statements, line.days):
         statement, meanings, is_on_user = _read(given[: _STATEMENT_CHARS * 20], line.subject)
-        is_overruled = is_on_user and any(
-            compare(sentence, statement).relation == "corrects" for sentence in profile
-        )
+        is_overruled = is_on_user and any(surely_corrects(sentence, statement) for sentence in profile)
         if not is_overruled and not meanings - says <= known:
             fresh.append(f"{statement} ({day})" if day else statement)
             says |= meanings

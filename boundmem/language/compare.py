@@ -15,10 +15,10 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from boundmem.language.gist import CACHED, Gist, gist, stem
-from boundmem.language.keys import key_of
+from boundmem.language.keys import key_of, key_words
 from boundmem.language.reading import USER, Reading, reading_of
 from boundmem.language.sentences import statements
-from boundmem.language.vocabulary import ADDITIVE, LINKS, NEGATIONS, QUALIFIERS, RIVALS, WEAK
+from boundmem.language.vocabulary import ADDITIVE, LINKS, NEGATIONS, QUALIFIERS, RIVALS, STOP_WORDS, WEAK
 from boundmem.store.format import LIST_ITEM
 
 Words = Sequence[str]
@@ -46,11 +46,19 @@ def compare(new: str, old: str, subject: str = "") -> Comparison:
         return Comparison("same")
     doubted = ""
     for one, other in _differing_pairs(new, old):
-        if replaces(reading_of(one, subject), reading_of(other, subject)):
+        if _corrects(one, other, subject):
             return Comparison("corrects", other)
         if not doubted and any(_at_odds(ours, theirs) for ours in _forms(one) for theirs in _forms(other)):
             doubted = other
     return Comparison("unsure" if doubted else "unrelated", doubted)
+
+
+def surely_corrects(new: str, old: str) -> bool:
+    """A fast test for "corrects", for a session's start. It skips texts with few words in common."""
+    ours, theirs = _telling_words(new), _telling_words(old)
+    if len(ours & theirs) * 3 < min(len(ours), len(theirs)):
+        return False
+    return any(_corrects(one, other, "") for one, other in _differing_pairs(new, old))
 
 
 def replaces(new: Reading, old: Reading) -> bool:
@@ -165,6 +173,19 @@ def _forms(sentence: str) -> tuple[Gist, ...]:
         cut = words.index("over", 2)
         claims += [Gist(words[:cut]), Gist(("not", *words[: cut - 1], *words[cut + 1 :]))]
     return tuple(claims)
+
+
+@lru_cache(maxsize=CACHED)
+def _telling_words(text: str) -> frozenset[str]:
+    return frozenset("use" if word in _CHOOSING else word for word in key_words(text)) - STOP_WORDS
+
+
+def _corrects(new: str, old: str, subject: str) -> bool:
+    # Reading is slow, and a preference without a slot needs none of it.
+    older = reading_of(old, subject)
+    if older.kind == "preference" and not older.slot:
+        return _cannot_both_hold(new, old, subject)
+    return replaces(reading_of(new, subject), older)
 
 
 def _cannot_both_hold(new: str, old: str, subject: str) -> bool:

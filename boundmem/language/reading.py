@@ -43,6 +43,7 @@ def _one_of(choices: str) -> str:
 
 @cache
 def _pattern(source: str) -> re.Pattern[str]:
+    """Patterns are compiled on first use: together they would cost a session's start 50 ms."""
     return re.compile(source, re.IGNORECASE)
 
 
@@ -64,7 +65,7 @@ _ATTRIBUTE = "(?:" + "|".join(sorted(_ATTRIBUTES, key=len, reverse=True)) + ")"
 _NO_NAME = _one_of("""it this that these those there here he she they you we i what which who how why where
     when all one some each every\\w* nothing something any\\w* a an the my our your his her their its is are
     was were has have had will and or but not to of in on at for with now still also just""")
-_NO_THING = _pattern(rf"(?:^(?!the |my |our )| ){_NO_NAME}(?![\w-])")
+_NO_THING = rf"(?:^(?!the |my |our )| ){_NO_NAME}(?![\w-])"
 _WORD = r"\w[\w.+#/-]*"
 _THING = rf"(?P<thing>(?:the|my|our) {_WORD}(?: {_WORD}){{0,3}}?|{_WORD}(?: {_WORD}){{0,2}}?)"
 _NOW = r"(?: (?:now|still|currently|actually|also|always|just|recently|finally))?"
@@ -79,7 +80,7 @@ _SYSTEM = _one_of("""\\w*(?:os|bsd|nas|linux|wrt) \\w*buntu debian fedora arch a
     red_hat rocky opensuse windows android unraid proxmox dsm raspbian""")
 _NAME = r"(?-i:[A-Z]\w+(?: [A-Z]\w+)?)"
 _WHO = rf"(?:(?P<me>i)|{_THING})"
-# By slot. They are compiled only once a sentence gets this far, which a session's start seldom needs.
+# Each slot with a wording that fills it. The first match wins.
 _FACTS = (
     ("mine", rf"(?:my|our) (?:new )?(?P<attribute>{_ATTRIBUTE}|favou?rite \w+){_IS} {_VALUE}"),
     ("", rf"the (?:new )?(?P<attribute>{_ATTRIBUTE}) (?:of|for|on) {_THING}{_IS} {_VALUE}"),
@@ -117,34 +118,34 @@ _FACTS = (
 )  # fmt: skip
 _VERB_SLOTS = {"renamed": "name", "upgraded": "version", "downgraded": "version", "bumped": "version"}
 _SHAPES = [
-    ("port", _pattern(r"(?:^port |^:)(\d+)\b")),
-    ("address", _pattern(r"^(?:ip |address )*(\d{1,3}(?:\.\d{1,3}){3}\S*|\w+://\S+)")),
-    ("address", _pattern(r"^([\w.-]+\.(?:com|org|net|io|dev|local|lan|internal|home|test)\b\S*)")),
-    ("path", _pattern(r"^((?:~|\.|[a-z]:)?[/\\]\S+)")),
-    ("version", _pattern(r"^(?:version |v)(\d[\w.]*)")),
+    ("port", r"(?:^port |^:)(\d+)\b"),
+    ("address", r"^(?:ip |address )*(\d{1,3}(?:\.\d{1,3}){3}\S*|\w+://\S+)"),
+    ("address", r"^([\w.-]+\.(?:com|org|net|io|dev|local|lan|internal|home|test)\b\S*)"),
+    ("path", r"^((?:~|\.|[a-z]:)?[/\\]\S+)"),
+    ("version", r"^(?:version |v)(\d[\w.]*)"),
 ]
 # What is said of these belongs to the task in hand.
 _OF_THE_TASK = _one_of("""bug problem issue error exception failure crash typo mistake fix idea point thing
     question answer reason result output rest trace traceback warning diff change line function method
     variable test loop button screenshot attachment ball goal plan task difference cursor value import
     comment cause catch trick token logo icon""")
-_PASSING = _pattern(rf"\b{_OF_THE_TASK}s?$|^(?:file|folder)$")
+_PASSING = rf"\b{_OF_THE_TASK}s?$|^(?:file|folder)$"
 _STATE = _one_of("""it this that these those there here me you them wrong broken down fine ok missing not no
     too progress fire risk hold trouble fault least all time purpose track top my_machine line sale the_way
     a_mess a_bad the_wrong the_same bad good invalid empty correct incorrect different slow""")
-_NO_VALUE = _pattern(rf"{_STATE}\b|(?-i:(?!staging)[a-z]+ing$)")
-_NO_EMPLOYER = _pattern(r"(?:night|home|weekends?|the (?:office|moment|weekend)|hours|fun|free|\d)")
-_BEFORE_A_NAME = _pattern(rf"^(?:the|my|our) (?:new )?(?:{_RELATIONS} (?=(?-i:[A-Z])))?")
-_AFTERTHOUGHT = _pattern(
+_NO_VALUE = rf"{_STATE}\b|(?-i:(?!staging)[a-z]+ing$)"
+_NO_EMPLOYER = r"(?:night|home|weekends?|the (?:office|moment|weekend)|hours|fun|free|\d)"
+_BEFORE_A_NAME = rf"^(?:the|my|our) (?:new )?(?:{_RELATIONS} (?=(?-i:[A-Z])))?"
+_AFTERTHOUGHT = (
     r"(?:[,;] | - | [—–] | \(| (?:because|since|so|but|which|as of|from now on|going forward|these days"
     r"|again|for now|now|yesterday|today|this morning|last (?:week\w*|month|year|night)|by the way|btw"
     r"|anymore)\b).*"
 )
-_REJECTED = _pattern(r",? \(?(?:instead of|rather than|not|over) (?:at |on |in )?([^,;()]{1,60})")
-_NO_LONGER = _pattern(r"(?: no longer|(?: does| do)?(?:n't| not)(?=.* any ?more\b))")
+_REJECTED = r",? \(?(?:instead of|rather than|not|over) (?:at |on |in )?([^,;()]{1,60})"
+_NO_LONGER = r"(?: no longer|(?: does| do)?(?:n't| not)(?=.* any ?more\b))"
 
 _USING = _one_of("use using go_with going_with stick_with sticking_with switch_to switching_to adopt")
-_DECISION = _pattern(
+_DECISION = (
     rf"(?:(?:(?:after|in the end) [^,]{{0,40}}?,? ?)?{_WE}"
     r" (?:decided|agreed|settled|chose|chosen|picked|opted|went with|switched(?= to| from))"
     rf"(?: from (?P<old>\S+))?(?: (?:on|to|that|for))?(?: we(?:'ll| will))?(?: {_USING})?"
@@ -154,9 +155,9 @@ _DECISION = _pattern(
     rf"|(?:(?:the |our |my )?(?:final )?decision(?: is|:)|decided:?|agreed:)(?: to| on)?"
     rf"(?: we(?:'ll| will)?)?(?: {_USING})?) {_VALUE}"
 )
-_IN_USE = _pattern(rf"we{_NOW} use (?P<value>(?-i:[A-Z]).*|\w+ (?:for|as) .*)")
-_PURPOSE = _pattern(r" (?:for|as) (.{1,60})$")
-_PREFERENCE = _pattern(
+_IN_USE = rf"we{_NOW} use (?P<value>(?-i:[A-Z]).*|\w+ (?:for|as) .*)"
+_PURPOSE = r" (?:for|as) (.{1,60})$"
+_PREFERENCE = (
     rf"i(?: (?:really|much|strongly|generally|do))?{_NOW}"
     r"(?: (?:prefer|like|love|hate|dislike|(?:don't|do not) like|can't stand|always|never|usually)|'d rather"
     r"|(?:'m| am) (?:not )?a (?:big )?fan of"
@@ -165,11 +166,11 @@ _PREFERENCE = _pattern(
     r" (?!mind|been|seen|heard|the |an? )(?P<rule>\S.{5,})"
     r"|my prefer(?:ence|red \w+(?: \w+)?) is .+|.+ from now on"
 )
-_TASTE = _pattern(
+_TASTE = (
     r"i(?: \w+ly| much| do| still| now)? (?:prefer|like|love|(?P<against>hate|dislike|(?:don't|do not) like))"
     rf"(?: using| to use)? {_VALUE}"
 )
-_NO_TASTE = _pattern(
+_NO_TASTE = (
     r"(?:it|this|that|these|those|them|you|your|what|how|where|the (?:idea|new|first|second|last|look|way)"
     r"|said|asked|told|meant|knew|thought|got|get|saw|had|forget|wondered|\w+[^e]ed)\b"
 )
@@ -231,7 +232,7 @@ def _read_about(text: str, subject: str, read: Callable[[str], Reading | None]) 
 
 
 def _decision(said: str) -> Reading | None:
-    if not (match := _DECISION.fullmatch(said)) or _NO_TASTE.match(match["value"]):
+    if not (match := _pattern(_DECISION).fullmatch(said)) or _pattern(_NO_TASTE).match(match["value"]):
         return None
     return _choice(said, match["value"], match["old"])
 
@@ -239,16 +240,16 @@ def _decision(said: str) -> Reading | None:
 def _choice(said: str, value: str, old: str = "") -> Reading:
     chosen, dropped = _without_rejected(value)
     slot = ""
-    if purpose := _PURPOSE.search(chosen):
+    if purpose := _pattern(_PURPOSE).search(chosen):
         chosen, slot = chosen[: purpose.start()], f"for {key_of(purpose[1]).removeprefix('our ')}"
     return Reading(said, "decision", "", slot, key_of(chosen), key_of(old or dropped))
 
 
 def _preference(said: str) -> Reading | None:
-    match = _PREFERENCE.fullmatch(said)
-    if not match or _NO_TASTE.match(match["value"] or match["rule"] or ""):
+    match = _pattern(_PREFERENCE).fullmatch(said)
+    if not match or _pattern(_NO_TASTE).match(match["value"] or match["rule"] or ""):
         return None
-    if not (taste := _TASTE.fullmatch(said)):
+    if not (taste := _pattern(_TASTE).fullmatch(said)):
         return Reading(said, "preference", USER)
     liked, rejected = map(key_of, _without_rejected(taste["value"]))
     if taste["against"]:
@@ -257,30 +258,30 @@ def _preference(said: str) -> Reading | None:
 
 
 def _fact(said: str) -> Reading | None:
-    if _NO_LONGER.search(said):
-        was = _fact(_NO_LONGER.sub("", said))
+    if _pattern(_NO_LONGER).search(said):
+        was = _fact(_pattern(_NO_LONGER).sub("", said))
         return replace(was, value="", drops=was.value) if was and was.value else None
     for slot, source in _FACTS:
         parts = match.groupdict("") if (match := _pattern(source).fullmatch(said)) else {}
-        if parts and not _NO_THING.search(parts.get("thing", "")):
+        if parts and not _pattern(_NO_THING).search(parts.get("thing", "")):
             return _fact_in(said, slot, parts)
-    if match := _IN_USE.fullmatch(said):
+    if match := _pattern(_IN_USE).fullmatch(said):
         return replace(_choice(said, match["value"]), kind="fact")
     return None
 
 
 def _fact_in(said: str, slot: str, parts: dict[str, str]) -> Reading | None:
-    subject = _BEFORE_A_NAME.sub("", parts.get("thing", "")) or USER
-    if _PASSING.search(subject):
+    subject = _pattern(_BEFORE_A_NAME).sub("", parts.get("thing", "")) or USER
+    if _pattern(_PASSING).search(subject):
         return None
     if "whole" in parts:
         return Reading(said, subject=subject)
     value, dropped = _without_rejected(parts["value"])
     # "On a lease" and "in a meeting" are states, and no places.
-    if not value or _NO_VALUE.match(value) or (slot == "place" and value.startswith(("a ", "an "))):
+    if not value or _pattern(_NO_VALUE).match(value) or (slot == "place" and value.startswith(("a ", "an "))):
         return None
     shape, exact = next(
-        ((name, found[1]) for name, rule in _SHAPES if (found := rule.search(value))), ("", "")
+        ((name, found[1]) for name, rule in _SHAPES if (found := _pattern(rule).search(value))), ("", "")
     )
     attribute = parts.get("attribute", "").lower()
     if attribute == "database" and shape and parts.get("thing"):
@@ -295,7 +296,9 @@ def _fact_in(said: str, slot: str, parts: dict[str, str]) -> Reading | None:
         slot = "os" if is_system else _VERB_SLOTS.get(parts["verb"].lower(), "place")
     elif slot == "shape":
         return None
-    if (slot == "name" and value.lower() in GROUPS) or (slot == "employer" and _NO_EMPLOYER.match(value)):
+    if (slot == "name" and value.lower() in GROUPS) or (
+        slot == "employer" and _pattern(_NO_EMPLOYER).match(value)
+    ):
         return None
     kind: Kind = "preference" if slot.startswith("favo") else "fact"
     return Reading(said, kind, subject, slot, key_of(exact or value), key_of(parts.get("old") or dropped))
@@ -303,9 +306,9 @@ def _fact_in(said: str, slot: str, parts: dict[str, str]) -> Reading | None:
 
 def _without_rejected(value: str) -> tuple[str, str]:
     """From "X instead of Y for Z, because ...": "X for Z" and Y."""
-    if not (match := _REJECTED.search(value)):
-        return _AFTERTHOUGHT.sub("", value), ""
-    rejected = _AFTERTHOUGHT.sub("", match[1])
-    purpose = _PURPOSE.search(rejected)
-    chosen = _AFTERTHOUGHT.sub("", value[: match.start()])
+    if not (match := _pattern(_REJECTED).search(value)):
+        return _pattern(_AFTERTHOUGHT).sub("", value), ""
+    rejected = _pattern(_AFTERTHOUGHT).sub("", match[1])
+    purpose = _pattern(_PURPOSE).search(rejected)
+    chosen = _pattern(_AFTERTHOUGHT).sub("", value[: match.start()])
     return (chosen + purpose[0], rejected[: purpose.start()]) if purpose else (chosen, rejected)
