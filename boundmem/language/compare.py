@@ -70,8 +70,6 @@ def replaces(new: Reading, old: Reading) -> bool:
         purposes = (key_of(new.subject), new.slot.rpartition(" ")[0])
         if new.slot in ("", old.slot) or old.slot.removeprefix("for ") in purposes:
             return True
-    if old.value.startswith("not ") and new.value == old.drops:
-        return True
     if new.slot and old.slot and new.value:
         # "Is in Paris this week" leaves "Lives in Faro" true.
         if _HOME_TOWN.search(old.text) and not _MOVING.search(new.text):
@@ -86,8 +84,6 @@ def repeats(text: str, entry: str) -> bool:
         return True
     if not _words(text) <= _words(entry):
         return False
-    if max(len(text), len(entry)) <= _LONGEST_SENTENCE and _same(text, entry):
-        return True
     new, old = _sentences(text), _sentences(entry)
     # A heading such as "Never do this:" changes what the lines below it say.
     if not new or sum(map(len, new)) < len(text) * 0.8 or any(map(_turns_the_rest, old)):

@@ -174,8 +174,6 @@ REWORDINGS = (
     (r"i'?m", "i am"),
     (r"j'(\w+)", r"je \1"),
     (r"n'(\w+)|ne (\w+)(?= pas| jamais)", r"\1\2"),
-    (r"i've", "i have"),
-    (r"i'd", "i would"),
     (r"^((?:the )?user .{1,60}?) (?:their|his|her)", r"\1 my"),
     (r"(?:the )?user's|the user|^user", "i"),
     (r"from now on|going forward|these days|in (?:the )?future|any ?more", ""),
@@ -200,8 +198,6 @@ REWORDINGS = (
     (r"replies|responses", "answers"),
     (r"brief|concise|terse", "short"),
     (r"has", "have"),
-    (r"prior to", "before"),
-    (r"(\d+) ([ap]m)", r"\1\2"),
 )
 _COUNTING = "zero one two three four five six seven eight nine ten eleven twelve"
 NUMBERS = {word: str(number) for number, word in enumerate(_COUNTING.split())}

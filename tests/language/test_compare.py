@@ -9,6 +9,7 @@ from boundmem.notes.topics import parse_topic
 from tests.support.findings import relation
 
 CORRECTS = [
+    ("I hate semicolons.", "I like semicolons."),
     ("Lives in Porto.", "I live in Lisbon now."),
     ("My editor is Vim.", "The user's editor is Helix."),
     ("The NAS is at 10.0.0.20.", "We moved the NAS to 10.0.0.21."),
@@ -27,6 +28,7 @@ CORRECTS = [
     ("Has two cats.", "Has three cats."),
 ]
 UNSURE = [
+    ("Keyboard: split ortholinear", "Keyboard: plain office model"),
     ("My laptop is slow.", "My laptop is a ThinkPad."),
     ("I like French food.", "I like Italian food."),
     ("Deploys on Fridays.", "Deploys on Mondays."),
@@ -34,6 +36,7 @@ UNSURE = [
     ("Config is in ~/Code.", "Config is in ~/code."),
 ]
 UNRELATED = [
+    ("Never use npm.", "Never use yarn."),
     ("Prefers tabs in Go.", "Prefers tabs in Python."),
     ("Never rebase.", "Do not always rebase."),
     ("Prefers tabs.", "Prefers dark mode."),
