@@ -1,7 +1,7 @@
-"""Asking the graph: "what do we know about the NAS?" gives the current claims, and what they replaced.
+"""The current claims for a query, or for a project's prompt.
 
 A query gets every claim of an entity that it names, and any other claim that holds all of its words.
-A claim that is given counts as used, which keeps it from the archive.
+A claim that a query returns counts as used, which keeps it out of the archive.
 """
 
 from collections.abc import Collection
@@ -56,7 +56,7 @@ class Known(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 def look_up(folder: Folder, query: str, project: str | None = None) -> list[Known]:
-    """With a project, what belongs to another project's entity is left out."""
+    """Return the claims that match the query. If a project is given, leave out other projects' claims."""
     if len(query) > _QUERY_CHARS:
         query = f"{query[: _QUERY_CHARS // 2]} {query[-_QUERY_CHARS // 2 :]}"
     said = [word.lower() for word in words(query.encode("utf-8", "replace").decode())]
@@ -79,11 +79,11 @@ def look_up(folder: Folder, query: str, project: str | None = None) -> list[Know
 
 
 def project_claims(folder: Folder, project: str) -> list[Standing]:
-    """What the user said in this project and still holds, and what its own topic says."""
+    """Return what the person said in this project and what its topic holds, if current. Newest first."""
     promoted = ClaimLog(folder.home, "promoted").times()
 
     def work(graph: Graph) -> list[Standing]:
-        # Half of the log could give a claim that the other half replaces.
+        # A partly read log could give a claim that the rest replaces.
         if not graph.follow_checkpoints(_START_SECONDS):
             return []
         entities = dict.fromkeys([slug(project), *graph.entities_in(project, _MENTIONS)[:_ENTITIES]])
@@ -97,7 +97,7 @@ def project_claims(folder: Folder, project: str) -> list[Standing]:
 
 
 def update_graph(folder: Folder, patience: float = float("inf")) -> tuple[int, int]:
-    """Catch up, and count the entities and the claims."""
+    """Bring the graph up to date, and return the numbers of entities and of claims."""
 
     def work(graph: Graph) -> tuple[int, int]:
         graph.follow_checkpoints(patience)
@@ -108,7 +108,7 @@ def update_graph(folder: Folder, patience: float = float("inf")) -> tuple[int, i
 
 
 def record_reading(folder: Folder, note: str) -> None:
-    """An agent has read a note. If it is a topic, its claims count as used."""
+    """Count a topic's claims as used, because an agent has read it. Other notes are ignored."""
     with suppress(BoundmemError):
         if area(note) == TOPICS and (page := read_page(folder, note)):
             now = datetime.now(UTC)
@@ -128,7 +128,7 @@ def _not_retired(folder: Folder, claims: list[Standing], most: int) -> list[Stan
 
 
 def _named(graph: Graph, said: list[str], project: str | None) -> list[str]:
-    """The longest names first."""
+    """Return the entities that the words name, longest name first."""
     runs = (said[start : start + size] for size in range(_NAME_WORDS, 0, -1) for start in range(len(said)))
     names = [slug(" ".join(run)) for run in runs if not set(run) <= vocabulary.STOP_WORDS | _ASKING]
     names += [USER] * vocabulary.has_phrase(said, ("about me", "about the user"))

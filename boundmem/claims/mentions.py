@@ -1,6 +1,6 @@
 """A mention: one time that a claim about an entity was made, in a checkpoint or in a topic. It is pure.
 
-An entity is a slug. What each project has its own of (decisions, "the database") belongs to the project's
+An entity is a slug. Decisions, and things that every project has ("the database"), belong to the project's
 entity, so that one project's port never replaces another's.
 """
 
@@ -45,7 +45,7 @@ class Mention(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     sessions: tuple[str, ...] = ()
     project: str = ""
     turn: str = ""
-    # The rest is for a mention in a topic.
+    # Set only for a mention in a topic.
     note: str = ""
     superseded: bool = False
     until: date | None = None

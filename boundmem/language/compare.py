@@ -79,14 +79,14 @@ def replaces(new: Reading, old: Reading) -> bool:
 
 
 def repeats(text: str, entry: str) -> bool:
-    """Whether the entry says all that the text says."""
+    """The test for "same": true if the entry says all that the text says."""
     if text == entry:
         return True
     if not _words(text) <= _words(entry):
         return False
     new, old = _sentences(text), _sentences(entry)
     # A heading such as "Never do this:" changes what the lines below it say.
-    if not new or sum(map(len, new)) < len(text) * 0.8 or any(map(_turns_the_rest, old)):
+    if not new or sum(map(len, new)) < len(text) * 0.8 or any(map(_qualifies_others, old)):
         return False
     remaining = iter(old)
     return all(any(_follows_from(one, other) for other in remaining) for one in new)
@@ -126,7 +126,7 @@ def _same(one: str, other: str) -> bool:
 
 
 def _follows_from(new: str, old: str) -> bool:
-    """As "I prefer tabs" does from "I prefer tabs over spaces, because they are smaller"."""
+    """For example, "I prefer tabs" follows from "I prefer tabs over spaces, because they are smaller"."""
     main = gist(_without_aside(old))
     chosen = main.words[: main.words.index("over")] if "over" in main.words[2:-1] else ()
     if main.negated or main.words[:1] not in (("prefer",), ("use",)) or len(main.words) > 2 * len(chosen):
@@ -134,7 +134,8 @@ def _follows_from(new: str, old: str) -> bool:
     return any(map(gist(new).says_the_same, (gist(old), main, Gist(chosen))))
 
 
-def _turns_the_rest(sentence: str) -> bool:
+def _qualifies_others(sentence: str) -> bool:
+    """True for a heading or a remark, such as "Not any more.", that changes the sense of other sentences."""
     words = gist(sentence).words
     heads = sentence.endswith(":") or sentence.startswith("#")
     if heads:
@@ -144,6 +145,7 @@ def _turns_the_rest(sentence: str) -> bool:
 
 @lru_cache(maxsize=CACHED)
 def _without_aside(sentence: str) -> str:
+    """Drop a reason or a parenthesis, unless it narrows the statement: "(only at work)"."""
     main, *asides = _ASIDE.split(sentence, maxsplit=1)
     words = gist("".join(asides)).words
     narrows = words and (words[0] in LINKS - {"it"} or not (QUALIFIERS | NEGATIONS).isdisjoint(words))
@@ -152,7 +154,7 @@ def _without_aside(sentence: str) -> str:
 
 @lru_cache(maxsize=CACHED)
 def _signs(sentence: str) -> frozenset[str | int]:
-    """Its words and their sets of rivals: two sentences that share none of these need no closer look."""
+    """Return its words and their rival groups. Sentences that share none of these are unrelated."""
     words = set(_forms(sentence)[0].words) - LINKS - NEGATIONS
     return frozenset(
         [*map(_without_digits, words), *(place for place, rivals in enumerate(_RIVALS) if words & rivals)]
@@ -161,7 +163,7 @@ def _signs(sentence: str) -> frozenset[str | int]:
 
 @lru_cache(maxsize=CACHED)
 def _forms(sentence: str) -> tuple[Gist, ...]:
-    """The sentence with its words stemmed, and what it implies: "use A over B" also says "do not use B"."""
+    """Return the stemmed sentence and what it implies: "use A over B" also says "do not use B"."""
     forms = dict.fromkeys([gist(sentence), gist(_without_aside(sentence))])
     claims = [replace(form, words=tuple(map(stem, form.words))) for form in forms]
     words = claims[0].words
@@ -259,7 +261,7 @@ def _other_verb(new: Words, old: Words) -> bool:
 
 
 def _about_the_same(shared: set[str], came: set[str], went: set[str]) -> bool:
-    """For a statement and a denial."""
+    """True if a statement and a denial share enough words to have one topic."""
     came, went, topic = came - WEAK, went - WEAK, shared - WEAK
     if came and went:
         return len(topic) >= 2 * max(len(came), len(went)) + 1 and not _are_rivals(came, went)
@@ -267,7 +269,7 @@ def _about_the_same(shared: set[str], came: set[str], went: set[str]) -> bool:
 
 
 def _rearranged(new: Words, old: Words) -> bool:
-    """The same words but for small ones: did their order, a negation's place or a link change?"""
+    """For sentences with the same main words: true if their order, a negation or a preposition differs."""
     bare_new, bare_old = ([word for word in words if word not in LINKS] for words in (new, old))
     return (
         bare_new != bare_old
@@ -277,6 +279,7 @@ def _rearranged(new: Words, old: Words) -> bool:
 
 
 def _substituted(new: Words, old: Words, *, negated: bool) -> bool:
+    """True if the sentences share a topic and swap one phrase, or only rivals."""
     from difflib import SequenceMatcher
 
     blocks = SequenceMatcher(None, new, old, autojunk=False).get_opcodes()
@@ -298,7 +301,7 @@ def _substituted(new: Words, old: Words, *, negated: bool) -> bool:
     if len(topic) == 1 and any(topic <= rivals for rivals in _RIVALS):
         return False
     came, went = swaps[0]
-    # Another link opens another phrase: "push on Fridays" and "push to main".
+    # A different preposition starts a different phrase: "push on Fridays" and "push to main".
     if (came & LINKS and went & LINKS) or (negated and len(topic) < 3):
         return False
     return min(len(came), len(went)) <= len(topic) and len(changed) <= len(shared) + 2

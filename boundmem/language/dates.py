@@ -21,12 +21,12 @@ _BEFORE_A_DATE = frozenset({"in", "of", "on", "during", "last", "since", "early"
 class Period(NamedTuple):
     first: int
     last: int
-    # The places of the words that named it.
+    # The positions of the words that name it.
     words: range
 
 
 def find_period(words: Sequence[str], today: date) -> Period | None:
-    """The first period among a query's lower-case words; an exact date wins over a vague one."""
+    """Return the first period that a query's lower-case words name. An exact date wins over a vague one."""
     padded = [*words, "", "", "", ""]
     for reader in (_numeric_date, _named_month, _time_ago, _last_or_this, _near_day, _year):
         for place in range(len(words)):

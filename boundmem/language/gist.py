@@ -1,7 +1,7 @@
-"""A sentence reduced to what it says, so that two wordings can be set side by side.
+"""A sentence reduced to what it says, so that two wordings can be compared.
 
-Person, articles, politeness and a few synonyms are levelled. Order, negation, numbers, symbols and
-names are not: whatever could be the point of a correction survives.
+Levelling drops person, articles and politeness, and gives a few synonyms one spelling. It keeps order,
+negation, numbers, symbols and names, because any of them could be the point of a correction.
 """
 
 import re
@@ -21,7 +21,7 @@ from boundmem.language.vocabulary import (
 )
 from boundmem.store.matching import folded
 
-# More sentences than two stores at the largest cap hold, since a dream sets each beside each.
+# A dream compares every pair of entries, so the caches must hold both stores at their largest cap.
 CACHED = 32_768
 _UNSPACED = re.compile(r"([\u3040-\u30ff\u3400-\u9fff])")
 _EDGES = ",;:!?\"'`()“”«»¿¡。，、！？：；"
@@ -36,9 +36,9 @@ class Gist:
     words: tuple[str, ...]
     # How many of the words stand before "is" or a colon.
     subject: int = 0
-    # It gives the one value of something: "my editor is ...", "Editor: ...".
+    # True if it gives the one value of something: "my editor is ...", "Editor: ...".
     attribute: bool = False
-    # It opens with "I" or "the user", and so is no order.
+    # True if it starts with "I" or "the user", and so is not an order.
     personal: bool = False
 
     @property
@@ -55,7 +55,7 @@ class Gist:
 
 
 def _restates(words: list[str], others: list[str]) -> bool:
-    """As "On Mondays I work" does "I work on Mondays", and that does "I work Mondays"."""
+    """True if only a moved phrase or a small word differs: "On Mondays I work", "I work (on) Mondays"."""
     if len(words) != len(others):
         inner = range(1, len(words) - 1)
         return any(
@@ -128,7 +128,7 @@ def _tokens(text: str) -> list[str]:
 def _is_filler(word: str, previous: str, last: bool) -> bool:
     if word.lower() == "always":
         return previous != "not"
-    # "Plan A" and "my blood type is A".
+    # The letter is a value in "Plan A" and "my blood type is A".
     if word in ("A", "a", "I") and previous and (last or word == "A"):
         return False
     return not word or word in "-–—" or word.lower() in FILLER

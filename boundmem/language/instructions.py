@@ -1,6 +1,8 @@
-"""Instructions that do not belong in the stores, by plain rules. In doubt, an instruction is fit.
+"""What an instruction asks to keep, which store it belongs in, and whether it lasts.
 
-Words in quotes are mentioned, not meant. A word of habit ("always", "whenever") outweighs a mere hint of a
+In doubt, what the person asks to remember is kept (`unfit`), and what they merely said is not (`is_passing`).
+
+Quoted words are ignored. A word of habit ("always", "whenever") outweighs a mere hint of a
 time or a project, but not a plain limit such as "for now" or "in this repo".
 """
 
@@ -50,7 +52,7 @@ _HINT_OF_A_PROJECT = _any(
     # A commit or a branch.
     r"\bcommit (?=[a-f]*\d)[0-9a-f]{7,40}\b",
     r"\bbranch (?:feat|feature|fix|bugfix|hotfix|release)/\w|\b(?:feat|feature|fix|hotfix)/[\w-]+ branch\b",
-    # A place in the source, unless it is the person's own habit.
+    # A path in the source code, unless the sentence states a habit.
     r"^(?!(?:i|my|put|keep|use)\b).{0,200}" + _SOURCE_FOLDER,
     r"^(?!(?:i|my)\b).{0,200}\b(?:is|are|lives?|defined|in) (?:in |at )?`?\w[\w-]*/[\w/-]+" + _SOURCE_FILE,
     r"^the .{1,60} in `?\w+" + _SOURCE_FILE,
@@ -108,6 +110,7 @@ _CHAT = _any(
 
 
 def unfit(text: str) -> Unfit | None:
+    """Return why the text does not belong in a store, or None if it does."""
     if _is_trivial(text):
         return "trivial"
     meant = _QUOTED.sub("…", text)
@@ -164,7 +167,7 @@ _ASKING = _any(
     r"|(?:souviens|rappelle)-toi que\b|ricorda(?:ti)? che\b|запомни(?:, что\b|(?= ?:))|请?记住"
     r")(?:[\s,:;!，：—–]|[.-]+(?=\s|$))*"
 )
-# What follows makes the verb a part of what is said: "Memorize nothing about…", "Remember The Milk is…".
+# Before these words, the verb belongs to the text: "Memorize nothing about…", "Remember The Milk is…".
 _PART_OF_IT = re.compile(r"(?<=[a-z] )(?<!that )(?:(?:nothing|only|none) |The [A-Z])")
 _THANKING = _any(
     r"(?<=[,.;!])\s{1,3}(?:(?:please )?remember (?:that|this|it)|please|thanks|thank you|ok(?:ay)?)[.!?]*$"
@@ -179,7 +182,7 @@ _ABOUT_THE_USER = _any(
 
 
 def stripped(instruction: str) -> str:
-    """Without "please remember that" and its kin. The person's own words are kept."""
+    """Remove "please remember that", "thanks" and the like, and leave the rest as it was typed."""
     text = instruction.strip()
     if (asking := re.match(_ASKING, text)) and not _PART_OF_IT.match(text, asking.end()):
         text = text[asking.end() :]

@@ -46,5 +46,6 @@ def is_about_user(text: str) -> bool:
 
 
 def key_of(text: str) -> str:
+    """Return the key words of a value or a name, joined by spaces."""
     # `key_words` takes a first word for a verb, and would make "http" of "https".
     return " ".join(word for word in key_words(f"please {text}") if word != "please")

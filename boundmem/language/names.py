@@ -20,11 +20,12 @@ _READ_CHARS = 4_000
 
 
 class _Lead(NamedTuple):
-    # Whom the speaker names.
+    # Whether the speaker names themselves or the other party.
     whom: Literal["self", "other"]
-    # "plain" takes any word that is no common one; "idiom" too, but not before a "but" ("call me picky,
-    # but…"); "weak" takes only capitalised words that look like no adjective.
+    # "plain" accepts any uncommon word as a name. "idiom" does too, except before "but" ("call me picky,
+    # but…"). "weak" accepts only capitalised words that do not look like adjectives.
     strength: Literal["plain", "idiom", "weak"]
+    # The pattern is tried only if the text contains one of these.
     hints: tuple[str, ...]
     pattern: str
 
@@ -81,7 +82,7 @@ _LEADS = (
     _Lead("other", "weak", ("re now ",), r"you(?:'re| are) now "),
 )
 _GREETING = r"^((?:hi|hey|hello|good \w+)(?: there| all)?[,!.]* )"
-# Wordings that span a break between clauses, or lean on a greeting: a hint, a pattern, its plainer form.
+# Wordings that span two clauses or need a greeting are rewritten first. Each is (hint, pattern, replacement).
 _REWORDINGS = (
     ("now on", r"from now on,? you(?:'re| are) (?!called|named|now)", "you are now "),
     (" now", r"\byou(?:'re| are) (\w+) (?:from now on|now)\b", r"you are now \1"),
@@ -106,7 +107,7 @@ _CLAUSE_BREAK = r"(?i)[,;()—–]| -+ |(?<!name): |(?= (?:and|but|though) )"
 
 
 def stated_names(text: str, role: str) -> dict[Who, str]:
-    """The names that a message states. Of two for one party, the later counts."""
+    """Return the names that a message states. If it names one party twice, the later name wins."""
     text = text[:_READ_CHARS].replace("’", "'").replace("‘", "'")
     if role == "assistant":
         text = text.partition("\n")[0]
@@ -124,7 +125,7 @@ def stated_names(text: str, role: str) -> dict[Who, str]:
 
 
 def is_name(text: str) -> bool:
-    """Whether text has a name's shape, and so can stand in a prompt as nothing else."""
+    """True if the text looks like a name, so that a prompt cannot read it as anything else."""
     return (
         len(text) <= NAME_CHARS
         and text[:1].isalpha()
@@ -162,7 +163,7 @@ def _reworded(text: str) -> str:
 
 
 def _clauses(text: str) -> Iterator[tuple[str, str]]:
-    """Each clause that the speaker means as their own, with the rest of its sentence."""
+    """Yield (clause, rest of its sentence) for each clause that is not quoted or reported."""
     if any(mark in text for mark in '"“`*<>#~„«\t') or any(mark in f" {text}" for mark in (" '", "\n")):
         text = re.sub(_NOT_OWN_WORDS, " ¤ ", re.sub(_QUOTED_NAME, r"\1 \2", text))
     for sentence in sentences(text.replace("*", "")):
@@ -200,7 +201,7 @@ def _name_after(lead: _Lead, clause: str, rest: str) -> str | None:
 
 
 def _leading_name(tokens: list[str]) -> str | None:
-    """The tokens up to one that may follow a name. Capitalised and lower-case words do not mix."""
+    """Return the name that the tokens start with, or None if it mixes capitalised and lower-case words."""
     name: list[str] = []
     for token in tokens:
         if name and (token.lower() in vocabulary.AFTER_A_NAME or not any(map(str.isalnum, token))):

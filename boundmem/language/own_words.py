@@ -1,6 +1,6 @@
 """Which part of a message its writer said, rather than pasted or quoted. In doubt, it was pasted.
 
-Not their own: code blocks, quotations, tagged blocks, whatever follows a line that introduces another's
+Left out: code blocks, quotations, tagged blocks, whatever follows a line that introduces another's
 text or looks like a header or a log, and all but the first paragraph of a long message.
 """
 
@@ -32,7 +32,7 @@ _LEFT_OUT = "…"
 
 
 def own_words(message: str) -> str:
-    """What is left out inside a sentence leaves an ellipsis."""
+    """Return what the writer said. An ellipsis marks a gap inside a sentence."""
     text = _SET_APART.sub("", message[:_READ_CHARS])
     text = _QUOTED.sub(lambda quoted: quoted[0] if _is_name(quoted[0]) else _LEFT_OUT, text)
     if introduction := _INTRODUCTION.search(text):
@@ -44,7 +44,7 @@ def own_words(message: str) -> str:
 
 
 def _is_name(quoted: str) -> bool:
-    """A name or a command is no quotation."""
+    """True if the quotes only mark a name or a command."""
     if quoted.startswith("`"):
         return not re.search(r"(?i)\b(?:is|are|i|we|always|never)\s", quoted)
     return len(quoted.split()) <= 2

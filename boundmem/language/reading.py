@@ -1,4 +1,4 @@
-"""What one English sentence claims, by plain rules. It is pure; in doubt, a sentence claims nothing.
+"""What one English sentence claims, by plain rules. In doubt, a sentence claims nothing.
 
 A reading has a subject, a slot and a value: "we moved the NAS to 10.0.0.21" gives NAS, address, 10.0.0.21.
 A slot holds one value at a time, so a new value replaces the old. With no slot, claims only add up.
@@ -28,7 +28,7 @@ class Reading:
     subject: str = ""
     slot: str = ""
     value: str = ""
-    # A value that it says no longer holds.
+    # The value that the sentence takes back, if any.
     drops: str = ""
 
     @property
@@ -124,7 +124,7 @@ _SHAPES = [
     ("path", r"^((?:~|\.|[a-z]:)?[/\\]\S+)"),
     ("version", r"^(?:version |v)(\d[\w.]*)"),
 ]
-# What is said of these belongs to the task in hand.
+# Subjects that belong to the task in hand, and so give no fact.
 _OF_THE_TASK = _one_of("""bug problem issue error exception failure crash typo mistake fix idea point thing
     question answer reason result output rest trace traceback warning diff change line function method
     variable test loop button screenshot attachment ball goal plan task difference cursor value import
@@ -277,7 +277,7 @@ def _fact_in(said: str, slot: str, parts: dict[str, str]) -> Reading | None:
     if "whole" in parts:
         return Reading(said, subject=subject)
     value, dropped = _without_rejected(parts["value"])
-    # "On a lease" and "in a meeting" are states, and no places.
+    # "On a lease" and "in a meeting" are states, not places.
     if not value or _pattern(_NO_VALUE).match(value) or (slot == "place" and value.startswith(("a ", "an "))):
         return None
     shape, exact = next(
@@ -305,7 +305,7 @@ def _fact_in(said: str, slot: str, parts: dict[str, str]) -> Reading | None:
 
 
 def _without_rejected(value: str) -> tuple[str, str]:
-    """From "X instead of Y for Z, because ...": "X for Z" and Y."""
+    """Split "X instead of Y for Z, because ..." into ("X for Z", "Y")."""
     if not (match := _pattern(_REJECTED).search(value)):
         return _pattern(_AFTERTHOUGHT).sub("", value), ""
     rejected = _pattern(_AFTERTHOUGHT).sub("", match[1])

@@ -5,7 +5,7 @@ The lists are English unless they say otherwise. Text in other languages is hand
 
 
 def has_phrase(words: list[str], phrases: tuple[str, ...]) -> bool:
-    """Whether any of the phrases stands among some lower-case words."""
+    """True if the lower-case words contain one of the phrases."""
     line = f" {' '.join(words)} "
     return any(f" {phrase} " in line for phrase in phrases)
 
@@ -50,7 +50,7 @@ STEERING_WORDS = word_set("""
     rest retry right see seems sense shorter simpler sorry sound sounds stop sure thank thanks try understood
     undo wait way well worked working works wrong yeah yep yes
 """)
-# So does one with these, unless it is a question: "run the tests", but not "how do I run the tests?"
+# These count as steering words too, except in a question: "run the tests", but not "how do I run the tests?"
 WORK_WORDS = word_set("""
     add apply bug build change changes check clean code commit create delete diff error errors fail failed
     failing fails file files finish first fix function implement issue like line list new open option output
@@ -66,7 +66,7 @@ QUESTION_OPENINGS = QUESTION_WORDS.union(
     _phrases("whats, did, does, do i, do we, do you, is, are, was, were, am i, have i, have we, remind me")
 )
 
-# A reply that opens so only echoes the question.
+# A reply that starts with one of these is no answer.
 NO_ANSWER = (
     "I don't know ",
     "I don’t know ",
@@ -117,14 +117,14 @@ CHANGE = _phrases("""
     take over, taken over, takes over, the old, these days, took over, up to, update, updated, upgrade,
     upgraded, was wrong
 """)
-# They stand before the old value.
+# Phrases that come before the old value.
 DISOWNING = _phrases("from, instead of, no more, not, rather than, replace, replaced")
-# They stand between a subject and its verb: "Bob now takes".
+# Words that come between a subject and its verb: "Bob now takes".
 ASIDES = word_set("actually also currently just now still")
 # A question with one of these asks for the fact as it was, not for its correction.
 FORMERLY = word_set("before first formerly initial initially old original originally previous previously")
 
-# The stemmer cannot tell that the words of a group are one.
+# Forms of one word that the stemmer does not join.
 _GROUPS = """
     become became, begin began begun, break broke broken, bring brought, build built, buy bought,
     catch caught, choose chose chosen, come came, draw drew drawn, drink drank, drive drove driven,
@@ -145,7 +145,7 @@ _GROUPS = """
     app application, js javascript, ts typescript, dependency dependencies deps
 """
 FORMS = {word: tuple(group) for group in map(str.split, _GROUPS.split(",")) for word in group}
-# Where someone lives is told by where they moved to. "We moved the file" says nothing of it.
+# "I moved to Lisbon" answers where someone lives. "We moved the file" does not.
 FORMS |= {word: (word, "i moved to", "i just moved to", "we moved to") for word in ("live", "lives")}
 
 # German, Dutch, Scandinavian, French, Spanish, Portuguese, Italian, Polish.
@@ -157,7 +157,7 @@ FOREIGN_STOP_WORDS = word_set("""
     como é em meu minha não onde qual quando quem um uma che chi cosa di è il mio perché
     co czy gdzie jak jest kiedy się
 """)
-# Question words, endings and particles of Chinese, Japanese and Korean. Compiled when first used.
+# A pattern for the question words, endings and particles of Chinese, Japanese and Korean.
 UNSPACED_STOP_WORDS = (
     "为?什[么麼]|怎[么麼]|时候|多少|我们|[我你的了是吗嗎呢哪谁誰]"
     "|[でま]すか|どこ|いつ|だれ|[何のはをがに]"
@@ -201,7 +201,7 @@ REWORDINGS = (
 )
 _COUNTING = "zero one two three four five six seven eight nine ten eleven twelve"
 NUMBERS = {word: str(number) for number, word in enumerate(_COUNTING.split())}
-# They change nothing that is said.
+# Words that a comparison ignores.
 FILLER = word_set(
     "a an the i my me mine do does please really actually now currently also should must that instead"
 )
@@ -210,17 +210,17 @@ NEGATIONS = word_set(
     """not no without nor none nobody nothing nicht kein keine keinen nie niemals ohne pas jamais sans nunca
     não nao sin sem non niet geen nooit inte ikke не нет никогда без değil asla 不 别 没 勿 안"""
 )
-# Added to a statement, they take some of it back.
+# Words that limit a statement.
 QUALIFIERS = word_set(
     """only except unless but sometimes rarely seldom usually occasionally often was were used former formerly
     ex previously stopped quit until optional less least most"""
 )
-# They open a phrase that may stand first or last.
+# Words that start a phrase which may come first or last in its sentence.
 OPENERS = word_set("on in at for when whenever before after if during with while by")
 LINKS = OPENERS | word_set("of to from and or as be it over always you your")
 # Two statements that share no more than these are not about the same thing.
 WEAK = LINKS | word_set("use like prefer want need have run keep write make go get")
-# One can do this to many things at once, so another object is no correction.
+# Verbs that can hold for many objects at once, so that a new object corrects nothing.
 ADDITIVE = word_set(
     """like know speak have own play allergic interested learn study collect read watch eat drink familiar
     experience good installed run check ask add update explain test"""
@@ -235,7 +235,7 @@ SMALL_TALK = word_set(
     yeah yep yes you your danke gracias merci obrigado obrigada grazie hola hallo ja si sí oui спасибо
     谢谢 好的 ありがとう"""
 )
-# Members of one set take each other's place.
+# Alternatives: choosing one word of a set rules out the others.
 RIVALS = tuple(
     map(
         word_set,
@@ -310,7 +310,7 @@ DEFAULT_NAMES = word_set("""
     kimi llama minimax mistral openai pi qwen
 """)
 
-# What may stand before a statement in its clause.
+# Words that may come before "my name is" in its clause.
 BEFORE_A_NAMING = word_set("""
     actually afternoon again ah all alright also and anyway before begin bonjour btw but by correction
     evening everyone fine first for forward from future fyi going good great hallo hello henceforth hey hi
@@ -325,7 +325,7 @@ DISTANCING = word_set("""
     respond return returns said say saying says scene sings story template text transcript type typed types
     unless when whenever whether write writes wrote
 """)
-# After one of these, nothing in the message is.
+# After one of these, the rest of the message is not the speaker's own claim.
 MAKE_BELIEVE = word_set("""
     hypothetically imagine pretend pretending proofread rephrase role-play roleplay suppose translate
 """)

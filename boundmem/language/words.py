@@ -1,4 +1,4 @@
-"""What a word is, for the index and for queries alike.
+"""Splitting text into words, in the same way for the index and for queries.
 
 A word is a run of letters and digits, so paths and snake_case fall into their parts. In scripts written
 without spaces each character is a word, and a query asks for them in pairs. What punctuation or letter
@@ -45,7 +45,7 @@ _PLAIN = _PlainLetters()
 
 
 def words(text: str) -> list[str]:
-    """The words in order, in their own letter case."""
+    """Return the words in order, in their original letter case."""
     if _is_latin(text):
         return _WORD.findall(text)
     text = unicodedata.normalize("NFKC", text)
@@ -57,7 +57,7 @@ def is_unspaced(word: str) -> bool:
 
 
 def humps(word: str) -> list[str]:
-    """The parts of a camelCase word; none for any other."""
+    """Return the parts of a camelCase word, or [] for any other word."""
     if word.islower() or word.istitle() or word.isupper() or word.isdigit() or not word.isascii():
         return []
     parts = re.findall(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+", word)
@@ -65,7 +65,7 @@ def humps(word: str) -> list[str]:
 
 
 def marked_words(text: str) -> list[str]:
-    """One word for each #tag, [[link]] and name such as C++ or F#, and for a number such as 1,500."""
+    """Return one word for each #tag, [[link]] and name such as C++ or F#, and for a number such as 1,500."""
     found = []
     if "#" in text:
         found += ["hashtag" + _joined(tag) for tag in re.findall(r"(?<![\w#&/])#(\w[\w/-]*)", text)]
@@ -80,19 +80,19 @@ def marked_words(text: str) -> list[str]:
 
 
 def searchable(text: str) -> str:
-    """The text as the full-text index takes it."""
+    """Return the text in the form that the full-text index stores."""
     found = words(text)
     parts = [part for word in found if not word.islower() for part in humps(word)]
     return plain(" ".join([*found, *parts, *marked_words(text)]))
 
 
 def plain(text: str) -> str:
-    """In lower case too. Each letter is changed by itself, whatever stands beside it."""
+    """Return the text in lower case and without accents. Each letter is converted on its own."""
     return text.lower() if text.isascii() else text.translate(_PLAIN)
 
 
 def plain_with_places(text: str) -> tuple[str, Sequence[int]]:
-    """The plain text, and for each of its places, and its end, the place in the text."""
+    """Return the plain text, and a map from its offsets (including its end) to offsets in the original."""
     if text.isascii():
         return text.lower(), range(len(text) + 1)
     places = [place for place, letter in enumerate(text) for _ in _PLAIN[ord(letter)]]
@@ -100,13 +100,13 @@ def plain_with_places(text: str) -> tuple[str, Sequence[int]]:
 
 
 def seems_foreign(words: list[str]) -> bool:
-    """Whether some lower-case words hold no fewer small words of other languages than of English."""
+    """True if the lower-case words hold at least as many foreign stop words as English ones."""
     foreign = sum(word in FOREIGN_STOP_WORDS for word in words)
     return foreign > 0 and foreign >= sum(word in STOP_WORDS for word in words)
 
 
 def small_words(words: list[str]) -> set[str]:
-    """Those among some lower-case words. In a script without spaces a word is one character."""
+    """Return the foreign stop words among the lower-case words."""
     found = {word for word in words if word in FOREIGN_STOP_WORDS} if seems_foreign(words) else set()
     unspaced = "".join(filter(is_unspaced, words))
     return found.union(*re.findall(UNSPACED_STOP_WORDS, unspaced)) if unspaced else found
@@ -117,5 +117,5 @@ def _joined(text: str) -> str:
 
 
 def _is_latin(text: str) -> bool:
-    # Compiling the patterns for other scripts costs a hook some milliseconds; typography should not.
+    # The patterns for other scripts take milliseconds to compile. A curly quote should not cost a hook that.
     return text.isascii() or all(letter < "\u0250" or letter in "‘’“”–—…→" for letter in set(text))
