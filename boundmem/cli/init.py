@@ -1,6 +1,6 @@
 """`boundmem init`: create or join a memory directory."""
 
-from boundmem.cli.common import AUTHOR, command_parser, emit, say
+from boundmem.cli.common import AUTHOR, command_parser, say
 from boundmem.cli.merge import overflow_note
 from boundmem.folder.folder import Folder
 from boundmem.folder.removals import DEVICES
@@ -30,9 +30,6 @@ def init(arguments: list[str]) -> None:
         say(notice)
     if joined.wrote_config:
         say(f"Wrote {folder.home.config_file}")
-    if joined.config_line:
-        say(f"{folder.home.config_file} is never rewritten. To use the new directory, put this line in it:")
-        emit(joined.config_line)
 
 
 def _report_brought(joined: Joined) -> None:

@@ -1,16 +1,15 @@
-"""The one write path: lock, read what is on disk now, apply a function, check, record, write."""
+"""The one write path: under the lock, read what is on disk now, apply a function, check, record, write."""
 
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from boundmem.errors import StorageError, storage_errors
+from boundmem.errors import StorageError
 from boundmem.folder.draft import Draft
 from boundmem.folder.files import Files
 from boundmem.folder.history import Revision
-from boundmem.folder.journal import Heading, OutsideSave
-from boundmem.folder.locks import exclusive
+from boundmem.folder.journal import Heading, Journal, OutsideSave
 from boundmem.folder.pending import settle_pending
 from boundmem.folder.removals import record_removals
 from boundmem.store.entry import STORE_OF_FILE, Store, without
@@ -28,33 +27,34 @@ class Committed(Generic[Value]):
 
 
 def commit(
-    files: Files, cap: Callable[[Store], int], heading: Heading, change: Callable[[Draft], Value]
+    journal: Journal,
+    files: Files,
+    cap: Callable[[Store], int],
+    heading: Heading,
+    change: Callable[[Draft], Value],
 ) -> Committed[Value]:
-    with storage_errors("save the change"), exclusive(files) as journal:
-        for _ in range(_ATTEMPTS):
-            draft = Draft(files, cap)
-            for name in STORE_OF_FILE:
-                # A store that cannot be read blocks only a change that asks for it.
-                with suppress(StorageError):
-                    draft.content(name)
-            journal.record_outside(draft.found)
-            value = change(draft)
-            draft.check()
-            record_removals(draft, heading)
-            contents = draft.changed()
-            if not contents:
-                return Committed(value, None)
-            journal.record_outside(
-                {name: draft.found[name] for name in contents if name not in STORE_OF_FILE}
-            )
-            try:
-                revision = journal.write(heading, draft.found, contents)
-            except OutsideSave:
-                continue
-            with suppress(OSError):
-                for before, after in draft.changed_stores().values():
-                    settle_pending(files.home, without(after, before))
-            return Committed(value, revision)
+    for _ in range(_ATTEMPTS):
+        draft = Draft(files, cap)
+        for name in STORE_OF_FILE:
+            # A store that cannot be read blocks only a change that asks for it.
+            with suppress(StorageError):
+                draft.content(name)
+        journal.record_outside(draft.found)
+        value = change(draft)
+        draft.check()
+        record_removals(draft, heading)
+        contents = draft.changed()
+        if not contents:
+            return Committed(value, None)
+        journal.record_outside({name: draft.found[name] for name in contents if name not in STORE_OF_FILE})
+        try:
+            revision = journal.write(heading, draft.found, contents)
+        except OutsideSave:
+            continue
+        with suppress(OSError):
+            for before, after in draft.changed_stores().values():
+                settle_pending(files.home, without(after, before))
+        return Committed(value, revision)
     raise StorageError(
         f"Another program keeps saving {', '.join(contents)}. Nothing was changed. Try again in a moment."
     )

@@ -1,4 +1,4 @@
-"""A home and its memory directory: what every layer above reads from and commits to.
+"""A home and its memory directory: every layer above reads and writes through this.
 
 Reading takes no lock and imports little, unless there is something to catch up with: a write that is
 under way or was cut short, or an outside edit, which then becomes a revision.
@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from boundmem.config import Config, load_config
-from boundmem.errors import StorageError, storage_errors
+from boundmem.errors import ConfigError, StorageError, storage_errors
 from boundmem.folder.files import Files, Found, checked_name
 from boundmem.places import Home
 from boundmem.store.entry import STORE_FILES, Store
@@ -21,6 +21,7 @@ from boundmem.store.entry import STORE_FILES, Store
 if TYPE_CHECKING:
     from boundmem.folder.commit import Committed
     from boundmem.folder.draft import Draft
+    from boundmem.folder.journal import Journal
     from boundmem.store.snapshot import StoreState
 
 Value = TypeVar("Value")
@@ -31,14 +32,17 @@ _READER_PATIENCE_SECONDS = 2.0
 class Folder:
     def __init__(self, home: Home, config: Config) -> None:
         self.home = home
-        self.config = config
-        self.directory = Path(config.directory) if config.directory else home.default_directory
-        self.files = Files(home, self.directory)
+        self._use(config)
+        # Set by `open`. With it, a running process follows `init` to another directory.
+        self._config_stamp: tuple[int, ...] | None = None
 
     @classmethod
     def open(cls, home: str | os.PathLike[str] | None = None) -> Folder:
         located = Home.locate(home)
-        return cls(located, load_config(located.config_file))
+        stamp = _stamp(located.config_file)
+        folder = cls(located, load_config(located.config_file))
+        folder._config_stamp = stamp
+        return folder
 
     def cap(self, store: Store) -> int:
         caps = {
@@ -49,9 +53,10 @@ class Folder:
         return caps[store]
 
     def read_stores(self) -> dict[Store, StoreState]:
-        """All stores at one moment. It never raises: a store that cannot be read has a `problem`."""
+        """Read all stores at one moment. It never raises: a store that cannot be read has a `problem`."""
         from boundmem.folder.states import store_state
 
+        self._follow_config()
         seen = self._read_if_current() or self._catch_up()
         return {
             store: store_state(self.files, store, self.cap(store), seen[name])
@@ -59,7 +64,7 @@ class Folder:
         }
 
     def read_text(self, name: str | Path) -> str | None:
-        """A file's text with its own line ends, or None if there is no such file."""
+        """Return a file's text with its own line ends, or None if there is no such file."""
         return self.files.read(checked_name(name)).text(str(name))
 
     def names(self, prefix: str = "") -> list[str]:
@@ -75,15 +80,42 @@ class Folder:
         from boundmem.folder.commit import commit
         from boundmem.folder.journal import Heading
 
-        return commit(self.files, self.cap, Heading(author, summary, undoes), change)
+        with storage_errors("save the change"), self._exclusive() as journal:
+            return commit(journal, self.files, self.cap, Heading(author, summary, undoes), change)
 
     @contextmanager
     def locked(self, doing: str) -> Iterator[None]:
         """Keep all writers out, for work on the home's own files. No commit can be made inside."""
+        with storage_errors(doing), self._exclusive():
+            yield
+
+    def _use(self, config: Config) -> None:
+        self.config = config
+        self.directory = Path(config.directory) if config.directory else self.home.default_directory
+        self.files = Files(self.home, self.directory)
+
+    def _follow_config(self) -> bool:
+        """Take over a changed `directory` from config.json. Return True if there was one."""
+        if self._config_stamp is None or self._config_stamp == (stamp := _stamp(self.home.config_file)):
+            return False
+        self._config_stamp = stamp
+        with suppress(ConfigError):
+            if (directory := load_config(self.home.config_file).directory) != self.config.directory:
+                self._use(self.config._replace(directory=directory))
+                return True
+        return False
+
+    @contextmanager
+    def _exclusive(self, timeout: float | None = None) -> Iterator[Journal]:
         from boundmem.folder.locks import exclusive
 
-        with storage_errors(doing), exclusive(self.files):
-            yield
+        self._follow_config()
+        while True:
+            with exclusive(self.files, timeout) as journal:
+                # `init` may have moved the directory while this process waited for the lock.
+                if not self._follow_config():
+                    yield journal
+                    return
 
     def _read(self) -> dict[str, Found | StorageError]:
         seen: dict[str, Found | StorageError] = {}
@@ -110,11 +142,17 @@ class Folder:
         return None
 
     def _catch_up(self) -> dict[str, Found | StorageError]:
-        from boundmem.folder.locks import exclusive
-
         # A read-only home or a stuck writer is no reason to withhold what is on disk.
-        with suppress(OSError, StorageError), exclusive(self.files, _READER_PATIENCE_SECONDS) as journal:
+        with suppress(OSError, StorageError), self._exclusive(_READER_PATIENCE_SECONDS) as journal:
             seen = self._read()
             journal.record_outside({name: found for name, found in seen.items() if isinstance(found, Found)})
             return seen
         return self._read()
+
+
+def _stamp(path: Path) -> tuple[int, ...]:
+    try:
+        facts = os.stat(path)
+    except OSError:
+        return ()
+    return facts.st_ino, facts.st_mtime_ns, facts.st_size

@@ -22,6 +22,10 @@ from boundmem.store.splices import Splice, inverted, patched, splices
 OUTSIDE = "outside"
 # The summary of a revision that `forget` made or emptied. There is nothing in it to undo.
 FORGOTTEN = "forgotten"
+# The summaries of revisions that only bring together what exists. They neither add nor remove on purpose.
+MERGE, JOIN = "merge", "join a memory directory"
+# The summary of an outside revision that is due to another `directory` in config.json, without `init`.
+SWITCHED = "switched the memory directory"
 
 
 class Change(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -49,7 +53,7 @@ class Revision(msgspec.Struct, frozen=True, omit_defaults=True):
     number: int
     at: datetime
     author: str
-    # Never holds the text of an entry or a note, which the changes alone do.
+    # Never holds the text of an entry or a note, so that `forget` need not search it.
     summary: str
     changes: tuple[Change, ...]
     undoes: int | None = None
@@ -60,7 +64,7 @@ class Revision(msgspec.Struct, frozen=True, omit_defaults=True):
 
 @dataclass(frozen=True)
 class Version:
-    """One file, on both sides of one revision."""
+    """One file before and after one revision."""
 
     revision: Revision
     file: str
@@ -100,7 +104,7 @@ class History:
         raise RefusedError(f"There is no revision {number!r}. `boundmem history` lists them.")
 
     def latest_content(self, file: str, *guesses: Content | None) -> Content | None:
-        """The file as its last revision left it. A right guess saves replaying the history."""
+        """Return the file as its last revision left it. A right guess saves replaying the history."""
         last = next(self.newest_first(file), None)
         change = last and last.change_to(file)
         if not change or change.after is None:
@@ -114,7 +118,7 @@ class History:
         return content if digest(content) == change.after else None
 
     def version(self, file: str, number: int, *guesses: Content | None) -> Version | None:
-        """The file's last version up to revision `number`, or None if it had none yet."""
+        """Return the file's last version up to revision `number`, or None if it had none yet."""
         content = self.latest_content(file, *guesses)
         expected = digest(content)
         for revision in self.newest_first(file):
@@ -129,7 +133,7 @@ class History:
         return None
 
     def oldest_versions(self, file: str) -> Iterator[Version]:
-        """Every version that can be reached from the start, oldest first."""
+        """Yield every version that can be reached from the start, oldest first."""
         content: Content | None = None
         expected = None
         for revision in self.log:

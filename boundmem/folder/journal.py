@@ -14,11 +14,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from pathlib import Path
 
 from boundmem.disk.atomic import Staged, sweep_temps, sync, sync_directory
 from boundmem.errors import StorageError
 from boundmem.folder.files import Files, Found
-from boundmem.folder.history import OUTSIDE, Change, History, Revision, describe
+from boundmem.folder.history import JOIN, OUTSIDE, SWITCHED, Change, History, Revision, describe
 from boundmem.folder.ledger import Ledger, Mark
 from boundmem.folder.seal.signs import SealError
 from boundmem.store.encoding import Content, digest
@@ -42,24 +43,51 @@ class Journal:
         self._files = files
         self._ledger = Ledger(files.home)
         self._history = History(files.home)
+        self._here = str(
+            files.directory if files.configured else files.directory.relative_to(files.home.root)
+        )
         self._mark = self._ledger.settled_mark() or self._recover()
 
     def record_outside(self, found: Mapping[str, Found]) -> None:
         """Make a revision of whatever differs from what the history last saw."""
-        changes, contents = [], {}
-        for name, seen in found.items():
-            cached = self._ledger.known(name)
-            if cached != seen.content:
-                known = self._history.latest_content(name, cached, seen.content)
-                if known != cached:
-                    self._ledger.set_known(name, known)
-                if known != seen.content:
-                    changes.append(describe(name, known, seen.content))
-                    contents[name] = seen.content
-        if changes:
+        contents = {name: seen.content for name, seen in found.items()}
+        if changes := self._differences(contents):
             summary = ", ".join(f"{_verb(change)} {os.path.basename(change.file)}" for change in changes)
-            revision = self._next_revision(Heading(OUTSIDE, summary), changes)
-            self._settle(revision, self._history.log.append([revision]), contents)
+            has_switched = self._is_elsewhere(self._mark.directory)
+            self._record(Heading(OUTSIDE, SWITCHED if has_switched else summary), changes, contents)
+
+    def left_behind(self) -> Path | None:
+        """Return the directory that config.json was pointed away from, if its files were not brought."""
+        return self._files.home.root / left if (left := self._left()) else None
+
+    def join(
+        self, author: str | None, found: Mapping[str, Found], written: Mapping[str, Content | None]
+    ) -> None:
+        """Write files into a directory that this home moves to, and carry the history over to it.
+
+        The files come first, with no journal: the old directory still has all of their text. Copying
+        changes nothing that the history knows, so it shows only the move, in the name of `author` if
+        anything was brought, and then the entries that were found there, as an outside revision.
+        """
+        for name, content in written.items():
+            file = self._stage(name, content, found[name])
+            try:
+                if self._files.read_bytes(name) != found[name].data:
+                    raise StorageError(f"Another program is saving {name}. Try again in a moment.")
+                self._publish(name, file)
+            finally:
+                if file:
+                    file.discard()
+            sync_directory(self._files.path(name).parent)
+        self._mark = self._mark._replace(directory=self._here, left="")
+        self._ledger.set_mark(self._mark)
+        contents = {name: seen.content for name, seen in found.items() if name in STORE_OF_FILE} | dict(
+            written
+        )
+        if author:
+            own = [change for change in self._differences(contents) if not (change.added or change.removed)]
+            self._record(Heading(author, JOIN), own, contents)
+        self.record_outside({name: Found(content=content) for name, content in contents.items()})
 
     def write(
         self, heading: Heading, found: Mapping[str, Found], contents: Mapping[str, Content | None]
@@ -101,6 +129,34 @@ class Journal:
             self._settle(revision, size, contents)
         return revision
 
+    def _differences(self, contents: Mapping[str, Content | None]) -> list[Change]:
+        changes = []
+        for name, content in contents.items():
+            cached = self._ledger.known(name)
+            if cached != content:
+                known = self._history.latest_content(name, cached, content)
+                if known != cached:
+                    self._ledger.set_known(name, known)
+                if known != content:
+                    changes.append(describe(name, known, content))
+        return changes
+
+    def _record(
+        self, heading: Heading, changes: list[Change], contents: Mapping[str, Content | None]
+    ) -> None:
+        """Append a revision of changes that are on disk already."""
+        revision = self._next_revision(heading, changes)
+        changed = {change.file: contents[change.file] for change in changes}
+        self._settle(revision, self._history.log.append([revision]), changed)
+
+    def _is_elsewhere(self, directory: str) -> bool:
+        return (
+            directory not in ("", self._here) and self._files.home.root / directory != self._files.directory
+        )
+
+    def _left(self) -> str:
+        return next(filter(self._is_elsewhere, (self._mark.left, self._mark.directory)), "")
+
     def _next_revision(self, heading: Heading, changes: list[Change]) -> Revision:
         now = datetime.now(UTC)
         number = self._mark.number + 1
@@ -122,7 +178,7 @@ class Journal:
     def _settle(self, revision: Revision, size: int, contents: Mapping[str, Content | None]) -> None:
         for name, content in contents.items():
             self._ledger.set_known(name, content, back_up=True)
-        self._mark = Mark(size, revision.number)
+        self._mark = Mark(size, revision.number, self._here, left=self._left())
         self._ledger.set_mark(self._mark)
 
     def _retract(self) -> None:
@@ -146,13 +202,14 @@ class Journal:
         for name in names:
             self._refresh_known(name)
         # A number is never given twice, even if its revision was torn.
-        settled = Mark(size, max(last.number if last else 0, mark.number if mark and size else 0))
+        number = max(last.number if last else 0, mark.number if mark and size else 0)
+        settled = (mark or Mark())._replace(size=size, number=number, writing=())
         self._ledger.set_mark(settled)
         return settled
 
     def _finish(self, revision: Revision) -> None:
         for change in revision.changes:
-            # Mending the seal takes the lock too, so this must not wait for it. The text is in the history.
+            # Repairing the seal needs this lock, so its errors must not stop recovery.
             with suppress(SealError):
                 found = self._files.read(change.file)
                 if digest(found.content) == change.before:

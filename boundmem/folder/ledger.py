@@ -1,4 +1,4 @@
-"""What the home knows without reading its history, so that costs stay flat as that grows.
+"""Caches that spare a write from reading the history, so that costs stay flat as it grows.
 
 - The mark says how long the history was when the last write finished, and which files a write in
   progress is touching. A mark that disagrees with the history calls for recovery.
@@ -25,8 +25,11 @@ from boundmem.store.entry import STORE_OF_FILE
 class Mark(NamedTuple):
     size: int = 0
     number: int = 0
+    # The memory directory of the last revision. The default one may be relative to the home.
     directory: str = ""
     writing: tuple[str, ...] = ()
+    # An earlier directory whose files `init` has yet to bring along.
+    left: str = ""
 
 
 class Ledger:
@@ -37,12 +40,18 @@ class Ledger:
         self._known_stores = {name: self._known / name for name in STORE_OF_FILE}
 
     def mark(self) -> Mark | None:
-        """None if it is torn."""
+        """Return None if the file is torn."""
         data = read_if_present(self._mark_file)
         try:
             saved = json.loads(data) if data is not None else None
             return (
-                Mark(saved["size"], saved["number"], saved["directory"], tuple(saved["writing"]))
+                Mark(
+                    saved["size"],
+                    saved["number"],
+                    saved["directory"],
+                    tuple(saved["writing"]),
+                    saved.get("left", ""),
+                )
                 if saved
                 else Mark()
             )
@@ -50,7 +59,7 @@ class Ledger:
             return None
 
     def settled_mark(self) -> Mark | None:
-        """The mark, if no write is in progress or was cut short."""
+        """Return the mark if no write is in progress or was cut short."""
         mark = self.mark()
         try:
             size = os.stat(self._home.history_file).st_size
@@ -65,6 +74,7 @@ class Ledger:
             "number": mark.number,
             "directory": mark.directory,
             "writing": mark.writing,
+            "left": mark.left,
         }
         # Padded, so that it is nearly always one write over the same bytes.
         overwrite(self._mark_file, json.dumps(saved).ljust(1024).encode())

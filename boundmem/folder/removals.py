@@ -15,7 +15,7 @@ from contextlib import suppress
 from boundmem.errors import BoundmemError
 from boundmem.folder.draft import Draft
 from boundmem.folder.files import Files
-from boundmem.folder.history import History, Revision
+from boundmem.folder.history import JOIN, MERGE, History, Revision
 from boundmem.folder.journal import Heading
 from boundmem.store.admission import admit
 from boundmem.store.edits import Step
@@ -25,22 +25,20 @@ from boundmem.store.entry import STORE_FILES, STORE_OF_FILE, Store, without
 # An entry's id in one store.
 Key = tuple[Store, str]
 DEVICES = "devices/"
-# The summaries of revisions that only bring together what exists. They mean no removal and no adding.
-MERGE, JOIN = "merge", "join a memory directory"
 
 _HEAD = (
     "---\nv: 1\n---\n\n"
     "The ids of the entries that one device removed on purpose, for `boundmem merge`. Do not edit.\n\n"
 )
 _LINE = re.compile(r"\b(memory|user|rules) ([0-9a-f]{8}) (?:removed|added) ([0-9]{1,9})\b")
-# So that a write costs the same after years, the older half goes when a file holds this many.
+# At this many lines the older half is dropped, so that a write costs the same after years.
 _MAX_LINES = 4000
 # A few hundred revisions.
 _RECENT_BYTES = 128 * 1024
 
 
 class Removals:
-    """The records of all devices, as a draft has them."""
+    """The records of all devices, read through a draft."""
 
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
@@ -54,7 +52,7 @@ class Removals:
         return bool(self.among([key]))
 
     def among(self, keys: Iterable[Key]) -> set[Key]:
-        """Those that stand as removed."""
+        """Return the keys whose latest record is a removal."""
         return {key for key, count in self._counts(keys).items() if count % 2}
 
     def by_other_devices(self, keys: Collection[Key]) -> set[Key]:
@@ -67,7 +65,7 @@ class Removals:
         return {key for text in holding for match in _LINE.finditer(text) if (key := _key(match)) in keys}
 
     def record(self, removed: Iterable[Key] = (), added: Iterable[Key] = ()) -> None:
-        """An add goes past the highest count even if that says the same: a removal may be on its way."""
+        """Append records. An add always raises the count, to outrank a removal that has yet to sync."""
         lines = [_line(key, count + 1) for key, count in self._counts(removed).items() if count % 2 == 0]
         lines += [_line(key, (count | 1) + 1) for key, count in self._counts(added).items()]
         if lines:
@@ -90,7 +88,7 @@ class Removals:
         return counts
 
     def _worth_keeping(self, name: str, text: str) -> Iterator[str]:
-        """To forget an entry that another device has a line for would make that line count again."""
+        """Yield the newer half, and the lines that outrank another device's, which would else count again."""
         others = (other for each, other in self._texts.items() if each != name)
         elsewhere = {_key(match) for other in others for match in _LINE.finditer(other)}
         matches = list(_LINE.finditer(text))
@@ -104,7 +102,7 @@ def is_shared(files: Files) -> bool:
 
 
 def record_removals(draft: Draft, heading: Heading) -> None:
-    """Add to a draft what its changes to the stores say. A directory that is not shared needs none."""
+    """Record the entries that the draft removes or adds again, if the directory is shared."""
     if heading.summary in (MERGE, JOIN) or not is_shared(draft.files):
         return
     history = History(draft.files.home)
@@ -121,7 +119,7 @@ def record_removals(draft: Draft, heading: Heading) -> None:
 
 
 def revoke_removals(draft: Draft, steps: Iterable[Step]) -> None:
-    """An add of an entry that is there changes no store, but says that the entry is meant to stay."""
+    """Revoke the removal of an entry that is added while still in the store: it is meant to stay."""
     repeats = (step.operation for step in steps if step.operation.action == "add" and not step.new)
     if keys := [(operation.target, admit(operation.content).id) for operation in repeats]:
         removals = Removals(draft)
@@ -130,7 +128,7 @@ def revoke_removals(draft: Draft, steps: Iterable[Step]) -> None:
 
 
 def only_gathers(history: History, revision: Revision) -> bool:
-    """Is it a merge or a join, or does it undo or redo one?"""
+    """True for a merge or a join, and for an undo or redo of one."""
     with suppress(BoundmemError):
         while revision.undoes:
             revision = history.revision(revision.undoes)
@@ -152,7 +150,7 @@ def _went_and_came(draft: Draft) -> tuple[list[Key], list[Key]]:
 
 
 def _added_again(removals: Removals, history: History, came: list[Key]) -> list[Key]:
-    """Also those that were just seen to go: a store can sync sooner than the record of its removal."""
+    """Return the keys that were removed before, or lately left from outside: a record may sync late."""
     seen_to_go = {
         (STORE_OF_FILE[change.file], entry_id)
         for revision in history.log.newest_first(containing=b'"author":"outside"', reach=_RECENT_BYTES)
@@ -163,7 +161,7 @@ def _added_again(removals: Removals, history: History, came: list[Key]) -> list[
 
 
 def records_made(revision: Revision) -> tuple[list[Key], list[Key]]:
-    """What the revision recorded as removed and as added, without the records that it only moved."""
+    """Return the keys that the revision newly recorded as removed, and as added."""
     pieces = [
         splice for change in revision.changes if change.file.startswith(DEVICES) for splice in change.splices
     ]

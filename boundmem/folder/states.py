@@ -1,4 +1,4 @@
-"""What a read of a store's file means: its entries, what blocks it, and what the person should know."""
+"""Turns a read of a store's file into its entries, what blocks writes to it, and warnings."""
 
 from contextlib import suppress
 
@@ -39,13 +39,15 @@ def _emptied_from_outside(files: Files, store: Store, cap: int) -> list[str]:
         return []
 
     from boundmem.folder.draft import Draft
-    from boundmem.folder.history import OUTSIDE, History
+    from boundmem.folder.history import OUTSIDE, SWITCHED, History
     from boundmem.folder.removals import Removals
 
     last = next(History(home).newest_first(name), None)
     change = last and last.change_to(name)
     if not (last and change and change.removed and last.author == OUTSIDE):
         return []
+    if last.summary == SWITCHED:
+        return [f"{name} is empty in {files.directory}. Bring your entries along with: boundmem init"]
     on_purpose = Removals(Draft(files, lambda _: cap))
     if all((store, entry_id) in on_purpose for entry_id in change.removed):
         return []

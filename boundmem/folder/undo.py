@@ -1,4 +1,4 @@
-"""Going back. Both ways make a new revision, so they can be taken back in turn.
+"""Undo and restore. Each makes a new revision, which can be undone in turn.
 
 `undo` takes back one revision and keeps the later ones. `restore` returns the stores, and the notes
 that the revision itself changed, to how it left them; other notes stay as they are.
@@ -13,7 +13,7 @@ from pathlib import Path
 from boundmem.errors import RefusedError
 from boundmem.folder.draft import Draft
 from boundmem.folder.folder import Folder
-from boundmem.folder.history import FORGOTTEN, OUTSIDE, History, Revision, Version
+from boundmem.folder.history import FORGOTTEN, JOIN, OUTSIDE, SWITCHED, History, Revision, Version
 from boundmem.folder.ledger import Ledger
 from boundmem.folder.removals import DEVICES
 from boundmem.store.admission import refuse_overflow
@@ -26,13 +26,13 @@ _ARCHIVE = "archive/"
 
 
 def versions(folder: Folder, revision: Revision) -> list[Version]:
-    """Each file that the revision changed, before and after."""
+    """Return each file that the revision changed, before and after."""
     found = (_version(folder, change.file, revision.number) for change in revision.changes)
     return [version for version in found if version and not version.file.startswith(DEVICES)]
 
 
 def timeline(folder: Folder) -> Iterator[tuple[Revision, list[Version]]]:
-    """Every revision with its versions, newest first, in one pass. What damage hides is left out."""
+    """Yield every revision with its versions, newest first. Versions that damage hides are left out."""
     history, ledger = History(folder.home), Ledger(folder.home)
     contents: dict[str, Content | None] = {}
     for revision in history.newest_first():
@@ -51,10 +51,10 @@ def timeline(folder: Folder) -> Iterator[tuple[Revision, list[Version]]]:
 
 
 def last_own_revision(history: History) -> Revision:
-    """Passes over undos and what they took back, so that undoing again goes further back."""
+    """Find what a bare `undo` takes back. Undos and what they undid are skipped, so a repeat goes further."""
     undone = set()
     for revision in history.newest_first():
-        if revision.number in undone or revision.author == OUTSIDE or revision.summary == FORGOTTEN:
+        if revision.number in undone or revision.author == OUTSIDE or revision.summary in (FORGOTTEN, JOIN):
             continue
         if revision.undoes is None:
             return revision
@@ -68,6 +68,11 @@ def undo(folder: Folder, author: str, number: int | None = None) -> Revision:
     folder.read_stores()
     history = History(folder.home)
     revision = last_own_revision(history) if number is None else history.revision(number)
+    if revision.summary in (JOIN, SWITCHED):
+        raise RefusedError(
+            f"Revision {revision.number} is a move to another memory directory. Nothing was changed. "
+            "Move again, or back, with: boundmem init --directory PATH"
+        )
 
     def change(draft: Draft) -> None:
         for version in versions(folder, revision):
@@ -85,7 +90,7 @@ def undo(folder: Folder, author: str, number: int | None = None) -> Revision:
 
 
 def restore(folder: Folder, author: str, number: int) -> Revision | None:
-    """Gives None if all is already as that revision left it."""
+    """Return None if all is already as that revision left it."""
 
     def change(draft: Draft) -> None:
         changed = [change.file for change in History(folder.home).revision(number).changes]

@@ -1,21 +1,22 @@
 """`init`: create or join a memory directory, and bring along what this home has.
 
-The old directory is only read. Its files are merged into the new one by the rules of `merge`, in one
-revision, so running it again adds nothing. config.json is written only if there is none.
+The old directory is only read. Its files are merged into the new one by the rules of `merge`, so
+running it again adds nothing. In config.json only `directory` changes.
 """
 
-import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from boundmem.disk.atomic import make_private_directory, write_atomic
+from boundmem.disk.atomic import make_private_directory
 from boundmem.errors import RefusedError, StorageError, storage_errors
 from boundmem.folder.draft import Draft
-from boundmem.folder.files import Found
+from boundmem.folder.files import Found, usable_name
 from boundmem.folder.folder import Folder
-from boundmem.folder.history import History
-from boundmem.folder.removals import JOIN, Removals
+from boundmem.folder.history import JOIN, History
+from boundmem.folder.journal import Journal
+from boundmem.folder.locks import exclusive
+from boundmem.folder.removals import Removals
 from boundmem.folder.seal.signs import MARKER
 from boundmem.places import Home
 from boundmem.store.copies import as_copy, is_ours
@@ -24,7 +25,7 @@ from boundmem.store.entry import STORE_OF_FILE
 from boundmem.store.snapshot import StoreState
 from boundmem.upkeep.attachments import attachment_notices
 from boundmem.upkeep.merge import FileMerge, carry_out, merge_file
-from boundmem.upkeep.watch import Watch
+from boundmem.upkeep.settings import edited_config, write_config
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,6 @@ class Joined:
     source: Path | None
     files: tuple[FileMerge, ...]
     wrote_config: bool
-    # What the person must still put in config.json.
-    config_line: str | None
     notices: tuple[str, ...]
 
 
@@ -46,32 +45,25 @@ def join(folder: Folder, author: str, path: str | None = None) -> Joined:
     directory = folder.directory if path is None else checked_directory(home, path)
     moving = os.path.realpath(directory) != os.path.realpath(folder.directory)
     target = _folder_at(folder, directory) if moving else folder
-    source = folder if moving else _left_behind(folder)
-    texts = _texts(source) if source else {}
-    watch = Watch(folder) if moving else None
-
-    created = _create(target, asked_for=moving)
-    wrote_config = moving and not os.path.lexists(home.config_file)
-    if wrote_config:
-        with storage_errors("write config.json"):
-            write_atomic(home.config_file, f"{{\n  {_config_line(directory)}\n}}\n".encode())
-    config_line = _config_line(directory) if moving and not wrote_config else None
-    try:
-        found = tuple(target.read_stores().values())
-        files = target.commit(author, JOIN, lambda draft: _bring(draft, texts)).value
-    except StorageError as error:
-        first = f"Put {config_line} in {home.config_file}" if config_line else "The directory is set"
-        raise StorageError(
-            f"{error}\n{first}, but this home's entries are not in it yet. Once that is solved, "
-            "run boundmem init again."
-        ) from error
-    finally:
-        if watch and config_line:
-            folder.read_stores()
-            watch.pass_over()
+    if moving:
+        # The history must be up to date with the directory that it leaves.
+        folder.read_stores()
+    with storage_errors("join the memory directory"), exclusive(target.files) as journal:
+        source = _folder_at(folder, folder.directory) if moving else _left_behind(folder, journal)
+        texts, notices = _texts(source) if source else ({}, [])
+        config = edited_config(home, {"directory": str(directory)}) if moving else None
+        created = _create(target, asked_for=moving)
+        if config:
+            write_config(home, config)
+        try:
+            found, files = _bring(target, journal, author, texts)
+        except StorageError as error:
+            raise StorageError(
+                f"{error}\nThe directory is set, but this home's entries are not in it yet. "
+                "Once that is solved, run boundmem init again."
+            ) from error
     origin = source.directory if source else None
-    notices = tuple(attachment_notices(source.files)) if source else ()
-    return Joined(directory, created, found, origin, files, wrote_config, config_line, notices)
+    return Joined(directory, created, found, origin, files, bool(config), tuple(notices))
 
 
 def checked_directory(home: Home, path: str) -> Path:
@@ -89,28 +81,33 @@ def _folder_at(folder: Folder, directory: Path) -> Folder:
     return Folder(folder.home, folder.config._replace(directory=str(directory)))
 
 
-def _left_behind(folder: Folder) -> Folder | None:
-    """The default directory, if config.json was pointed elsewhere and nothing was ever brought along."""
-    if not folder.files.configured or not folder.home.default_directory.is_dir():
-        return None
-    with storage_errors("read the history"):
+def _left_behind(folder: Folder, journal: Journal) -> Folder | None:
+    """Return the directory that config.json was pointed away from, unless `init` has brought its files."""
+    left = journal.left_behind()
+    if left is None and folder.files.configured:
+        # The mark is only a cache, so the history is asked whether the default directory was ever left.
         joins = History(folder.home).log.newest_first(containing=JOIN.encode())
-        if any(revision.summary == JOIN for revision in joins):
-            return None
-    return _folder_at(folder, folder.home.default_directory)
+        left = None if any(revision.summary == JOIN for revision in joins) else folder.home.default_directory
+    is_other = left and os.path.realpath(left) != os.path.realpath(folder.directory)
+    return _folder_at(folder, left) if left and is_other else None
 
 
-def _texts(source: Folder) -> dict[str, str]:
+def _texts(source: Folder) -> tuple[dict[str, str], list[str]]:
+    """Return our files by name, and notices of what is renamed or left out."""
     # A directory that is gone may be the very one that the person has moved.
     if not source.directory.is_dir():
-        return {}
-    names = [name for name in source.files.all_names() if is_ours(name) or as_copy(name)]
-    return {name: text for name in dict.fromkeys([*STORE_OF_FILE, *names]) if (text := _text(source, name))}
+        return {}, []
+    tree = source.files.tree().whole()
+    names = [name for name in (*tree.names, *tree.odd, *tree.placeholders) if is_ours(name) or as_copy(name)]
+    texts = {usable_name(name): text for name in (*STORE_OF_FILE, *names) if (text := _text(source, name))}
+    renamed = [usable_name(name) for name in tree.odd if usable_name(name) in texts]
+    notices = [f"A file whose name cannot be used came along as {name}." for name in renamed]
+    return texts, notices + attachment_notices(source.files)
 
 
 def _text(source: Folder, name: str) -> str | None:
     if source.files.configured or (source.directory / MARKER).exists():
-        return source.read_text(name)
+        return source.files.read(name).text(name)
     # The home may by now hold the key to the new directory, which its own plain files never needed.
     data = source.files.read_bytes(name)
     return None if data is None else Found(data, decode(data)).text(name)
@@ -121,7 +118,7 @@ def _create(target: Folder, *, asked_for: bool) -> bool:
     created = not directory.is_dir()
     if not asked_for or directory.parent.is_dir():
         # Refuses a directory that this home has used and that is gone.
-        target.names()
+        target.files.tree()
     with storage_errors(f"create {directory}"):
         make_private_directory(directory)
     if not os.access(directory, os.R_OK | os.W_OK | os.X_OK):
@@ -129,13 +126,19 @@ def _create(target: Folder, *, asked_for: bool) -> bool:
     return created
 
 
-def _bring(draft: Draft, texts: dict[str, str]) -> tuple[FileMerge, ...]:
+def _bring(
+    target: Folder, journal: Journal, author: str, texts: dict[str, str]
+) -> tuple[tuple[StoreState, ...], tuple[FileMerge, ...]]:
+    """Merge the texts into the target. Return its stores as they were, and the merges."""
+    draft, states = Draft(target.files, target.cap), []
+    for store in STORE_OF_FILE.values():
+        try:
+            states.append(StoreState(store, target.cap(store), draft.entries(store)))
+        except StorageError as error:
+            states.append(StoreState(store, target.cap(store), problem=str(error)))
     removals = Removals(draft)
     merged = (merge_file(draft, removals, name, [text]) for name, text in texts.items())
     files = tuple(file for file in merged if file.items or file.after != file.before)
     carry_out(draft, files)
-    return files
-
-
-def _config_line(directory: Path) -> str:
-    return f'"directory": {json.dumps(str(directory), ensure_ascii=False)}'
+    journal.join(author if texts else None, draft.found, draft.changed())
+    return tuple(states), files

@@ -14,8 +14,8 @@ from typing import Literal
 from boundmem.errors import BoundmemError, RefusedError, StorageError
 from boundmem.folder.draft import Draft
 from boundmem.folder.folder import Folder
-from boundmem.folder.history import Revision
-from boundmem.folder.removals import MERGE, Removals
+from boundmem.folder.history import MERGE, Revision
+from boundmem.folder.removals import Removals
 from boundmem.store.copies import Copy, copies_among, is_certain_copy, is_ours
 from boundmem.store.encoding import Content
 from boundmem.store.entry import STORE_FILES, STORE_OF_FILE, Entry, Store, is_made_of_entries, without

@@ -127,11 +127,6 @@ class Watch:
         seen.told_vanished = (seen.told_vanished & seen.held) | self.absent()
         self._save()
 
-    def pass_over(self) -> None:
-        """The revisions since this look were made in another directory, and say nothing about ours."""
-        self._seen.revision = _last_number(self._history)
-        self._save()
-
     def _worth_offering(self, store: Store, gone: Sequence[Entry]) -> tuple[Entry, ...]:
         """Leave out entries that were only reformatted, and secrets that someone deleted by hand."""
         kept = {unformatted(entry) for entry in self._stores[store] if (store, entry.id) not in self._removed}

@@ -1,4 +1,3 @@
-import json
 import shutil
 
 import pytest
@@ -6,6 +5,8 @@ import pytest
 from boundmem.errors import BoundmemError
 from boundmem.folder.batches import apply_batch
 from boundmem.folder.folder import Folder
+from boundmem.folder.history import History
+from boundmem.folder.undo import restore, undo
 from boundmem.store.edits import Operation
 from boundmem.upkeep.init import join
 from boundmem.upkeep.notices import session_notices, sync_warnings
@@ -31,13 +32,12 @@ def entries(home):
 
 
 def test_a_new_directory_gets_the_entries_notes_and_archive_and_no_empty_store(used, tmp_path):
+    before = {name: used.read_text(name) for name in used.names()}
     done = run_cli("init", "--directory", "vault/Agént memory", cwd=tmp_path, check=True)
     moved = Folder.open()
     assert moved.directory == tmp_path / "vault/Agént memory"
     assert "Brought 2 entries and 2 other files" in done.stderr
-    assert {name: moved.read_text(name) for name in moved.names()} == {
-        name: used.read_text(name) for name in used.names()
-    }
+    assert {name: moved.read_text(name) for name in moved.names()} == before
     assert session_notices(moved) == []
 
 
@@ -63,15 +63,71 @@ def test_what_does_not_fit_goes_to_the_archive(used, tmp_path):
     assert sync_warnings(Folder.open()) == []
 
 
-def test_an_existing_config_is_not_rewritten_and_the_line_to_add_is_printed(used, home, tmp_path):
-    configure(home.root, userCharLimit=900)
-    before, other = home.config_file.read_bytes(), Device(tmp_path)
+def story(home):
+    return [(revision.author, revision.summary) for revision in History(home).log]
+
+
+@pytest.fixture(params=["no config", "a config", "another directory"])
+def twice(request, home, tmp_path):
+    """A home that has added two entries."""
+    if request.param != "no config":
+        more = {"directory": tmp_path / "old"} if request.param == "another directory" else {}
+        configure(home.root, userCharLimit=900, **more)
+    for text in ("Uses zsh", "Has a cat"):
+        apply_batch(Folder.open(), "test", [Operation("add", content=text)])
+    return Folder.open()
+
+
+def test_it_switches_keeps_the_settings_and_the_history_stays_true(twice, home, tmp_path):
+    old, limit = twice.directory / "MEMORY.md", twice.config.user_char_limit
+    join(twice, "test", str(tmp_path / "new"))
+    moved = Folder.open()
+    assert (moved.directory, moved.config.user_char_limit) == (tmp_path / "new", limit)
+    assert (entries(home), session_notices(moved)) == (["Uses zsh", "Has a cat"], [])
+    assert story(home) == [*[("test", "add in memory")] * 2, ("test", "join a memory directory")]
+    undo(moved, "test")
+    assert entries(home) == ["Uses zsh"]
+    with pytest.raises(BoundmemError, match="init --directory"):
+        undo(moved, "test", 3)
+    restore(moved, "test", 2)
+    assert entries(home) == ["Uses zsh", "Has a cat"]
+    assert old.read_text() == store_text("Uses zsh", "Has a cat")
+
+
+def test_what_was_found_there_came_from_outside_and_undo_leaves_it(twice, home, tmp_path):
+    other = Device(tmp_path)
     other.add("Theirs")
-    line = run_cli("init", "--directory", other.directory, check=True).stdout
-    assert home.config_file.read_bytes() == before
-    assert (entries(home), session_notices(Folder.open())) == (["Uses zsh", "Has a cat"], [])
-    configure(home.root, userCharLimit=900, **json.loads(f"{{{line}}}"))
-    assert entries(home) == ["Theirs", "Uses zsh", "Has a cat"]
+    join(twice, "test", str(other.directory))
+    last = next(History(home).newest_first())
+    assert (last.author, len(last.changes[0].added), last.changes[0].removed) == ("outside", 1, ())
+    undo(Folder.open(), "test")
+    assert other.entries() == ["Theirs", "Uses zsh"]
+
+
+def test_a_running_process_follows_the_move(twice, home, tmp_path):
+    run_cli("init", "--directory", tmp_path / "new", check=True)
+    apply_batch(twice, "test", [Operation("add", content="Later")])
+    assert entries(home) == ["Uses zsh", "Has a cat", "Later"]
+    assert "outside" not in dict(story(home))
+
+
+@pytest.mark.parametrize("looks_first", [True, False])
+def test_after_config_set_a_bare_init_brings_the_entries(twice, home, tmp_path, looks_first):
+    assert "boundmem init" in run_cli("config", "set", "directory", tmp_path / "new", check=True).stderr
+    if looks_first:
+        assert "boundmem init" in Folder.open().read_stores()["memory"].notices[0]
+        assert story(home)[-1] == ("outside", "switched the memory directory")
+    join(Folder.open(), "test")
+    assert (entries(home), sync_warnings(Folder.open())) == (["Uses zsh", "Has a cat"], [])
+    undo(Folder.open(), "test")
+    assert entries(home) == ["Uses zsh"]
+
+
+def test_a_note_can_be_undone_after_the_move(used, tmp_path):
+    join(used, "test", str(tmp_path / "new"))
+    undo(Folder.open(), "test")
+    assert not (tmp_path / "new/topics/deploy.md").exists()
+    assert "outside" not in dict(story(used.home))
 
 
 def test_running_it_again_does_not_bring_back_what_was_deleted_since(used, tmp_path):
