@@ -1,12 +1,14 @@
 """`boundmem import`: show what a source would add, ask, and apply it."""
 
 import os
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
 from boundmem.cli.common import command_parser, confirm, emit, emit_json, say
 from boundmem.cli.progress import Bars
+from boundmem.errors import StorageError
 from boundmem.folder.folder import Folder
 from boundmem.hosts.transcripts import HOSTS
 from boundmem.logs.foreign import shortened
@@ -61,8 +63,7 @@ def import_source(arguments: list[str]) -> int:
     if applies:
         confirm("Import this?", options.yes)
         with bars:
-            plan.apply()
-        catch_up_later(folder)
+            apply_import(plan, folder)
     if options.json:
         fields = {name: value for name, value in vars(plan).items() if name != "apply"}
         emit_json({"source": options.source, "applied": applies, **fields, "path": str(plan.path)})
@@ -87,6 +88,17 @@ def plan_import(source: str, folder: Folder, path: Path | None, progress: Progre
     if source == "claude-mem":
         return claude_mem.plan(folder, path, progress)
     return importing.plan(source.removesuffix("-sessions"), folder, path, progress)
+
+
+def apply_import(plan: ImportPlan, folder: Folder) -> None:
+    """Apply a plan, and bring the indexes up to date, so that the next session need not."""
+    from boundmem.logs.sessions.catalog import with_catalog
+
+    plan.apply()
+    # The import is done, and an index catches up when it is next used.
+    with suppress(StorageError):
+        with_catalog(folder, lambda catalog: None)
+    catch_up_later(folder)
 
 
 def _with_source(arguments: list[str]) -> list[str]:

@@ -11,7 +11,9 @@ import msgspec
 from boundmem.logs.turn import Turn
 
 # The hosts' own names for these tools, in lower case.
-_SHELLS = frozenset({"bash", "powershell", "shell", "exec_command", "terminal", "run_shell_command"})
+_SHELLS = frozenset(
+    {"bash", "powershell", "shell", "shell_command", "exec_command", "terminal", "run_shell_command"}
+)
 _EDITORS = frozenset(
     {"edit", "write", "multiedit", "notebookedit", "apply_patch", "patch", "write_file", "replace"}
 )

@@ -41,6 +41,8 @@ class Overlap:
     def __init__(self, typed: Callable[[str], str] = str) -> None:
         """`typed` takes a host's blocks out of a user's turn. Turns with no origin may still hold some."""
         self._typed = typed
+        # When the log has the turns that it notes at another moment, by their number among those added.
+        self.logged_at: dict[int, float] = {}
         self._exact, self._loose, self._threads, self._times = array("q"), array("q"), array("q"), array("d")
 
     def add(self, turn: Turn) -> None:
@@ -98,7 +100,8 @@ class Overlap:
                 (abs(time_of(indexes[n]) - turn.at), n) for n in (place - 1, place) if 0 <= n < len(indexes)
             ]
             if near and min(near)[0] <= seconds:
-                verdicts[indexes.pop(min(near)[1])] = Verdict.HERE
+                index = indexes.pop(min(near)[1])
+                verdicts[index], self.logged_at[index] = Verdict.HERE, turn.at
             else:
                 left.append(turn)
         return left

@@ -15,6 +15,7 @@ from boundmem import places
 from boundmem.disk.atomic import overwrite, read_if_present
 from boundmem.errors import storage_errors
 from boundmem.hosts.transcripts import Transcript, reader
+from boundmem.logs.injected import without_host_text
 from boundmem.logs.turn import Turn, cleaned
 from boundmem.logs.turns import TurnLog
 from boundmem.session import Session
@@ -22,6 +23,7 @@ from boundmem.upkeep.message import Message
 
 # Claude Code may say that a turn has ended before it has written the turn's last lines.
 _FLUSH_SECONDS = 0.5
+_RECENT_REQUESTS = 20
 
 
 class _Bookmark(msgspec.Struct):
@@ -48,12 +50,15 @@ def capture_work(session: Session, host: str, path: str | None = None, answer: s
         start = _position(bookmark, name)
         messages, end = _read(host, Transcript(file, session.id, position=start or 0), answer)
         logged = TurnLog(folder.home, folder.config.capture).last_exchange(session.id) if messages else []
-        for message in _work(messages if start is not None else _current(messages, logged), logged):
+        request = logged[0] if logged and logged[0].role == "user" else None
+        for message in _work(_current(messages, request, is_first_read=start is None), logged):
+            # Hermes tells of a request only when its turn is over, and no work may seem to come before it.
+            at = max(message.at, request.at) if request and message.role != "summary" else message.at
             session.capture(
                 message.text,
                 message.role,
                 message.speaker,
-                message.at,
+                at,
                 final=False,
                 argument=message.argument,
                 failed=message.failed,
@@ -90,12 +95,18 @@ def _closing(messages: list[Message], answer: str) -> str:
     return last.text if last and is_closing else ""
 
 
-def _current(messages: list[Message], logged: list[Turn]) -> list[Message]:
-    """On a session's first read, all before the captured request is a fork's copy or an import's to take."""
+def _current(messages: list[Message], request: Turn | None, *, is_first_read: bool) -> list[Message]:
+    """The messages from the captured request on. Earlier exchanges are a fork's copies, or an import's job."""
     requests = [index for index, message in enumerate(messages) if message.role == "user"]
-    asked = logged[0].text if logged and logged[0].role == "user" else None
-    captured = (index for index in reversed(requests[-20:]) if cleaned(messages[index].text, "user") == asked)
-    return messages[next(captured, requests[-1] if requests else 0) :]
+    # A first read sees the whole session, in which the same words may have been said before.
+    tried = requests[:-_RECENT_REQUESTS:-1] if is_first_read else requests
+    matches = (
+        n for n in tried if request and cleaned(without_host_text(messages[n].text), "user") == request.text
+    )
+    if is_first_read:
+        return messages[next(matches, requests[-1] if requests else 0) :]
+    start = next(matches, 0)
+    return [message for n, message in enumerate(messages) if n >= start or message.role == "summary"]
 
 
 def _work(messages: list[Message], logged: list[Turn]) -> Iterator[Message]:

@@ -38,7 +38,7 @@ class Call(NamedTuple):
         text = excerpt(output, _FILE_CHARS if self.is_about_file and not failed else _OUTPUT_CHARS)
         return [
             Message(session, cwd, "tool", text, at, self.tool, argument or None, failed)
-            for argument in self.arguments or [self.tool]
+            for argument in self.arguments or [""]
         ]
 
 

@@ -8,9 +8,11 @@ import tempfile
 import weakref
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import datetime
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from boundmem.errors import storage_errors
 from boundmem.folder.folder import Folder
@@ -24,6 +26,7 @@ from boundmem.recall.catchup import Progress, no_progress
 from boundmem.upkeep.importers import ImportPlan, Sieve
 from boundmem.upkeep.message import Message
 
+_LONGEST_TURN_SECONDS = 86_400
 _DECODER = msgspec.json.Decoder(Turn)
 
 
@@ -93,7 +96,8 @@ def plan_turns(
         identity.record(namings)
         with log.importing():
             # The log may have grown while the person read the plan.
-            log.add(spool.new(overlap.verdicts(log, folder.config.capture), progress))
+            now = overlap.verdicts(log, folder.config.capture)
+            log.add(_new(spool, now, overlap.logged_at, progress))
 
     counts = Counter(project for project, verdict in zip(projects, verdicts, strict=True) if not verdict)
     preview = [
@@ -124,10 +128,25 @@ class _Spool:
     def add(self, turn: Turn) -> None:
         self._file.write(msgspec.json.encode(turn) + b"\n")
 
-    def new(self, verdicts: bytearray, progress: Progress) -> Iterator[Turn]:
+    def __iter__(self) -> Iterator[Turn]:
         self._file.seek(0)
-        for number, (line, verdict) in enumerate(zip(self._file, verdicts, strict=True)):
-            if number % 1000 == 0:
-                progress("Adding turns", number, len(verdicts))
-            if verdict == Verdict.NEW:
-                yield _DECODER.decode(line)
+        return map(_DECODER.decode, self._file)
+
+
+def _new(
+    turns: Iterable[Turn], verdicts: bytearray, logged_at: dict[int, float], progress: Progress
+) -> Iterator[Turn]:
+    """The turns that the log lacks. A request that was captured late still comes before its tool calls."""
+    session, earliest = "", 0.0
+    for number, (turn, verdict) in enumerate(zip(turns, verdicts, strict=True)):
+        if number % 1000 == 0:
+            progress("Adding turns", number, len(verdicts))
+        if turn.role == "user":
+            session, earliest = turn.session, logged_at.get(number, 0)
+        if verdict == Verdict.NEW:
+            is_early = (
+                earliest
+                and turn.session == session
+                and 0 < earliest - turn.at.timestamp() < _LONGEST_TURN_SECONDS
+            )
+            yield replace(turn, at=datetime.fromtimestamp(earliest, turn.at.tzinfo)) if is_early else turn

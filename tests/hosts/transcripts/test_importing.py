@@ -192,3 +192,14 @@ def test_of_equal_requests_the_one_nearest_in_time_is_the_one_that_was_captured(
     )
     imported(folder)
     assert [turn.at.timestamp() - START for turn in log] == [601, 901, 0]
+
+
+def test_tool_calls_are_filled_in_between_a_request_and_an_answer_that_were_captured_late(folder):
+    log = TurnLog(folder.home, CaptureConfig())
+    for second, (role, text) in enumerate([("user", "list"), ("assistant", "Done.")], 60):
+        log.capture(text, session="s1", role=role, at=datetime.fromtimestamp(START + second, UTC))
+    write_session(
+        "s1", message("user", "list"), message("toolResult", "a.py", 1), message("assistant", "Done.", 2)
+    )
+    assert (imported(folder).new, imported(folder).new) == (1, 0)
+    assert [turn.text for turn in sorted(log, key=lambda turn: turn.at)] == ["list", "a.py", "Done."]

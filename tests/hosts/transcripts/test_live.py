@@ -83,3 +83,16 @@ def test_a_transcript_that_is_missing_or_was_replaced_by_a_shorter_one_does_no_h
     file.unlink()
     run_turn(folder, file, "test", "pytest", 10)
     assert story(folder)[4:] == told("test", "pytest")
+
+
+def test_an_exchange_that_no_event_told_of_is_not_caught_up_with(folder, file):
+    run_turn(folder, file, "build", "make", 0)
+    write_lines(
+        file,
+        *exchange("with no hooks", "ls", 5),
+        claude("user", "So far", 9, isCompactSummary=True),
+        mode="a",
+    )
+    run_turn(folder, file, "test", "pytest", 10)
+    request, *rest = told("test", "pytest")
+    assert story(folder)[4:] == [request, "summary: So far", *rest]
