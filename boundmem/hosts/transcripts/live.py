@@ -96,7 +96,7 @@ def _closing(messages: list[Message], answer: str) -> str:
 
 
 def _current(messages: list[Message], request: Turn | None, *, is_first_read: bool) -> list[Message]:
-    """The messages from the captured request on. Earlier exchanges are a fork's copies, or an import's job."""
+    """The messages from the captured request on. Earlier ones are a fork's copies, or an import's job."""
     requests = [index for index, message in enumerate(messages) if message.role == "user"]
     # A first read sees the whole session, in which the same words may have been said before.
     tried = requests[:-_RECENT_REQUESTS:-1] if is_first_read else requests
