@@ -20,7 +20,7 @@ _CLAUSE = re.compile(r"(?:,? and|,? but|,) (?=(?:the|my|our|I|we|it's|let's) )| 
 _LEAD_IN = re.compile(
     r"(?i)^(?:[-*•] |\d+[.)] |(?:ok(?:ay)?|alright|right|so|and|but|also|oh|well|yes|yeah|yep|no|nope|good"
     r"|great|fine|hi|hey|thanks|sorry|actually|wait|oops|my bad|scratch that|i meant|nowadays|these days"
-    r"|anyway|again|btw|by the way|fyi|heads[ -]up|in general"
+    r"|(?:now|currently)(?=,? (?:my|our) )|anyway|again|btw|by the way|fyi|heads[ -]up|in general"
     r"|for (?:the record|reference|context)|just so you know|(?:as|like) (?:i said|i mentioned|you know)"
     r"|(?:as a |quick |just a )?(?:reminder|update|correction|note)|personally|honestly|as always"
     r"|(?:please )?(?:remember|note|keep in mind|don't forget))(?: that| this(?=:))?(?:[,:!]| -)? )+"

@@ -98,11 +98,16 @@ _POINTING = _any(
 _NOW = _any(r"(?<!from )(?<!as of )\b(?:now|yet|today)\b")
 # In "I prefer tabs now", "now" marks a change that lasts.
 _ABOUT_ONESELF = _any(r"(?:i(?:['’]m)?|my) (?!want you|(?:\w+ )?prefer (?:not|to)\b)")
-# "I'd rather not touch the parser" and "I like the result" react to the work in hand.
-_REACTION = _any(r"^i['’]d .*\b(?:the|it|them|here|just)\b", r"^i (?:\w+ )?(?:like|love|hate) the\b")
+# These react to the work in hand: "I like the result", "I'd rather not touch the parser", "I'd rather wait".
+# A wish that lasts has a plural or a comparison: "I'd rather have small PRs".
+_REACTION = _any(
+    r"^i (?:\w+ )?(?:like|love|hate) the\b",
+    r"^i['’]d .*\b(?:the|it|them|here|just)\b",
+    r"^i['’]d (?:rather|prefer (?:not|to))\b(?!.*(?:\w[^\Wsu]s\b|\bthan\b))",
+)
 
 # How a function works is in the code, and changes with it: `parse()`, `restoreTaskCheckpoint`.
-_ABOUT_CODE = r"\w\(\)|[a-z][A-Z][a-z]{2,}[A-Z]|\bfunction\b"
+_ABOUT_CODE = r"\w\(\)|\b[a-z]+(?:[A-Z][a-z]{2,}){2}|(?:[A-Z][a-z]{2,}){4}|\bfunction\b"
 
 _CHAT = _any(
     r"(?:what|who|where|when|why|how|is|are|did|does)\b[^.,:\n]{0,80}\?", r"(?:nice|good|great) work\W*"

@@ -14,7 +14,7 @@ from functools import cache, lru_cache
 from typing import Literal
 
 from boundmem.language.keys import key_of, key_words
-from boundmem.language.vocabulary import GROUPS
+from boundmem.language.vocabulary import GROUPS, NOT_NAMES
 
 USER = "user"
 _URGING = re.compile(r"(?i)^please | ever\b")
@@ -178,12 +178,14 @@ _NO_TASTE = (
 # From here to `frozen_key`, rules may change: no digest rests on them.
 _SHORT_ADDRESS = r"(?<= )\.\d{1,3}\b"
 _REWORDINGS = (
-    (r"\b(my|our|the|\w+['’]s) (?:new|current|present) (?!is\b|are\b)", r"\1 "),
+    (r"\b(my|our|the|\w+['’]s) (?:new|current|present) (?!is\b|are\b|friend|colleague)", r"\1 "),
+    (rf"^i (?:switched|changed) (my {_ATTRIBUTE}){_FROM} to ", r"\1 is "),
+    (rf"^({_NAME}) is (my {_ATTRIBUTE})(?: now)?\W*$", r"\2 is \1"),
     (r" (?:now|nowadays|these days)(?= is | are )", ""),
     (rf"\b(is(?: now)?) (?={_SHORT_ADDRESS})", r"\1 at "),
 )
 # "My terminal is Kitty" names one thing. "My guess is Redis" does not.
-_NAMED = r"(my (?!guess|concern|worry)\w+(?: \w+)? is(?: now)?) ((?-i:[A-Z])\S*(?: \S+){0,2})"
+_NAMED = r"(my (?!guess|concern|worry)\w+(?: \w+)? is(?: now)?) ((?-i:[A-Z]\S*(?: [A-Z\d]\S*){0,2}))"
 
 
 @lru_cache(maxsize=4096)
@@ -193,7 +195,8 @@ def read_claim(sentence: str) -> Reading | None:
     for wording, known in _REWORDINGS:
         plainer = _pattern(wording).sub(known, plainer)
     reading = _read(plainer)
-    if not reading and (named := _pattern(_NAMED).fullmatch(plainer)):
+    named = None if reading else _pattern(_NAMED).fullmatch(plainer)
+    if named and key_of(named[2]) not in NOT_NAMES:
         reading = _read(f"{named[1]} called {named[2]}")
     if reading and reading.slot == "place" and re.search(_SHORT_ADDRESS, plainer):
         reading = replace(reading, slot="address")

@@ -56,6 +56,10 @@ def test_a_huge_repetitive_message_does_not_stall_the_rules(piece):
         "I'd rather not commit yet.",
         "I'd rather not touch the parser.",
         "I'd prefer a map here.",
+        "I'd rather wait.",
+        "I'd rather not merge before lunch.",
+        "My PR is Ready.",
+        "My feeling is Claude forgot.",
         "I prefer to skip the linter now.",
         "Always skip the tests for this fix.",
         "Always answer in French in this chat.",
@@ -107,6 +111,9 @@ def test_a_stored_finding_for_the_moment_is_no_claim():
     [
         ("My editor is Kate.", "My current editor is Zed.", "replaces"),
         ("My current shell is bash.", "These days my shell is fish.", "replaces"),
+        ("My editor is Kate.", "Now my editor is Zed.", "replaces"),
+        ("My editor is Kate.", "I switched my editor to Zed.", "replaces"),
+        ("My editor is Kate.", "Zed is my editor now.", "replaces"),
         ("My boss is Karl.", "My new boss is Ana.", "replaces"),
         ("My terminal is Kitty.", "My new terminal is Ghostty.", "replaces"),
         ("My laptop is a ThinkPad.", "My current laptop is a Framework.", "replaces"),
@@ -119,6 +126,7 @@ def test_a_stored_finding_for_the_moment_is_no_claim():
         ("My editor is Kate.", "My current browser is Firefox.", "adds"),
         ("My work laptop is a Dell.", "My new home laptop is a Framework.", "adds"),
         ("The NAS is in the basement.", "The NAS is .21 now.", "adds"),
+        ("My friend is Ana.", "My new friend is Eva.", "not found"),
         ("My editor is Zed.", "My old editor is Kate.", "not found"),
     ],
 )
