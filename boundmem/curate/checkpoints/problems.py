@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 from boundmem import places
 from boundmem.disk.atomic import write_atomic
@@ -10,14 +9,10 @@ from boundmem.errors import BoundmemError, storage_errors
 from boundmem.places import Home
 
 
-def problem_file(home: Home) -> Path:
-    return home.path(places.LAST_PROBLEM)
-
-
 def last_problem(home: Home) -> str:
     """Why the last try failed, or "" if it did not."""
     with suppress(OSError):
-        return problem_file(home).read_text("utf-8", "replace")
+        return home.path(places.LAST_PROBLEM).read_text("utf-8", "replace")
     return ""
 
 
@@ -33,9 +28,5 @@ def reporting(home: Home) -> Iterator[None]:
 
 def report(home: Home, problem: str) -> None:
     with suppress(OSError):
-        for path in (problem_file(home), untold_file(home)):
+        for path in (home.path(places.LAST_PROBLEM), home.path(places.UNTOLD_PROBLEM)):
             write_atomic(path, problem.encode(errors="replace"), durable=False)
-
-
-def untold_file(home: Home) -> Path:
-    return home.path(places.UNTOLD_PROBLEM)

@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from boundmem import places
-from boundmem.curate.checkpoints.problems import last_problem, problem_file, reporting, untold_file
+from boundmem.curate.checkpoints.problems import last_problem, reporting
 from boundmem.disk.atomic import overwrite, read_if_present, rename
 from boundmem.disk.lock import is_held
 from boundmem.folder.folder import Folder
@@ -78,7 +78,7 @@ class Schedule:
 
     def problems(self) -> list[str]:
         """For the person. Each failure is given once."""
-        untold = untold_file(self._folder.home)
+        untold = self._folder.home.path(places.UNTOLD_PROBLEM)
         try:
             problem = untold.read_text("utf-8", "replace")
             untold.unlink()
@@ -106,7 +106,7 @@ class Schedule:
         from boundmem.curate.checkpoints.making import checkpoint
 
         with reporting(self._folder.home):
-            problem_file(self._folder.home).unlink(missing_ok=True)
+            self._folder.home.path(places.LAST_PROBLEM).unlink(missing_ok=True)
             for session in sessions:
                 checkpoint(self._folder, session)
 

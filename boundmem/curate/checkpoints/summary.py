@@ -31,19 +31,19 @@ def rolled(
 ) -> tuple[Point, ...]:
     """`account` is a model's, and takes the place of the opening, the request and the outcome."""
     earlier = [point for point in previous if point.kind in ("decision", "fact", "preference", "procedure")]
-    found = standing([*map(_point, reversed(findings)), *earlier])
+    found = _standing([*map(_point, reversed(findings)), *earlier])
     if account is None:
         course = _course([point for point in previous if point not in earlier], turns, findings)
     else:
         course = [
             Point("progress", one_line(line)) for line in account if 0 < len(line.strip()) <= _POINT_CHARS
         ]
-    decisions = within([point for point in found if point.kind == "decision"], _DECISIONS_CHARS)
+    decisions = _within([point for point in found if point.kind == "decision"], _DECISIONS_CHARS)
     others = [point for point in found if point.kind != "decision"]
-    return tuple(within([*decisions, *course, *others], SUMMARY_CHARS))
+    return tuple(_within([*decisions, *course, *others], SUMMARY_CHARS))
 
 
-def standing(points: Sequence[Point]) -> list[Point]:
+def _standing(points: Sequence[Point]) -> list[Point]:
     """Of some points, newest first, those that no newer one repeats or replaces."""
     kept: dict[Point, Reading] = {}
     for point in points:
@@ -54,7 +54,7 @@ def standing(points: Sequence[Point]) -> list[Point]:
     return list(kept)
 
 
-def within(points: Sequence[Point], room: int) -> list[Point]:
+def _within(points: Sequence[Point], room: int) -> list[Point]:
     return [point for point in points if (room := room - len(point.text)) >= 0]
 
 

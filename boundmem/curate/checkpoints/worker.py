@@ -8,7 +8,7 @@ from contextlib import ExitStack, suppress
 
 from boundmem import places
 from boundmem.curate.checkpoints.making import checkpoint
-from boundmem.curate.checkpoints.problems import problem_file, reporting
+from boundmem.curate.checkpoints.problems import reporting
 from boundmem.disk.lock import locked
 from boundmem.errors import BoundmemError
 from boundmem.folder.folder import Folder
@@ -28,7 +28,7 @@ def main(home: str, *named: str) -> None:
             folder.home.path(places.NEXT_WORKER).unlink(missing_ok=True)
             working.enter_context(locked(folder.home.path(places.MODEL_QUEUE), _QUEUE_SECONDS))
         with reporting(folder.home):
-            problem_file(folder.home).unlink(missing_ok=True)
+            folder.home.path(places.LAST_PROBLEM).unlink(missing_ok=True)
             for session in [*(bytes.fromhex(name).decode() for name in named), *_wanted(folder.home)]:
                 checkpoint(folder, session)
 

@@ -22,6 +22,7 @@ from typing import TYPE_CHECKING
 from boundmem import places
 from boundmem.curate.dream.block import edited, mark, rules_in_block, stated_in
 from boundmem.errors import BoundmemError, RefusedError, StorageError
+from boundmem.folder.draft import Draft
 from boundmem.folder.folder import Folder
 from boundmem.places import Home, agent_dir
 from boundmem.store.conflict import has_markers
@@ -182,3 +183,14 @@ def _read_record(home: Home, read: Read) -> dict[str, list[str]]:
         files = json.loads(read(record_file(home)) or "")["files"]
         return {path: [str(found) for found in marks] for path, marks in files.items()}
     return {}
+
+
+def erase_from_block(draft: Draft, holds: Callable[[str], bool]) -> list[str]:
+    """For `forget`: delete the matching rules from the block and return them. Text outside it stays."""
+    gone = []
+    for path in (system_file(), append_file()):
+        text = draft.text(path) or ""
+        if rules := [rule for rule in rules_in_block(str(path), text) if holds(rule)]:
+            draft.put(path, edited(str(path), text, {mark(rule) for rule in rules}, []))
+            gone += rules
+    return gone

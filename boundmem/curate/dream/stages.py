@@ -69,10 +69,14 @@ def remove_stages(home: Home) -> int:
     return len(paths)
 
 
-def stages_holding(home: Home, holds: Callable[[str], bool]) -> list[Path]:
-    """For `forget`, which deletes them. One that cannot be read may hold anything."""
-    return [
+def erase_stages(home: Home, holds: Callable[[str], bool], *, dry_run: bool = False) -> list[str]:
+    """For `forget`: delete each stage that holds the text or cannot be read, and return a line for each."""
+    paths = [
         path
         for path in stage_files(home)
         if not read_stage(path) or any(map(holds, said_in(path.read_bytes())))
     ]
+    if not dry_run:
+        for path in paths:
+            path.unlink(missing_ok=True)
+    return [f"a dream's staged plan ({path.name})" for path in paths]

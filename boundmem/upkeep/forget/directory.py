@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from boundmem.curate.dream.erasure import erase_from_block
+from boundmem.curate.dream.replica import erase_from_block
 from boundmem.disk.atomic import write_atomic
 from boundmem.disk.walk import walk
 from boundmem.errors import StorageError

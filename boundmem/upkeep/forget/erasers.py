@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from boundmem import places
-from boundmem.curate.checkpoints.problems import problem_file, untold_file
-from boundmem.curate.dream.erasure import erase_stages
+from boundmem.curate.dream.stages import erase_stages
 from boundmem.disk.atomic import TEMP_SUFFIX, read_if_present, write_atomic
 from boundmem.disk.sqlite import remove_index
 from boundmem.disk.walk import walk
@@ -91,7 +90,7 @@ def _stages(job: Job) -> list[str]:
 
 def _temp_files(job: Job) -> list[str]:
     """This walks the whole home, so it also reports each folder there that cannot be read."""
-    paths = [problem_file(job.home), untold_file(job.home)]
+    paths = [job.home.path(places.LAST_PROBLEM), job.home.path(places.UNTOLD_PROBLEM)]
     for visit in walk(job.home.root):
         job.problems.extend(filter(None, [visit.problem]))
         paths += [Path(file.path) for file in visit.files if file.name.endswith(TEMP_SUFFIX)]

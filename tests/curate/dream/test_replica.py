@@ -4,9 +4,8 @@ import stat
 import pytest
 
 from boundmem.curate.dream.block import BEGIN, END
-from boundmem.curate.dream.erasure import erase_from_block
 from boundmem.curate.dream.health import CANNOT_RUN, findings
-from boundmem.curate.dream.replica import append_file, record_file, system_file
+from boundmem.curate.dream.replica import append_file, erase_from_block, record_file, system_file
 from boundmem.curate.dream.run import next_dream
 from boundmem.errors import BoundmemError, RefusedError
 from boundmem.session import Session

@@ -8,14 +8,13 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from boundmem.curate.dream.erasure import erase_stages
 from boundmem.curate.dream.health import findings
 from boundmem.curate.dream.plan import DreamChange, DreamPlan, NoteEdit, basis
 from boundmem.curate.dream.planning import read_live
 from boundmem.curate.dream.replica import system_file
 from boundmem.curate.dream.run import Dream, next_dream, session_dream
 from boundmem.curate.dream.schedule import dream_record, last_dream
-from boundmem.curate.dream.stages import remove_stages, stage_files
+from boundmem.curate.dream.stages import erase_stages, remove_stages, stage_files
 from boundmem.errors import RefusedError, StorageError
 from boundmem.folder.history import History
 from boundmem.places import agent_dir
