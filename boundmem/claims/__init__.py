@@ -1,1 +1,1 @@
-"""Claims: what checkpoints and topics say about whom, what holds now, and what replaced it."""
+"""Claims: finding them in turns, working out which are current, and promoting them to topics."""

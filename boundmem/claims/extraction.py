@@ -1,7 +1,7 @@
-"""Findings in turns, by plain rules. It is pure, and precise rather than eager.
+"""Finding claims in turns, by plain rules. It is pure. In doubt, a sentence is not a claim.
 
-The user's own words give facts, preferences, decisions and procedures. The agent's give only decisions,
-and a tool's output gives nothing. A question, a guess, hearsay or what holds only for now is no finding.
+The person's own words give facts, preferences, decisions and procedures. The agent's give only decisions.
+Tools, scripts and guests give nothing, and neither do questions, guesses, hearsay or orders for the moment.
 """
 
 import re
@@ -82,7 +82,7 @@ def _findings(turn: Turn) -> Iterator[Extract]:
             confidence=_USER_CONFIDENCE if is_user else _AGENT_CONFIDENCE,
         )
 
-    # The agent pastes nothing, but writes at length.
+    # The agent's words are all its own, but only the end of a long answer is read.
     text = own_words(turn.text) if is_user else re.sub(r"(?s)```.*?```|\*\*", "", turn.text[-20_000:])
     if is_user and (procedure := _procedure(text)):
         goal, steps, quote = procedure
@@ -102,7 +102,7 @@ def _findings(turn: Turn) -> Iterator[Extract]:
 
 
 def _clauses(said: str) -> list[str]:
-    """The sentence, or its parts if they are claims by themselves."""
+    """Return the sentence, or its parts if they are claims by themselves. Return [] if it is unsure."""
     if len(said) > 300 or _UNSURE.search(said):
         return []
     parts = [_LEAD_IN.sub("", part) for part in _CLAUSE.split(said)]
@@ -115,7 +115,7 @@ def _lasts(sentence: str) -> bool:
 
 
 def _procedure(text: str) -> tuple[str, list[str], str] | None:
-    """Its goal, its steps, and the words that gave them."""
+    """Return (goal, steps, quotation) for the first procedure in the text."""
     start = len(text) - len(_LEAD_IN.sub("", text))
     if not (opening := _PROCEDURE.search(text := text[start:])):
         return None

@@ -1,7 +1,7 @@
 """The graph's SQLite file: every mention, by entity, by project and by its words.
 
-It lies beside the search index and is deleted with it. It follows each checkpoint log from where it
-stopped, and reads a topic again when its file has changed. What holds now is worked out when it is asked.
+It lies beside the search index and is deleted with it. It reads each checkpoint log from where it last
+stopped, and a topic whenever its file has changed. `standing` works out which claims are current.
 """
 
 import sqlite3
@@ -49,7 +49,7 @@ class Graph:
         self._clock = read_clock(folder.home, save=False)
 
     def follow_checkpoints(self, patience: float = inf) -> bool:
-        """Says whether it got to the end within `patience` seconds."""
+        """Index new checkpoints. Return False if `patience` seconds ran out first."""
         deadline = time.monotonic() + patience
         logs = {lines.path.name: lines for lines in Checkpoints(self._folder.home).files()}
         for gone in self._column("SELECT name FROM sources WHERE offset IS NOT NULL"):
@@ -63,7 +63,7 @@ class Graph:
         return True
 
     def read_topics(self, entities: Iterable[str] | None = None) -> None:
-        """All of them, or at a cost that does not grow with their number, those of some entities."""
+        """Index the topics that changed. Naming entities limits it to theirs, at a constant cost."""
         if entities is None:
             names = self._column("SELECT name FROM sources WHERE offset IS NULL")
             with suppress(BoundmemError):
@@ -80,7 +80,7 @@ class Graph:
                     self._read_topic(name, stamps[name])
 
     def mentions(self, entity: str, keys: Collection[str] = (), most: int = 150) -> list[Mention]:
-        """Those of the entity's newest claims, and of the claims with these keys, in the order made."""
+        """Return the mentions of the entity's newest claims and of those with these keys, oldest first."""
         newest = "SELECT key FROM mentions WHERE entity = ? AND noted = ? ORDER BY at DESC LIMIT ?"
         wanted = {*keys, *(key for noted in (0, 1) for key in self._column(newest, entity, noted, most))}
         rows = self._column(
@@ -97,12 +97,12 @@ class Graph:
         return bool(self._column("SELECT entity FROM mentions WHERE entity = ? LIMIT 1", entity))
 
     def entities_in(self, project: str, mentions: int) -> list[str]:
-        """Those of the project's last mentions, the latest first."""
+        """Return the entities of the project's last mentions, newest first."""
         newest = "SELECT entity FROM mentions WHERE project = ? AND noted = 0 ORDER BY at DESC LIMIT ?"
         return list(dict.fromkeys(self._column(newest, project, mentions)))
 
     def holding(self, terms: Sequence[str], limit: int) -> list[tuple[str, str]]:
-        """The entity and key of the newest mentions that hold all of the words."""
+        """Return (entity, key) for the newest mentions that contain every term."""
         return self._database.execute(
             "SELECT entity, key FROM mentions WHERE number IN "
             "(SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT ?) ORDER BY at DESC",
@@ -110,13 +110,13 @@ class Graph:
         ).fetchall()
 
     def counts(self) -> tuple[int, int]:
-        """Of entities and of claims, superseded ones included."""
+        """Count the entities and the claims, superseded ones included."""
         query = "SELECT count(DISTINCT entity), count(*) FROM (SELECT DISTINCT entity, key FROM mentions)"
         entities, claims = self._database.execute(query).fetchone()
         return entities, claims
 
     def _follow(self, lines: JsonLines[Checkpoint]) -> bool:
-        """Take in some more of a log. Says whether there was any."""
+        """Index the next chunk of a log. Return True if more may follow."""
         name, facts = lines.path.name, lines.path.stat()
         if self._source(name) == (str(facts.st_ino), facts.st_size):
             return False
@@ -134,7 +134,7 @@ class Graph:
 
     def _read_topic(self, name: str, now: str | None) -> None:
         self._drop(name)
-        # One that cannot be read claims nothing. The session's start names it.
+        # An unreadable topic gives no claims. The briefing reports it.
         with suppress(BoundmemError, OSError):
             if page := screened_page(self._folder, inside(self._folder, name)):
                 modified = modified_at(self._folder, name)

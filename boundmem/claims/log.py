@@ -1,6 +1,6 @@
 """What became of claims on this device: which were promoted, and which were looked up.
 
-Neither can be derived again, so they are logs and no part of the index. They hold digests, never text.
+Neither can be rebuilt, so they are logs and not part of the index. They hold digests, never text.
 """
 
 from collections import defaultdict

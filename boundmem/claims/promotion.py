@@ -3,7 +3,7 @@
 - Only the user's own words are promoted, and only once two separate sessions have them.
 - A correction of a claim that a topic holds needs no second session: the topic must not stay wrong.
   What a person typed into a topic is never superseded.
-- What was promoted once and is now gone or struck out was deleted or undone, and stays so.
+- A promoted claim that the person deleted, struck out or undid is not promoted again.
 """
 
 from collections.abc import Sequence
@@ -36,7 +36,7 @@ _KINDS: dict[str, Kind] = {"preference": "preference", "decision": "decision"}
 
 
 def promote(folder: Folder, checkpoint: Checkpoint) -> None:
-    """It can run again for the same checkpoint, and then changes nothing. One bad topic stops no other."""
+    """Write the claims that are due. Running it twice is safe, and one bad topic does not stop the rest."""
     clock = read_clock(folder.home, save=False)
     said = [
         (replace(mention, at=clock.when(mention.at)), finding)
@@ -136,7 +136,7 @@ def _put_skill(draft: Draft, name: str, finding: Extract, source: Provenance) ->
     if source.project and others and all(step.source.project for step in others):
         if [step.text for step in others] == list(finding.steps):
             return
-        # Another project does this in its own way, and keeps it.
+        # The skill holds another project's steps, so these get a skill of their own.
         name = skill_name(f"{slug(finding.text)[:30]}-{source.project}")
     if draft.text(name) is None:
         where = f" (from the project {source.project})" * bool(source.project)
@@ -156,7 +156,7 @@ def _put_skill(draft: Draft, name: str, finding: Extract, source: Provenance) ->
 
 
 def _topic(folder: Folder, mention: Mention, others: Sequence[Mention]) -> str:
-    """The one that has the claim or what it corrects, else the entity's own, else a new one."""
+    """Return the topic that holds the claim or the one it corrects, else the entity's, else a new name."""
     for other in others:
         if other.note and (other.reading.key == mention.reading.key or _corrects(mention, other)):
             return other.note

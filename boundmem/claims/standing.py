@@ -1,10 +1,10 @@
-"""From the mentions of one entity to what holds now, and what it replaced. It is pure.
+"""Which claims about one entity are current, and what each replaced. It is pure.
 
-- A later claim replaces an earlier one that it cannot hold beside.
-- Unless the agent said it against the user, a person typed either by hand, or a topic keeps both as
-  current: then both stand, and each names the other as a contradiction.
-- A topic wins over the checkpoints: what it marks as superseded is, and what was taken out of it is gone,
-  until it is said again.
+- A later claim replaces an earlier one that it corrects.
+- Both stay current, marked as contradicting each other, if the agent corrects the user, if a person typed
+  either into a topic, or if a topic lists both as current.
+- A topic wins over the checkpoints. A claim that is superseded in it, or was deleted from it, is not
+  current until it is said again.
 """
 
 from collections.abc import Mapping, Sequence
@@ -31,7 +31,7 @@ class Standing:
 
     @cached_property
     def latest(self) -> Mention:
-        # Of a day's mentions, those in checkpoints know their time.
+        # Within one day, prefer a checkpoint's mention: a topic records no time of day.
         return max(self.mentions, key=lambda one: (one.at.astimezone().date(), not one.note, one.at))
 
     @property
@@ -53,7 +53,7 @@ class Standing:
 
 
 def current_claims(mentions: Sequence[Mention], promoted: Mapping[str, Sequence[datetime]]) -> list[Standing]:
-    """Newest first. `mentions` are in the order in which they were made."""
+    """Return the current claims, newest first. `mentions` must be oldest first."""
     by_key: dict[str, Standing] = {}
     for mention in mentions:
         by_key[mention.reading.key] = by_key.pop(mention.reading.key, Standing([]))

@@ -1,10 +1,10 @@
-"""The sections of a prompt that checkpoints fill. A turn's path imports this, so it imports nothing."""
+"""The headings of the prompt's sections on earlier sessions. A prompt's hook loads this: import nothing."""
 
 RECENT_SESSIONS = "Recent sessions on this project"
 CLAIMS = "Known about this project"
 
 
 def without_continuity(prompt: str) -> str:
-    """These sections only digest what was said, so they are no reason to withhold the dated quotation."""
+    """Remove these sections. They only summarise turns, so recall may still quote those turns."""
     sections = prompt.split("\n\n## ")
     return "\n\n## ".join(each for each in sections if not each.startswith((RECENT_SESSIONS, CLAIMS)))

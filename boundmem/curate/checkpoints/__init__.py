@@ -1,1 +1,1 @@
-"""Making checkpoints of a session's turns, and giving what they hold to later turns and to the topics."""
+"""Checkpoints: when they are made, their summaries, and what later sessions get from them."""

@@ -1,6 +1,6 @@
 """Findings and a summary from the configured model. What it answers is data, and is checked.
 
-A finding is dropped unless its evidence stands in the turn that it names, and bears its words out.
+A finding is dropped unless its evidence is in the turn that it names, and supports its wording.
 It counts as the user's only if that evidence is in the user's own words. Tool output is never sent.
 """
 
@@ -45,7 +45,7 @@ class _Reply(msgspec.Struct):
 def ask_for_findings(
     model: ModelConfig, turns: Sequence[Turn], earlier: Sequence[Point]
 ) -> tuple[list[Extract], list[str]]:
-    """The findings, and the lines of the model's summary."""
+    """Return the checked findings, and the lines of the model's summary."""
     said = dict(enumerate((turn for turn in turns if turn.is_speech), 1))
     data = {
         "summary": [point.text for point in earlier],
@@ -94,7 +94,7 @@ def _checked(proposed: _Proposed, turn: Turn) -> Extract | None:
 
 
 def _bears_out(evidence: str, text: str) -> bool:
-    """Two thirds of the words are there, every number and address is, and no "not" came or went."""
+    """True if the evidence has two thirds of the words, every number and address, and the same negation."""
     claimed, said = key_words(text), key_words(evidence)
     stems = {word[:5] for word in said}
     exact = all(word in said for word in claimed if not word.replace("'", "").replace("-", "").isalpha())

@@ -19,7 +19,7 @@ _LABELS = {"opening": "Began with", "request": "Last asked", "outcome": "Last an
 
 
 def continuity(folder: Folder, project: str | None) -> Continuity:
-    """For a fresh prompt. What cannot be read is left out: the session must start."""
+    """Return a new prompt's recent work and claims. Unreadable parts are left out, so the session starts."""
     claims: list[Standing] = []
     if project and folder.config.context.budget:
         with suppress(OSError, BoundmemError):
@@ -29,7 +29,7 @@ def continuity(folder: Folder, project: str | None) -> Continuity:
 
 
 def recap(folder: Folder, session: str) -> str:
-    """A resumed or compacted session keeps its frozen prompt, so this goes beside its next turn."""
+    """Return the summary for a resumed or compacted session. Its prompt is frozen, so this goes with a turn."""
     latest = Checkpoints(folder.home).latest(session)
     points = [Line((point.text,), _LABELS.get(point.kind, "")) for point in latest.summary] if latest else []
     offers = [

@@ -2,7 +2,7 @@
 
 The findings are made with no lock held. They are kept only if, under the lock, the turns are still due:
 another process, or `forget`, may have come between. The turns stay due until promotion
-has had its go, so a kill at any point is made good by the next run.
+has run, so the next run finishes the work of one that was killed.
 """
 
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ _TURNS_SEARCHED = 100_000
 
 
 def checkpoint(folder: Folder, session: str) -> None:
-    """It asks the configured model, if there is one. On an error the turns stay due."""
+    """Checkpoint the session's due turns, with the configured model if any. On an error they stay due."""
     due, log = Due(folder.home), Checkpoints(folder.home)
     while waiting := due.turns(session):
         previous = log.latest(session)
@@ -45,14 +45,14 @@ def _finish(folder: Folder, made: Checkpoint) -> None:
 
             promote(folder, made)
     except BoundmemError as error:
-        # Trying again would hold up all later checkpoints. The claim gets its chance when it is next said.
+        # Retrying would block later checkpoints. The claim is promoted when it is next said.
         report(folder.home, f"A claim could not be promoted to its topic. {error}")
     Due(folder.home).settle(made.session, set(made.turns))
 
 
 def _turns(folder: Folder, session: str, ids: Sequence[str]) -> list[Turn]:
     log, wanted = TurnLog(folder.home, folder.config.capture), set(ids)
-    # They are the session's last, unless it has spoken meanwhile or some were erased.
+    # Due turns are usually the session's last. Search further back if some are not found there.
     for limit in (len(ids), _TURNS_SEARCHED):
         turns = [turn for turn in log.recent(session, limit) if turn.id in wanted]
         if len(turns) == len(wanted):

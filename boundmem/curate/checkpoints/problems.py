@@ -10,7 +10,7 @@ from boundmem.places import Home
 
 
 def last_problem(home: Home) -> str:
-    """Why the last try failed, or "" if it did not."""
+    """Return why the last checkpoint failed, or "" if it did not."""
     with suppress(OSError):
         return home.path(places.LAST_PROBLEM).read_text("utf-8", "replace")
     return ""
@@ -18,7 +18,7 @@ def last_problem(home: Home) -> str:
 
 @contextmanager
 def reporting(home: Home) -> Iterator[None]:
-    """A failure must not cost the turn, and may happen where nobody listens."""
+    """Save a failure for the next notice instead of raising it, so that the turn goes on."""
     try:
         with storage_errors("write a checkpoint"):
             yield

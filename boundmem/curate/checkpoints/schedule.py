@@ -28,7 +28,7 @@ _WORKER_START_SECONDS = 10
 
 class Schedule:
     def __init__(self, folder: Folder, session: str, *, restores: bool = True) -> None:
-        """`restores` says that on a resume the host gives back the transcript, with any recap in it."""
+        """`restores` is true if the host restores the transcript, and any recap in it, on a resume."""
         self._restores = restores
         self._given = folder.home.session_file(places.GIVEN_RECAPS, session)
         self._folder = folder
@@ -62,13 +62,13 @@ class Schedule:
             self._run(self._if_due())
 
     def recap(self) -> str:
-        """This session's summary and open items, once after each resume or compaction; else ""."""
+        """Return the session's summary and open items once after each resume or compaction, else ""."""
         with suppress(OSError):
             awaited = read_if_present(self._owed)
             if awaited is not None:
                 from boundmem.curate.checkpoints.continuity import recap
 
-                # It waits for the model that is still at work on the turns before it.
+                # Hold the recap back while the model is still summarising the turns before it.
                 is_late = awaited.decode(errors="replace") in self._due.turns(self._session)
                 if is_late and self._folder.config.model and not last_problem(self._folder.home):
                     return ""
@@ -77,7 +77,7 @@ class Schedule:
         return ""
 
     def problems(self) -> list[str]:
-        """For the person. Each failure is given once."""
+        """Return the failure that the person has not been told of yet, if there is one."""
         untold = self._folder.home.path(places.UNTOLD_PROBLEM)
         try:
             problem = untold.read_text("utf-8", "replace")
@@ -97,7 +97,7 @@ class Schedule:
             return
         by_model = self._folder.config.model is not None
         work = self._by_worker(sessions) if by_model else lambda: self._by_rules(sessions)
-        # A thread that overruns may end with the process, which leaves its turns due.
+        # If the process ends before the thread does, the turns stay due.
         thread = threading.Thread(target=work, daemon=True)
         thread.start()
         thread.join(_COMPACTION_SECONDS if is_compaction else 0 if by_model else _SECONDS)

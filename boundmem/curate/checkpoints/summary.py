@@ -1,7 +1,7 @@
-"""A session's rolling summary: the last one, with what the new turns add. It is pure.
+"""A session's rolling summary: the previous summary, updated with the new turns. It is pure.
 
 By importance: the decisions, newest first; how the session began, what was last asked and answered (or a
-model's account); then the other findings. A finding that a later one replaces goes.
+model's account); then the other findings. A finding that a later one replaces is dropped.
 No sentence is cut short: `forget` would not find half of a phrase.
 """
 
@@ -29,7 +29,7 @@ def rolled(
     findings: Sequence[Extract],
     account: Sequence[str] | None = None,
 ) -> tuple[Point, ...]:
-    """`account` is a model's, and takes the place of the opening, the request and the outcome."""
+    """Return the new summary. A model's `account` replaces the opening, the request and the outcome."""
     earlier = [point for point in previous if point.kind in ("decision", "fact", "preference", "procedure")]
     found = _standing([*map(_point, reversed(findings)), *earlier])
     if account is None:
@@ -44,7 +44,7 @@ def rolled(
 
 
 def _standing(points: Sequence[Point]) -> list[Point]:
-    """Of some points, newest first, those that no newer one repeats or replaces."""
+    """Drop each point that a newer one repeats or replaces. `points` must be newest first."""
     kept: dict[Point, Reading] = {}
     for point in points:
         old = read_claim(point.text) or Reading(point.text)
@@ -79,7 +79,7 @@ def _course(previous: Sequence[Point], turns: Sequence[Turn], findings: Sequence
 
 
 def _gist(text: str, quotes: Sequence[str]) -> str:
-    """Its first sentences that say something. A claim is left to the findings, where it can be replaced."""
+    """Return the first one or two real sentences. Claims are skipped: only as findings can they be replaced."""
     said = [
         sentence
         for sentence in statements(text[:5000])[:10]

@@ -1,6 +1,6 @@
 """The background process that asks the configured model for checkpoints, so that no turn waits for it.
 
-One works and one waits. The one that waits takes all sessions that were marked meanwhile.
+At most one worker runs and one waits. The waiting one takes every session marked in the meantime.
 """
 
 import sys
