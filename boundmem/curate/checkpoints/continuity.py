@@ -29,7 +29,7 @@ def continuity(folder: Folder, project: str | None) -> Continuity:
 
 
 def recap(folder: Folder, session: str) -> str:
-    """Return the summary for a resumed or compacted session. Its prompt is frozen, so this goes with a turn."""
+    """Return a resumed or compacted session's summary. Its prompt is frozen, so this goes with a turn."""
     latest = Checkpoints(folder.home).latest(session)
     points = [Line((point.text,), _LABELS.get(point.kind, "")) for point in latest.summary] if latest else []
     offers = [

@@ -79,7 +79,7 @@ def _course(previous: Sequence[Point], turns: Sequence[Turn], findings: Sequence
 
 
 def _gist(text: str, quotes: Sequence[str]) -> str:
-    """Return the first one or two real sentences. Claims are skipped: only as findings can they be replaced."""
+    """Return the first one or two real sentences. Claims are left to the findings."""
     said = [
         sentence
         for sentence in statements(text[:5000])[:10]
