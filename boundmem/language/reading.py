@@ -185,7 +185,7 @@ _REWORDINGS = (
     (rf"\b(is(?: now)?) (?={_SHORT_ADDRESS})", r"\1 at "),
 )
 # "My terminal is Kitty" names one thing. "My guess is Redis" does not.
-_NAMED = r"(my (?!guess|concern|worry)\w+(?: \w+)? is(?: now)?) ((?-i:[A-Z]\S*(?: [A-Z\d]\S*){0,2}))"
+_NAMED = r"(my (?!guess|concern|worry|new )\w+(?: \w+)? is(?: now)?) ((?-i:[A-Z]\S*(?: [A-Z\d]\S*){0,2}))"
 
 
 @lru_cache(maxsize=4096)
