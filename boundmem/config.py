@@ -178,7 +178,10 @@ def parse_config(data: bytes) -> dict[str, Any]:
         raise InvalidConfig(str(error)) from None
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}"
-        raise InvalidConfig(f"malformed JSON at {where}: {error.msg}") from None
+        cause = "JSON allows no comments" if error.doc.startswith(("//", "/*", "#"), error.pos) else error.msg
+        raise InvalidConfig(
+            f"malformed JSON at {where}: {cause if error.doc.strip() else 'it is empty'}"
+        ) from None
     except (RecursionError, ValueError):
         raise InvalidConfig("its JSON is nested too deeply, or holds a number that is too long") from None
     if not isinstance(root, dict):

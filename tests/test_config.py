@@ -64,6 +64,8 @@ def test_values_arrive(path):
         ('{"userCharLimit": 900.0}', "integer"),
         ('{"userCharLimit": NaN}', "integer"),
         ('{"userCharLimit": ' + "9" * 5000 + "}", "too long"),
+        ("// mine\n{}", "no comments"),
+        (" ", "it is empty"),
         ("[" * 30000, "nested"),
         ("{}" + " " * 65535, "64 KiB"),
     ],

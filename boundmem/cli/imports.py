@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from boundmem.cli.common import command_parser, confirm, emit, emit_json, say
 from boundmem.cli.progress import Bars
+from boundmem.disk.walk import UNREADABLE
 from boundmem.errors import StorageError
 from boundmem.folder.folder import Folder
 from boundmem.hosts.transcripts import HOSTS
@@ -72,7 +73,8 @@ def import_source(arguments: list[str]) -> int:
     nothing_was_readable = plan.problems and not (
         plan.new or plan.already_here or plan.forgotten or plan.expired
     )
-    return 1 if nothing_was_readable else 0
+    # A skipped line or file is a known loss; a folder may hold any amount.
+    return int(bool(nothing_was_readable) or any(each.startswith(UNREADABLE) for each in plan.problems))
 
 
 def plan_import(source: str, folder: Folder, path: Path | None, progress: Progress) -> ImportPlan:

@@ -30,6 +30,7 @@ from boundmem.disk.atomic import (
     write_atomic,
 )
 from boundmem.disk.lock import LockedError, locked
+from boundmem.store.encoding import as_utf8
 
 Record = TypeVar("Record")
 # How many lines are written or erased while the lock is held once.
@@ -117,7 +118,7 @@ class JsonLines(Generic[Record]):
 
     def decode(self, line: bytes) -> Record | None:
         try:
-            return self._decoder.decode(line.removeprefix(b"\xef\xbb\xbf"))
+            return self._decoder.decode(as_utf8(line))
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
             return None
 

@@ -4,6 +4,9 @@ import os
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+# How each message about a folder starts.
+UNREADABLE = "The folder"
+
 
 class Visit(NamedTuple):
     """One folder."""
@@ -43,6 +46,6 @@ def walk(
         except OSError as error:
             shown = os.fsencode(path).decode(errors="backslashreplace")
             shown = shown if len(shown) <= 300 else f"{shown[:300]}…"
-            problem = f"The folder {shown} cannot be read ({error.strerror}). Check it and its permissions."
+            problem = f"{UNREADABLE} {shown} cannot be read ({error.strerror}). Check it and its permissions."
         yield Visit(prefix, files, problem)
         waiting += sorted(filter(enter, folders), reverse=True)

@@ -17,6 +17,7 @@ from boundmem.logs.foreign import read_objects
 from boundmem.logs.observations.record import LIFE_DAYS, Kind, Observation, in_utc, iso, public
 from boundmem.logs.said import Holds, erase_said
 from boundmem.places import Home
+from boundmem.store.encoding import as_utf8
 
 LINE_CHARS = 1_000_000
 _MARKUP = str.maketrans({mark: f"\\{mark}" for mark in "\\`*[]"} | {"<": "&lt;"})
@@ -107,7 +108,7 @@ class Observations:
             start = file.read(4096)
         if not json.detect_encoding(start).startswith("utf-8"):
             raise RefusedError(f"{self.path} is not UTF-8. Nothing was changed. Save it as UTF-8.")
-        is_torn_record = b'{"confidence":'.startswith(start.removeprefix(b"\xef\xbb\xbf").strip()[:14])
+        is_torn_record = b'{"confidence":'.startswith(as_utf8(start).strip()[:14])
         if not has_records and not is_torn_record:
             raise RefusedError(f"{self.path} holds other data. Nothing was changed. Name another store.")
 

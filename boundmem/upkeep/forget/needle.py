@@ -97,7 +97,7 @@ class Needle:
         if content is None or name.startswith(DEVICES):
             return content, []
         by_entry = holds_entries(name)
-        if _is_text(content):
+        if content.is_text:
             text, gone = self.erased_text(content.text, name, by_entry)
             return (Content(text, content.encoding) if gone else content), gone
         for text, codec, rest in _decodings(content):
@@ -171,13 +171,9 @@ def _flat(line: str, depth: int) -> str:
     return reading and f"{reading} "
 
 
-def _is_text(content: Content) -> bool:
-    return content.encoding != "bytes" and "\0" not in content.text
-
-
 def _decodings(content: Content) -> Iterator[tuple[str, str, bytes]]:
     """Each text that the bytes may be, with its codec and the bytes that are left over."""
-    if _is_text(content):
+    if content.is_text:
         yield content.text, "", b""
         return
     data = content.encode()
