@@ -1,7 +1,7 @@
-"""`boundmem bridge`: one Session behind JSON lines on stdio, for hosts that cannot import boundmem.
+"""`boundmem bridge`: sessions behind JSON lines on stdio, for hosts that cannot import boundmem.
 
 Each line that is not blank gets exactly one reply, in order. No line and no fault ends the process: only
-the end of its input does, which also closes the session.
+the end of its input does, which also closes the sessions.
 """
 
 import os
@@ -16,11 +16,13 @@ from boundmem.errors import BoundmemError, RefusedError
 from boundmem.folder.folder import Folder
 from boundmem.hosts import messages
 from boundmem.hosts.effects import Confirm, Effect, Invocation, Send, Show, SlashCommand, Steps, Warn
+from boundmem.logs.injected import without_host_text
 from boundmem.session import Session
 from boundmem.store.screen import defused, printable
 from boundmem.tools import definitions
 
 Result = dict[str, Any]
+MAX_OPEN_SESSIONS = 16
 
 
 def serve_stdio() -> None:
@@ -36,7 +38,8 @@ def serve(requests: IO[bytes], replies: IO[bytes]) -> None:
         for line in _lines(requests):
             reply = bridge.answer(line)
             # A host that has left no longer reads, but the turns that it sent are still to be kept.
-            with suppress(BrokenPipeError):
+            # A closed pipe is EPIPE, and on Windows EINVAL.
+            with suppress(OSError):
                 replies.write(reply + b"\n")
                 replies.flush()
     finally:
@@ -53,16 +56,72 @@ def _lines(requests: IO[bytes]) -> Iterator[bytes]:
             yield line
 
 
+class _OpenSession:
+    """A subagent reads memory and may call tools. Nobody reads its notices, and no person speaks in it."""
+
+    def __init__(self, start: messages.Start) -> None:
+        self.is_subagent = start.subagent
+        self.notices_told = 0
+        self.session = Session(
+            Folder.open(),
+            cwd=start.cwd,
+            id=start.session,
+            host=start.host,
+            parent=start.parent,
+            host_prompt=start.host_prompt,
+        ).start()
+
+    def handle(self, request: messages.InSession) -> Result:
+        match request:
+            case messages.Prompt():
+                return self.prompt()
+            case messages.Turn(prompt):
+                return {
+                    "text": "" if self.is_subagent else self.session.begin_turn(without_host_text(prompt))
+                }
+            case messages.Call(name, arguments):
+                return self.session.call(name, arguments)
+            case messages.Brief(name, text):
+                from boundmem.hosts.tasks import command_task
+
+                return {"text": command_task(self.session, name, text.strip())}
+            case messages.Capture() if not self.is_subagent:
+                self._capture(request)
+            case messages.Compact() if not self.is_subagent:
+                self.session.compact()
+        return {}
+
+    def prompt(self) -> Result:
+        return {"prompt": self.session.prompt, "check": "" if self.is_subagent else self.session.check}
+
+    def new_notices(self) -> list[str]:
+        notices = [] if self.is_subagent else list(self.session.notices)
+        new, self.notices_told = notices[self.notices_told :], len(notices)
+        return [printable(notice) for notice in new]
+
+    def _capture(self, said: messages.Capture) -> None:
+        self.session.capture(
+            without_host_text(said.text) if said.role == "user" else said.text,
+            role=said.role,
+            speaker=said.speaker,
+            at=said.at,
+            final=said.final,
+            argument=said.argument,
+            failed=said.failed,
+            origin=said.origin,
+        )
+
+
 class Bridge:
     def __init__(self) -> None:
-        self._session: Session | None = None
-        self._notices_told = 0
+        self._started: _OpenSession | None = None
+        # The sessions that requests have named with `in`, least recently used first.
+        self._named: dict[str, _OpenSession] = {}
         self._runs: dict[str, Steps] = {}
 
     def answer(self, line: bytes) -> bytes:
         try:
-            result = self._handle(messages.parse_request(line))
-            return msgspec.json.encode({"result": result, "notices": self._new_notices()})
+            return msgspec.json.encode(self._reply(messages.parse_request(line)))
         except BoundmemError as error:
             problem = str(error)
         except Exception as error:
@@ -70,75 +129,77 @@ class Bridge:
         return msgspec.json.encode({"error": defused(problem)})
 
     def close(self) -> None:
-        session, self._session = self._session, None
-        self._notices_told = 0
-        self._runs.clear()
-        if session:
-            session.close()
+        self._end_started()
+        for name in list(self._named):
+            self._end(name)
 
     @property
-    def session(self) -> Session:
-        if not self._session:
+    def _current(self) -> _OpenSession:
+        if not self._started:
             raise RefusedError('No session is open. Send "start" first.')
-        return self._session
+        return self._started
 
-    def _handle(self, request: messages.Request) -> Result:
+    def _reply(self, request: messages.Request) -> Result:
+        if isinstance(request, messages.InSession):
+            opened = self._open(request.within) if request.within else self._current
+            return {"result": opened.handle(request), "notices": opened.new_notices()}
         match request:
             case messages.Start():
-                return self._start(request)
-            case messages.Turn(prompt):
-                return {"text": self.session.begin_turn(prompt)}
-            case messages.Call(name, arguments):
-                return self.session.call(name, arguments)
-            case messages.Capture(text, role, speaker, at, final):
-                self.session.capture(text, role=role, speaker=speaker, at=at, final=final)
-                return {}
-            case messages.Compact():
-                self.session.compact()
-                return {}
+                result = self._start(request)
+            case messages.End(name):
+                return {"result": {}, "notices": self._end(name)}
             case messages.Tools():
-                return {"tools": definitions()}
+                result = {"tools": definitions()}
             case messages.Commands():
-                return {"commands": [{"name": c.name, "description": c.description} for c in _commands()]}
+                result = {"commands": [{"name": c.name, "description": c.description} for c in _commands()]}
             case messages.Command():
-                return self._begin_command(request)
+                result = self._begin_command(request)
             case messages.Resume(run, answer):
-                return self._advance(run, answer)
+                result = self._advance(run, answer)
             case _:
                 assert_never(request)
+        return {"result": result, "notices": self._started.new_notices() if self._started else []}
 
     def _start(self, start: messages.Start) -> Result:
-        if start.v != messages.PROTOCOL:
-            raise RefusedError(
-                f"The adapter in {start.host} speaks version {start.v} of the bridge, and this boundmem "
-                f"{messages.PROTOCOL}. Renew it with: boundmem install {start.host}"
-            )
-        if not self._session or self._session.id != start.session:
-            self.close()
-            self._session = Session(
-                Folder.open(),
-                cwd=start.cwd,
-                id=start.session,
-                host=start.host,
-                parent=start.parent,
-                host_prompt=start.host_prompt,
-            ).start()
+        _check_protocol(start)
+        if not self._started or self._started.session.id != start.session:
+            self._end_started()
+            self._started = _OpenSession(start)
         # A host that asks again has given up on the first reply, and never saw its notices.
-        self._notices_told = 0
-        session = self._session
-        return {
-            "session": session.id,
-            "prompt": session.prompt,
-            "check": session.check,
-            "tools": session.tools,
-        }
+        self._started.notices_told = 0
+        session = self._started.session
+        return {"session": session.id, **self._started.prompt(), "tools": session.tools}
+
+    def _end_started(self) -> None:
+        started, self._started = self._started, None
+        self._runs.clear()
+        if started:
+            started.session.close()
+
+    def _open(self, start: messages.Start) -> _OpenSession:
+        _check_protocol(start)
+        if not start.session:
+            raise RefusedError('"in" needs a "session".')
+        known = self._named.pop(start.session, None)
+        opened = self._named[start.session] = known or _OpenSession(start)
+        if len(self._named) > MAX_OPEN_SESSIONS:
+            self._end(next(iter(self._named)))
+        return opened
+
+    def _end(self, name: str) -> list[str]:
+        """Close a named session, and return its last notices."""
+        if not (opened := self._named.pop(name, None)):
+            return []
+        opened.session.close()
+        return opened.new_notices()
 
     def _begin_command(self, typed: messages.Command) -> Result:
         command = next((each for each in _commands() if each.name == typed.name), None)
         if not command:
             raise RefusedError(f"There is no command /{typed.name}.")
         run = os.urandom(6).hex()
-        invocation = Invocation(self.session, typed.text.strip(), typed.tools, typed.interactive, typed.busy)
+        session = self._current.session
+        invocation = Invocation(session, typed.text.strip(), typed.tools, typed.interactive, typed.busy)
         self._runs[run] = _with_refusal_shown(command.run(invocation))
         return self._advance(run, None)
 
@@ -153,10 +214,13 @@ class Bridge:
         self._runs[run] = steps
         return {"run": run, "effect": _safe(effect)}
 
-    def _new_notices(self) -> list[str]:
-        notices = list(self._session.notices) if self._session else []
-        new, self._notices_told = notices[self._notices_told :], len(notices)
-        return [printable(notice) for notice in new]
+
+def _check_protocol(start: messages.Start) -> None:
+    if start.v != messages.PROTOCOL:
+        raise RefusedError(
+            f"The adapter in {start.host} speaks version {start.v} of the bridge, and this boundmem "
+            f"{messages.PROTOCOL}. Renew it with: boundmem install {start.host}"
+        )
 
 
 def _commands() -> tuple[SlashCommand, ...]:

@@ -30,27 +30,50 @@ class Start(_Request, frozen=True, tag="start"):
     parent: _Name | None = None
     cwd: Annotated[str, msgspec.Meta(max_length=4096, pattern=r"^[^\x00]*$")] | None = None
     host_prompt: str = ""
+    subagent: bool = False
 
 
-class Turn(_Request, frozen=True, tag="turn"):
+class InSession(_Request, frozen=True, kw_only=True):
+    """A request for the session of the last `start`, or for the one that its `in` names."""
+
+    within: Start | None = msgspec.field(name="in", default=None)
+
+
+class Prompt(InSession, frozen=True, tag="prompt"):
+    pass
+
+
+class Turn(InSession, frozen=True, tag="turn"):
     prompt: str
 
 
-class Call(_Request, frozen=True, tag="call"):
+class Call(InSession, frozen=True, tag="call"):
     name: _Name
     arguments: Any = None
 
 
-class Capture(_Request, frozen=True, tag="capture"):
+class Capture(InSession, frozen=True, tag="capture"):
     text: str
-    role: Literal["user", "assistant", "tool"]
+    role: Literal["user", "assistant", "tool", "summary"]
     speaker: _Name | None = None
     at: Annotated[datetime, msgspec.Meta(tz=True)] | None = None
     final: bool | None = None
+    argument: str | None = None
+    failed: bool = False
+    origin: Literal["script", "guest"] | None = None
 
 
-class Compact(_Request, frozen=True, tag="compact"):
+class Compact(InSession, frozen=True, tag="compact"):
     pass
+
+
+class Brief(InSession, frozen=True, tag="brief"):
+    name: Literal["remember", "dream"]
+    text: str = ""
+
+
+class End(_Request, frozen=True, tag="end"):
+    session: _Name
 
 
 class Tools(_Request, frozen=True, tag="tools"):
@@ -74,7 +97,7 @@ class Resume(_Request, frozen=True, tag="resume"):
     answer: bool
 
 
-Request = Start | Turn | Call | Capture | Compact | Tools | Commands | Command | Resume
+Request = Start | Prompt | Turn | Call | Capture | Compact | Brief | End | Tools | Commands | Command | Resume
 _DECODER: msgspec.json.Decoder[Request] = msgspec.json.Decoder(Request)
 
 

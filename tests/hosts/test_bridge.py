@@ -1,3 +1,4 @@
+import errno
 import io
 import json
 import subprocess
@@ -10,9 +11,10 @@ from hypothesis import strategies as st
 from boundmem.config import CaptureConfig
 from boundmem.errors import RefusedError
 from boundmem.hosts import messages
-from boundmem.hosts.bridge import Bridge, serve
+from boundmem.hosts.bridge import MAX_OPEN_SESSIONS, Bridge, serve
 from boundmem.hosts.effects import Confirm, Send, Show, SlashCommand
 from boundmem.hosts.messages import MAX_LINE_BYTES, parse_request
+from boundmem.logs.checkpoints.log import Checkpoints
 from boundmem.logs.turns import TurnLog
 from boundmem.session import Session
 from tests.support.basics import configure, fake_secret, run_cli
@@ -69,6 +71,54 @@ def test_turns_are_kept_when_the_host_has_stopped_reading(home):
     assert [turn.text for turn in captured(home)] == ["Bye"]
 
 
+def test_turns_are_kept_when_a_closed_output_gives_einval_as_on_windows(home):
+    class Closed(io.BytesIO):
+        def flush(self):
+            raise OSError(errno.EINVAL, "Invalid argument")
+
+    said = [{"op": "capture", "role": "user", "text": text} for text in ("One", "Two")]
+    serve(io.BytesIO(b"\n".join(map(encoded, [START, *said]))), Closed())
+    assert [turn.text for turn in captured(home)] == ["One", "Two"]
+
+
+def saying(session, text, **more):
+    return {"op": "capture", "role": "user", "text": text, "in": START | {"session": session, **more}}
+
+
+def test_sessions_run_side_by_side_and_one_can_be_ended(ask, home):
+    ask(**saying("a", "Please migrate the billing tables."))
+    ask(**saying("b", "Please rename the cart module."))
+    ask(**saying("a", "And the invoices."))
+    assert [turn.session for turn in captured(home)] == ["a", "b", "a"]
+    assert {turn.host for turn in captured(home)} == {"test"}
+    ask(op="end", session="a")
+    assert "billing" in str(Checkpoints(home).latest("a"))
+
+
+def test_only_so_many_sessions_stay_open(ask, monkeypatch):
+    closed = []
+    monkeypatch.setattr(Session, "close", lambda session: closed.append(session.id))
+    for name in [*range(MAX_OPEN_SESSIONS), 0, "one more"]:
+        ask(op="prompt", **{"in": START | {"session": str(name)}})
+    assert closed == ["1"]
+
+
+def test_a_subagent_gets_its_parents_prompt_and_no_check_and_is_not_captured(home):
+    child = {"parent": "one", "subagent": True}
+    parent, _, given, _ = exchange(
+        START, ADD, {"op": "prompt", "in": START | {"session": "c", **child}}, saying("c", "A task", **child)
+    )
+    assert given["result"] == {"prompt": parent["result"]["prompt"], "check": ""}
+    assert captured(home) == []
+
+
+def test_a_capture_can_say_who_spoke_and_what_a_tool_did(home):
+    tool = {"op": "capture", "role": "tool", "speaker": "bash", "text": "", "argument": "ls", "failed": True}
+    exchange(START, saying("one", "Hello") | {"origin": "guest"}, tool)
+    guest, ran = captured(home)
+    assert (guest.by_person, ran.argument, ran.failed) == (False, "ls", True)
+
+
 def test_starting_again_keeps_the_prompt_and_another_id_gets_a_new_one():
     first, _, again, other, fork = exchange(
         START, ADD, START, START | {"session": "two"}, START | {"session": "three", "parent": "one"}
@@ -94,6 +144,7 @@ BAD_LINES = {
     "too long, and blank at first": b" " * (MAX_LINE_BYTES + 5) + b'{"op": "compact"}',
     "unknown command": b'{"op": "command", "name": "explode"}',
     "unknown run": b'{"op": "resume", "run": "x", "answer": true}',
+    "in, with no session": b'{"op": "prompt", "in": {"v": 1, "host": "test"}}',
     "later protocol": encoded(START | {"v": 2}),
 }
 
@@ -198,6 +249,9 @@ def test_an_answer_is_checked_when_its_final_message_comes(home):
         (b'{"op": "call", "name": "memory"}', messages.Call),
         (b'{"op": "capture", "text": "t", "role": "user"}', messages.Capture),
         (b'{"op": "compact"}', messages.Compact),
+        (b'{"op": "prompt"}', messages.Prompt),
+        (b'{"op": "brief", "name": "dream"}', messages.Brief),
+        (b'{"op": "end", "session": "s"}', messages.End),
         (b'{"op": "tools"}', messages.Tools),
         (b'{"op": "commands"}', messages.Commands),
         (b'{"op": "command", "name": "dream"}', messages.Command),

@@ -1,0 +1,31 @@
+"""The text that an agent gets for /remember and /dream, in a host where boundmem cannot ask the person."""
+
+from boundmem.curate.dream.briefs import dream_prompt
+from boundmem.curate.prompts import as_data
+from boundmem.curate.remember.run import remember_prompt
+from boundmem.errors import BoundmemError
+from boundmem.logs.injected import injected
+from boundmem.session import Session
+from boundmem.store.screen import defused
+
+
+def command_task(session: Session, name: str, argument: str) -> str:
+    """Never raises: after a refusal, the task is to pass it on."""
+    try:
+        if name == "remember":
+            return remember_prompt(session.folder, argument)
+        if task := dream_task(session, argument):
+            closing = "Then tell the user to review and apply the plan with `boundmem dream run`."
+            return f"{task}\n{injected(closing)}"
+        problem = "Memory holds no entries yet, so there is nothing for a dream to do."
+    except BoundmemError as refusal:
+        problem = defused(str(refusal))
+    return injected(f"/{name} did not start. Call no tool, and tell the user: {problem}")
+
+
+def dream_task(session: Session, wish: str, frozen_prompt: str = "") -> str:
+    """Start a dream. Returns "" if there is no entry to judge."""
+    task = dream_prompt(session.folder, session.id, frozen_prompt)
+    if not (task and wish):
+        return task
+    return f"{task}\n{injected('The user asks this of the dream: ' + as_data(defused(wish)))}"
