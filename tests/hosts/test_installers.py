@@ -195,9 +195,9 @@ def test_a_moved_python_or_home_is_reported_and_renewed_without_doubles(host, us
     [problem] = check_hosts(home)[host].problems
     assert f"boundmem install {host}" in problem
     install(host)
-    assert {name: parsed(name, data) for name, data in files(user_home).items() if name[-2:] != "py"} == {
-        name: parsed(name, data) for name, data in wanted.items() if name[-2:] != "py"
-    }
+    assert {
+        name: parsed(name, data) for name, data in files(user_home).items() if name[-2:] not in ("py", "md")
+    } == {name: parsed(name, data) for name, data in wanted.items() if name[-2:] not in ("py", "md")}
     uninstall(host)
     assert files(user_home) == {}
 
@@ -232,7 +232,7 @@ def test_the_hosts_own_variables_say_where_their_settings_are(user_home, monkeyp
         monkeypatch.setenv(variable, str(user_home / variable))
     for host in SETTINGS:
         install(host)
-    assert {name for name in files(user_home) if "plugins" not in name} == {
+    assert {name for name in files(user_home) if "/boundmem/" not in name} == {
         "CLAUDE_CONFIG_DIR/settings.json",
         "CLAUDE_CONFIG_DIR/.claude.json",
         "CODEX_HOME/hooks.json",

@@ -1,19 +1,23 @@
 """Put the plugin in `<Hermes home>/plugins/boundmem/`, choose it, and switch Hermes's own stores off.
 
-install.json, beside the plugin, says how to start the bridge and what the config held before.
+install.json, beside the plugin, says how to start the bridge, what the config held before, and whether
+Hermes's stores were imported or kept. Its version 1 has no `stores`: they were off, and not imported.
 """
 
 import json
-from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from boundmem.hosts.hermes import config
+import msgspec
+
+from boundmem.errors import RefusedError
+from boundmem.hosts.hermes import config, skills
 from boundmem.hosts.installing import (
     FileChange,
     Health,
+    HostMemory,
     InstallPlan,
     capture_note,
     changes_to,
@@ -23,50 +27,87 @@ from boundmem.hosts.settings.file import SettingsFile
 from boundmem.hosts.settings.launch import launch
 from boundmem.hosts.settings.plans import kept_note, outdated
 from boundmem.places import Home
-from boundmem.upkeep.importers.hermes import hermes_home
+from boundmem.upkeep.importers.hermes import hermes_home, plan_if_any
 
 _SOURCE = Path(__file__).parent / "plugin"
 # __init__.py comes last, so that Hermes never finds it without the rest.
-_FILES = ("plugin.yaml", "connection.py", "__init__.py")
+_FILES = ("plugin.yaml", "connection.py", "provider.py", "middleware.py", "__init__.py")
 _RECORD = "install.json"
 
 
-def plan_install(home: Home) -> InstallPlan:
-    present = _config_file({}).read(config.section)
+class _Record(msgspec.Struct, frozen=True):
+    replaced: dict[str, Any] = {}
+    stores: Literal["imported", "kept"] | None = None
+
+    @property
+    def keys(self) -> dict[str, Any]:
+        """What the install set in Hermes's `memory` section."""
+        return dict(config.PROVIDER if self.stores == "kept" else config.OURS)
+
+
+def host_memory(home: Home) -> HostMemory | None:
+    name, record = "Hermes's own memory", _record()
+    present = _config_file().read(config.section)
+    if any(present.get(key, True) for key in config.STORES_OFF):
+        return HostMemory(name, plan_if_any)
+    if record and not record.stores:
+        # The person may have imported it since, and then removed or corrected an entry.
+        return HostMemory(name, partial(plan_if_any, skip_removed=True))
+    return None
+
+
+def plan_install(home: Home, keep_host_memory: bool = False) -> InstallPlan:
+    provider = _config_file().read(config.section).get("provider")
+    warnings = skills.clashes(hermes_home())
+    if provider not in (None, "", config.NAME):
+        warnings.append(f"Hermes takes one provider, so {provider} is off until you uninstall.")
     notes = [
-        "Hermes Agent loads boundmem at its next start. Its own two stores are switched off, not deleted.",
+        "Hermes loads boundmem at its next start. Its tools need no approval there, so none is granted.",
         capture_note(home),
     ]
-    if any((read_host_file(path) or b"").strip() for path in hermes_home().glob("memories/*.md")):
-        notes.append("Bring over what Hermes remembers with: boundmem import hermes")
-    other = present.get("provider") not in (None, "", config.OURS["provider"])
-    warnings = (
-        [f"Hermes takes one provider, so {present['provider']} is off until you uninstall."] if other else []
-    )
-    return InstallPlan(_changes(home), notes, warnings)
+    return InstallPlan(_changes(home, keep_host_memory), notes, warnings)
 
 
 def plan_uninstall(home: Home) -> InstallPlan:
-    if not _is_installed():
+    if not (record := _record()):
         return InstallPlan(notes=[kept_note(home)])
     paths = [_target() / name for name in reversed((_RECORD, *_FILES))]
     removals = [change for path in paths for change in changes_to(path, read_host_file(path), None)]
-    return InstallPlan([*_config_file(_replaced()).uninstall(home), *removals], [kept_note(home)])
+    changes = [*_config_file(record).uninstall(home), *removals, *skills.uninstall(hermes_home())]
+    given_back = [] if record.stores == "kept" else ["Hermes's own memory is as it was before the install."]
+    return InstallPlan(changes, [*given_back, kept_note(home)])
 
 
 def check(home: Home) -> Health:
-    return outdated(_changes(home), "hermes") if _is_installed() else Health(installed=False)
+    try:
+        hermes_home()
+    except RefusedError:
+        # Hermes itself does not start without its profile, and says why.
+        return Health(installed=False)
+    record = _record()
+    return outdated(_changes(home, record.stores == "kept"), "hermes") if record else Health(installed=False)
 
 
-def _changes(home: Home) -> list[FileChange]:
-    settings = _config_file({})
-    present = settings.read(config.section)
+def _changes(home: Home, keep_stores: bool) -> list[FileChange]:
+    earlier = _record()
+    were_ours, held = (earlier.keys, earlier.replaced) if earlier else ({}, {})
+    ours = _Record(stores="kept" if keep_stores else "imported")
     # A second install finds our own values, and must not take them for the person's.
-    theirs = {key: present[key] for key in config.OURS if key in present}
-    if _is_installed():
-        theirs = _replaced() | {key: value for key, value in theirs.items() if value != config.OURS[key]}
+    present = _config_file().read(config.section)
+    theirs = held | {key: value for key, value in present.items() if were_ours.get(key, ...) != value}
+    given_back = {key: value for key, value in were_ours.items() if key not in ours.keys}
+
+    def edit(text: str) -> str:
+        return config.with_ours(config.with_restored(held, text, given_back), ours.keys)
+
     bridge = launch(home, "bridge")
-    record = {"v": 1, "command": [bridge.command, *bridge.args], "env": bridge.env, "replaced": theirs}
+    record = {
+        "v": 2,
+        "command": [bridge.command, *bridge.args],
+        "env": bridge.env,
+        "replaced": {key: theirs[key] for key in ours.keys if key in theirs},
+        "stores": ours.stores,
+    }
     files = {
         _RECORD: json.dumps(record, indent=2, default=str).encode() + b"\n",
         **{name: (_SOURCE / name).read_bytes() for name in _FILES},
@@ -76,25 +117,27 @@ def _changes(home: Home) -> list[FileChange]:
         for name, data in files.items()
         for change in changes_to(_target() / name, read_host_file(_target() / name), data)
     ]
-    return [*plugin, *settings.install()]
+    settings = SettingsFile(_config_file().path, edit, _config_file().remove_ours)
+    return [*plugin, *skills.install(hermes_home()), *settings.install()]
 
 
-def _is_installed() -> bool:
-    if read_host_file(_target() / _RECORD) is not None:
-        return True
-    settings = _config_file({})
-    return settings.names_us() and settings.read(config.section).get("provider") == config.OURS["provider"]
+def _record() -> _Record | None:
+    """None if boundmem is not installed. A lost or damaged record counts as an empty one."""
+    if (data := read_host_file(_target() / _RECORD)) is not None:
+        with suppress(ValueError):
+            return msgspec.json.decode(data, type=_Record)
+        return _Record()
+    settings = _config_file()
+    is_chosen = settings.names_us() and settings.read(config.section).get("provider") == config.NAME
+    return _Record() if is_chosen else None
 
 
-def _replaced() -> dict[str, Any]:
-    with suppress(ValueError, LookupError, TypeError):
-        return dict(json.loads(read_host_file(_target() / _RECORD) or b"")["replaced"])
-    return {}
-
-
-def _config_file(replaced: Mapping[str, Any]) -> SettingsFile:
+def _config_file(record: _Record | None = None) -> SettingsFile:
+    record = record or _Record()
     return SettingsFile(
-        hermes_home() / "config.yaml", config.with_ours, partial(config.without_ours, replaced)
+        hermes_home() / "config.yaml",
+        partial(config.with_ours, keys=record.keys),
+        partial(config.without_ours, record.replaced, keys=record.keys),
     )
 
 

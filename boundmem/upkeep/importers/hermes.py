@@ -6,13 +6,14 @@ An entry that is here already, be it as a rule or in the archive, is not brought
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import partial
 from pathlib import Path
 
 from boundmem.errors import RefusedError
 from boundmem.folder.draft import Draft
 from boundmem.folder.folder import Folder
+from boundmem.folder.history import History
 from boundmem.store.entry import SEPARATOR, STORE_FILES, Entry, Store, without
 from boundmem.store.format import parse
 from boundmem.store.merge import merge_entries
@@ -54,7 +55,15 @@ def _path(text: str) -> Path | None:
     return Path(text).expanduser().absolute() if text else None
 
 
-def plan(folder: Folder, path: Path | None) -> ImportPlan:
+def plan_if_any(folder: Folder, skip_removed: bool = False) -> ImportPlan | None:
+    """For the installer: None if Hermes has no store. `skip_removed` leaves out entries that we once had."""
+    if not any(os.path.lexists(hermes_home() / "memories" / STORE_FILES[store]) for store in _STORES):
+        return None
+    revisions = History(folder.home).newest_first() if skip_removed else ()
+    return plan(folder, None, {id for each in revisions for change in each.changes for id in change.removed})
+
+
+def plan(folder: Folder, path: Path | None, skipped_ids: Container[str] = ()) -> ImportPlan:
     root = path or hermes_home() / "memories"
     root = root / "memories" if (root / "memories").is_dir() else root
     reader = Reader(folder, root, "Hermes's memories folder")
@@ -72,7 +81,9 @@ def plan(folder: Folder, path: Path | None) -> ImportPlan:
         name, state = STORE_FILES[store], states[store]
         # To Hermes a title at the top is an entry. After a delimiter it is one to us too.
         theirs = parse(SEPARATOR + reader.text(root / name)).entries
-        wanted = [entry for entry in theirs if reader.sieve.passes(entry.text)]
+        wanted = [
+            entry for entry in theirs if entry.id not in skipped_ids and reader.sieve.passes(entry.text)
+        ]
         new = without(wanted, [*state.entries, *put_away])
         rest = merge_entries(state.entries, [new], (), state.cap).overflow
         fitting = without(new, rest)

@@ -96,8 +96,8 @@ def test_a_bridge_that_died_is_replaced_and_the_session_goes_on(tmp_path):
     same, saved = hermes_session(
         """
         before = manager.build_system_prompt()
-        provider._connection._process.kill()
-        provider._connection._process.wait()
+        provider.connection._bridge.process.kill()
+        provider.connection._bridge.process.wait()
         saved = call("boundmem_memory", action="add", content="Works in Lisbon.")
         result = [manager.build_system_prompt() == before, saved["success"]]
         """,
@@ -140,3 +140,32 @@ def test_hermess_own_parser_reads_and_edits_a_store_that_we_made(memory, folder)
         """
     )
     assert (read, edited["success"]) == (entries, True)
+
+
+def test_requests_are_edited_in_each_of_hermess_wire_formats():
+    """Hermes's own transports build the requests."""
+    edited = in_hermes(
+        """
+        from importlib import import_module
+        from agent.transports import get_transport
+        from plugins.memory import load_memory_provider
+        edits = import_module("..middleware", load_memory_provider("boundmem").__module__)
+        result = []
+        for mode in ("chat_completions", "anthropic_messages", "codex_responses", "bedrock_converse"):
+            messages = [{"role": "system", "content": "Be kind."}, {"role": "user", "content": "/dream"}]
+            tools = [
+                {"type": "function", "function": {"name": name, "description": name, "parameters": {}}}
+                for name in ("memory", "terminal")
+            ]
+            request = get_transport(mode).build_kwargs(model="m", messages=messages, tools=tools)
+            edits.drop_tool(request, "memory")
+            edits.add_to_system(request, "Snapshot")
+            edits.add_to_message(request, "/dream", "Task")
+            result.append(json.dumps(request, default=str))
+        """
+    )
+    assert len(edited) == 4
+    for request in edited:
+        assert '"memory"' not in request
+        assert '"terminal"' in request
+        assert request.count(r"Be kind.\n\nSnapshot") == request.count(r"/dream\n\nTask") == 1

@@ -1,8 +1,10 @@
-"""A `boundmem bridge` process: one request at a time, and never an endless wait.
+"""The one `boundmem bridge` of a Hermes process: one request at a time, and never an endless wait.
 
-One that dies or hangs is replaced at the next request. A request is never sent twice.
+All sessions share it, because Hermes's API server makes a provider for each request and never shuts it
+down. A bridge that dies or hangs is replaced at the next request. A request is never sent twice.
 """
 
+import atexit
 import json
 import os
 import queue
@@ -12,69 +14,87 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
+from agent.runtime_cwd import resolve_agent_cwd
+
+_PROTOCOL = 1
 _PATIENCE_SECONDS = 30
 # Hermes's Python has other versions of our dependencies.
 _NOT_PASSED_ON = ("PYTHONPATH", "PYTHONHOME")
 
+Reply = dict[str, Any]
 
-class BridgeError(Exception):
-    """The cause and the way out."""
+
+def session_named(session: str, parent: str | None = None, *, subagent: bool = False) -> dict[str, Any]:
+    """The `in` of a request."""
+    named = {"v": _PROTOCOL, "host": "hermes", "session": session, "parent": parent, "subagent": subagent}
+    with suppress(OSError):
+        named["cwd"] = str(resolve_agent_cwd())
+    return named
 
 
 class Connection:
     def __init__(self) -> None:
-        try:
-            launch = json.loads(Path(__file__).with_name("install.json").read_bytes())
-            env = {name: value for name, value in os.environ.items() if name not in _NOT_PASSED_ON}
-            # In a session of its own, so that Ctrl-C interrupts the agent and not its memory.
-            self._process = subprocess.Popen(
-                launch["command"],
-                env=env | launch["env"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                start_new_session=True,
-            )
-        except (OSError, ValueError, LookupError, TypeError) as error:
-            raise BridgeError(
-                f"It could not start ({error}). Renew it with: boundmem install hermes"
-            ) from None
-        assert self._process.stdin and self._process.stdout
-        self._requests = self._process.stdin
+        self._lock = threading.Lock()
+        self._bridge: _Bridge | None = None
+        atexit.register(self._close)
+
+    def ask(self, request: dict[str, Any]) -> Reply:
+        """Return the bridge's reply. A fault is a reply too, with an `error` that names the way out."""
+        with self._lock:
+            if not self._bridge or self._bridge.process.poll() is not None:
+                try:
+                    self._bridge = _Bridge()
+                except (OSError, ValueError, LookupError, TypeError) as error:
+                    return {"error": f"It could not start ({error}). Renew it with: boundmem install hermes"}
+            return self._bridge.ask(request)
+
+    def _close(self) -> None:
+        if self._bridge:
+            self._bridge.close()
+
+
+class _Bridge:
+    def __init__(self) -> None:
+        launch = json.loads(Path(__file__).with_name("install.json").read_bytes())
+        env = {name: value for name, value in os.environ.items() if name not in _NOT_PASSED_ON}
+        # In a session of its own, so that Ctrl-C interrupts the agent and not its memory.
+        self.process = subprocess.Popen(
+            launch["command"],
+            env=env | launch["env"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        assert self.process.stdin and self.process.stdout
+        self._requests = self.process.stdin
         self._replies: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        threading.Thread(target=self._read, args=(self._process.stdout,), daemon=True).start()
+        threading.Thread(target=self._read, args=(self.process.stdout,), daemon=True).start()
 
-    @property
-    def is_alive(self) -> bool:
-        return self._process.poll() is None
-
-    def ask(self, request: dict[str, Any]) -> dict[str, Any]:
+    def ask(self, request: dict[str, Any]) -> Reply:
         # Killing it ends both waits: for a full pipe, and for the reply.
-        deadline = threading.Timer(_PATIENCE_SECONDS, self._process.kill)
+        deadline = threading.Timer(_PATIENCE_SECONDS, self.process.kill)
         deadline.daemon = True
         deadline.start()
         try:
             self._requests.write(json.dumps(request).encode() + b"\n")
             self._requests.flush()
-            reply: dict[str, Any] = json.loads(self._replies.get())
+            return dict(json.loads(self._replies.get()))
         except BaseException as error:
             # Its late reply would be taken for the next request's.
-            self._process.kill()
-            self._process.wait()
+            self.process.kill()
+            self.process.wait()
             if not isinstance(error, OSError | ValueError):
                 raise
-            raise BridgeError("It stopped answering. Check with: boundmem doctor") from None
+            return {"error": "It stopped answering. Check with: boundmem doctor"}
         finally:
             deadline.cancel()
-        if "error" in reply:
-            raise BridgeError(reply["error"])
-        return reply
 
     def close(self) -> None:
-        """The end of its input ends the session. If that takes long, it finishes by itself."""
+        """The end of its input ends its sessions. If that takes long, it finishes by itself."""
         with suppress(OSError, subprocess.TimeoutExpired):
             self._requests.close()
-            self._process.wait(5)
+            self.process.wait(5)
 
     def _read(self, replies: IO[bytes]) -> None:
         with replies:

@@ -1,3 +1,3 @@
 name: boundmem
-kind: exclusive
+kind: standalone
 description: One memory for every agent, at a fixed prompt cost. Written by `boundmem install hermes`.

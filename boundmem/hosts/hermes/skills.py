@@ -1,0 +1,48 @@
+"""/remember and /dream as skills of Hermes. The plugin knows their first line, and adds the live task."""
+
+from pathlib import Path
+
+from boundmem.hosts.installing import FileChange, changes_to, read_host_file
+
+_SKILL = """\
+---
+name: {name}
+description: {description}
+---
+boundmem's /{name}. Its task follows at the end of the user's message.
+If none is there, tell the user to run `{command}` in a shell.
+"""
+_COMMANDS = {
+    "remember": ("Save an instruction in long-term memory. For the user to type.", "boundmem remember TEXT"),
+    "dream": ("Plan how to tidy long-term memory. For the user to type.", "boundmem dream run"),
+}
+
+
+def install(root: Path) -> list[FileChange]:
+    changes = []
+    for name, (description, command) in _COMMANDS.items():
+        text = _SKILL.format(name=name, description=description, command=command).encode()
+        path = _path(root, name)
+        changes += changes_to(path, read_host_file(path), None if _namesake(root, name) else text)
+    return changes
+
+
+def uninstall(root: Path) -> list[FileChange]:
+    paths = [_path(root, name) for name in _COMMANDS]
+    return [change for path in paths for change in changes_to(path, read_host_file(path), None)]
+
+
+def clashes(root: Path) -> list[str]:
+    others = {name: _namesake(root, name) for name in _COMMANDS}
+    return [
+        f"/{name} stays your own skill, {path}, so ours is left out." for name, path in others.items() if path
+    ]
+
+
+def _path(root: Path, name: str) -> Path:
+    return root / "skills" / "boundmem" / name / "SKILL.md"
+
+
+def _namesake(root: Path, name: str) -> Path | None:
+    found = [*root.glob(f"skills/{name}/SKILL.md"), *root.glob(f"skills/[!.]*/{name}/SKILL.md")]
+    return next((path for path in found if path != _path(root, name)), None)
