@@ -39,14 +39,12 @@ def remember(typed: Invocation) -> Steps:
 
 
 def dream(typed: Invocation) -> Steps:
-    from boundmem.curate.dream.briefs import dream_prompt
     from boundmem.curate.dream.run import session_dream
+    from boundmem.hosts.tasks import dream_task
 
-    if typed.text:
-        raise RefusedError("Usage: /dream, with nothing after it. To look only: boundmem dream preview")
     session = typed.session
     yield from _get_agent(typed, "dream", instead="boundmem dream run")
-    if task := dream_prompt(session.folder, session.id, session.prompt):
+    if task := dream_task(session, typed.text, session.prompt):
         yield Show("Asking the agent for a plan that tidies memory.")
         if not (yield Send(task)):
             raise RefusedError(
@@ -56,6 +54,10 @@ def dream(typed: Invocation) -> Steps:
     if not plan.items:
         plan.apply(_AUTHOR)
         yield Show(plan.summary)
+        return
+    if typed.text and not typed.interactive:
+        # The words may have been "only show it".
+        yield Show(f"{plan.text}\nNothing was changed yet. To apply this plan: boundmem dream run")
         return
     # With nobody to ask, typing /dream was the person's act.
     if not (yield Confirm("Apply this dream?", plan.text) if typed.interactive else Show(plan.text)):

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from boundmem.tools.guidance import MEMORY_CHECK
-from tests.support.basics import fake_secret
+from tests.support.basics import fake_secret, run_cli
 from tests.support.model import Raw, call
 
 RULE = "Always answer in British English."
@@ -38,12 +38,11 @@ def test_remember_quotes_the_instruction_with_live_entries_and_the_next_session_
     assert "Prefers tabs." in pi.first_request().system
 
 
-def test_an_empty_instruction_a_secret_and_stray_words_reach_no_model(pi, model):
-    said = pi.print("/remember", f"/remember my token is {fake_secret()}", "/dream preview").stderr
+def test_an_empty_instruction_and_a_secret_reach_no_model(pi, model):
+    said = pi.print("/remember", f"/remember my token is {fake_secret()}").stderr
     assert "Usage: /remember" in said
     assert "a secret" in said
     assert fake_secret() not in said
-    assert "Usage: /dream" in said
     assert model.requests == []
 
 
@@ -157,3 +156,15 @@ def test_a_dream_is_recommended_once_a_session_and_outside_the_frozen_prompt(pi,
     assert said.count("dream is recommended") == 1
     assert model.requests[-1].conversation.count("dream is recommended") == 1
     assert "dream is recommended" not in model.requests[-1].system
+
+
+def test_words_after_dream_reach_the_model_and_with_nobody_to_ask_the_plan_waits(pi, model, memory):
+    memory.apply([{"action": "add", "content": "Prefers tabs."}])
+    model.script(
+        call("dream", action="stage", operations=[{"action": "archive", "entries": ["tabs"]}]), "Done."
+    )
+    assert "boundmem dream run" in pi.print("/dream only show me the plan").stderr
+    assert '"only show me the plan"' in model.requests[0].conversation
+    assert memory.entries("memory")
+    assert run_cli("dream", "run", "--yes").returncode == 0
+    assert not memory.entries("memory")

@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from boundmem.errors import RefusedError
+from boundmem.hosts.installers import HOSTS
 from boundmem.hosts.installing import Health, apply_plan
 from boundmem.hosts.pi.install import check, plan_install
 from boundmem.places import agent_dir
@@ -116,6 +117,7 @@ def test_odd_settings_and_other_tools_give_no_warning(home, settings):
     assert not plan_install(home).warnings
 
 
+@pytest.mark.real_host
 def test_a_home_chosen_at_install_is_used_when_pi_is_started_without_the_variable(
     model, tmp_path, monkeypatch
 ):
@@ -126,3 +128,9 @@ def test_a_home_chosen_at_install_is_used_when_pi_is_started_without_the_variabl
     model.script(call("memory", action="add", content="Likes tea."))
     pi.print("I like tea.")
     assert "Likes tea." in (chosen / "memory" / "MEMORY.md").read_text()
+
+
+def test_a_pi_older_than_the_oldest_says_so_at_its_start_and_goes_on(pi, model, monkeypatch):
+    monkeypatch.setitem(HOSTS, "pi", HOSTS["pi"]._replace(oldest="1.100.0"))
+    assert "is too old, so memory is off. Update it to 1.100.0" in pi.install().print("Hello").stderr
+    assert "memory" not in model.requests[0].tools

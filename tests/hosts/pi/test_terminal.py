@@ -1,44 +1,15 @@
 """pi's interactive mode, typed into through tmux."""
 
-import subprocess
-import tempfile
-import time
-
 import pytest
 
 from tests.support.model import call
-from tests.support.pi import PATIENCE
-from tests.support.programs import program
-
-
-class Terminal:
-    def __init__(self, socket):
-        self._tmux = [program("tmux"), "-f", "/dev/null", "-S", socket]
-
-    def run(self, *arguments):
-        return subprocess.run([*self._tmux, *arguments], capture_output=True, text=True, check=True).stdout
-
-    def screen_with(self, words):
-        deadline = time.monotonic() + PATIENCE
-        while words not in (screen := self.run("capture-pane", "-p")):
-            assert time.monotonic() < deadline, screen
-            time.sleep(0.1)
-        return screen
-
-    def enter(self, text):
-        self.run("send-keys", "-l", text)
-        self.screen_with(text.strip())
-        self.run("send-keys", "Enter")
+from tests.support.terminal import terminal_with
 
 
 @pytest.fixture
 def terminal(pi):
-    # A socket's path must be short.
-    with tempfile.TemporaryDirectory() as folder:
-        terminal = Terminal(f"{folder}/tmux")
-        terminal.run("new-session", "-d", "-x", "100", "-y", "30", "-c", pi.cwd, *pi.command())
-        yield terminal
-        terminal.run("kill-server")
+    with terminal_with(pi.command(), pi.cwd) as started:
+        yield started
 
 
 def test_a_person_saves_a_fact_and_can_answer_a_dream_longer_than_the_screen(terminal, model, memory):

@@ -4,12 +4,11 @@
 import { readFileSync } from "node:fs";
 import { stripVTControlCharacters } from "node:util";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { Bridge, PATIENCE_MS, type Reply } from "./bridge.ts";
+import { Bridge, MAX_LAUNCHES, PATIENCE_MS, PROTOCOL, type Reply, type Tool } from "./bridge.ts";
 
-const PROTOCOL = 1;
-const MAX_LAUNCHES = 4;
+// The process id of the pi that a person started. Whatever that pi starts inherits it.
+const MAIN_AGENT = "BOUNDMEM_MAIN_PI";
 
-export type Tool = { name: string; description: string; parameters: any };
 export type Session = { prompt: string; check: string; tools: Tool[] };
 
 export class Connection {
@@ -17,6 +16,7 @@ export class Connection {
   closed = false;
   private bridge?: Bridge;
   private startedOn?: Bridge;
+  private isMain = false;
   private launchesLeft = MAX_LAUNCHES;
   private told = new Set<string>();
   private onFirstStart: (session: Session) => void;
@@ -33,6 +33,8 @@ export class Connection {
     }
     const bridge = this.bridge;
     if (this.startedOn === bridge) return {};
+    this.isMain ||= !isSubagent(ctx);
+    if (this.isMain) process.env[MAIN_AGENT] = String(process.pid);
     const request = {
       op: "start",
       v: PROTOCOL,
@@ -41,6 +43,7 @@ export class Connection {
       parent: forkedFrom(ctx),
       cwd: ctx.cwd,
       host_prompt: ctx.getSystemPrompt(),
+      subagent: !this.isMain,
     };
     const reply = this.reported(ctx, await bridge.ask(request, PATIENCE_MS.turn));
     if (reply.error) return reply;
@@ -67,6 +70,7 @@ export class Connection {
 
   async close() {
     this.launchesLeft = 0;
+    if (this.isMain) delete process.env[MAIN_AGENT];
     await this.bridge?.close();
     this.closed = true;
   }
@@ -87,6 +91,13 @@ export class Connection {
     if (reply.error) this.warnOnce(ctx, reply.error);
     return reply;
   }
+}
+
+/** pi has no subagents of its own. Extensions start another pi, or an unsaved session in this process. */
+function isSubagent(ctx: ExtensionContext): boolean {
+  const main = process.env[MAIN_AGENT];
+  if (!main || ctx.mode === "tui") return false;
+  return main !== String(process.pid) || !(ctx.hasUI || ctx.sessionManager.getSessionFile());
 }
 
 /** A fork has its parent's messages. A session that merely names a parent starts afresh. */

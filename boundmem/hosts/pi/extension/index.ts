@@ -3,8 +3,13 @@
 // It translates pi's events for `boundmem bridge` and shows what comes back. Tools, commands and all text
 // for the model come from there. Whatever the bridge does, pi goes on and the person is told why.
 
-import { type ExtensionAPI, type ExtensionContext, parseSkillBlock } from "@earendil-works/pi-coding-agent";
-import { PATIENCE_MS } from "./bridge.ts";
+import {
+  type ExtensionAPI,
+  type ExtensionContext,
+  parseSkillBlock,
+  VERSION,
+} from "@earendil-works/pi-coding-agent";
+import { OLDEST, PATIENCE_MS } from "./bridge.ts";
 import { offerCommands } from "./commands.ts";
 import { Connection } from "./connection.ts";
 import { offerTool, usableTools } from "./tools.ts";
@@ -13,6 +18,11 @@ export default function (pi: ExtensionAPI) {
   const connection: Connection = new Connection(({ tools }) =>
     tools.forEach((tool) => offerTool(pi, connection, tool)),
   );
+  if (VERSION.localeCompare(OLDEST, "en", { numeric: true }) < 0) {
+    const warning = `pi ${VERSION} is too old, so memory is off. Update it to ${OLDEST} or newer.`;
+    pi.on("session_start", (_event, ctx) => connection.warnOnce(ctx, warning));
+    return;
+  }
   let turnBegun = false;
   let forNextRequest = "";
 

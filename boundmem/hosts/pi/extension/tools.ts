@@ -3,7 +3,8 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
 import { Check } from "typebox/value";
-import type { Connection, Tool } from "./connection.ts";
+import type { Tool } from "./bridge.ts";
+import type { Connection } from "./connection.ts";
 
 export function offerTool(pi: ExtensionAPI, connection: Connection, { name, description, parameters }: Tool) {
   if (pi.getAllTools().some((tool) => tool.name === name)) return;

@@ -3,10 +3,15 @@
 
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 
-const LAUNCH = { command: ["boundmem", "bridge"], env: {} };
+// The installer fills this in. `oldest` is the oldest version of the host that works.
+const LAUNCH = { host: "", oldest: "", command: ["boundmem", "bridge"], env: {} };
 
+export const { host: HOST, oldest: OLDEST } = LAUNCH;
+export const PROTOCOL = 1;
+export const MAX_LAUNCHES = 4;
 export const PATIENCE_MS = { turn: 10_000, work: 60_000, shutdown: 2_000 };
 export type Reply = { result?: any; error?: string; notices?: string[] };
+export type Tool = { name: string; description: string; parameters: any };
 
 export class Bridge {
   ended?: string;
@@ -17,7 +22,7 @@ export class Bridge {
 
   constructor() {
     const [program, ...rest] = LAUNCH.command;
-    // Its own process group, so that Ctrl+C cannot stop it before pi has said goodbye.
+    // Its own process group, so that Ctrl+C cannot stop it before the host has said goodbye.
     const detached = process.platform !== "win32";
     const env = { ...LAUNCH.env, ...process.env };
     this.child = spawn(program, rest, { env, detached, windowsHide: true });
@@ -35,7 +40,9 @@ export class Bridge {
         for (const answer of this.waiting.splice(0)) answer({ error: this.ended });
         resolve();
       };
-      this.child.on("error", (error) => end(`Could not start (${error.message}). Run: boundmem install pi`));
+      this.child.on("error", (error) =>
+        end(`Could not start (${error.message}). Run: boundmem install ${HOST}`),
+      );
       this.child.on("close", (code, signal) => {
         const cause = signal || errors.trim().split("\n").pop() || `exit status ${code}`;
         end(`The bridge stopped (${cause}). If this goes on, run: boundmem doctor`);
@@ -60,7 +67,7 @@ export class Bridge {
 
   /** A slow bridge may be rebuilding its index, so it is left to finish; until then nobody waits for it. */
   async ask(request: object, patience: number): Promise<Reply> {
-    const error = "The bridge does not answer, so pi goes on without it. /reload starts it afresh.";
+    const error = `The bridge does not answer, so ${HOST} goes on without it. If this lasts, restart ${HOST}.`;
     if (this.overdue) return { error };
     const answer = this.send(request);
     const reply = await within(patience, answer);
@@ -70,7 +77,7 @@ export class Bridge {
     return { error };
   }
 
-  /** The end of its input closes the session. Work that takes longer goes on after pi has left. */
+  /** The end of its input closes the session. Work that takes longer goes on after the host has left. */
   async close() {
     this.child.stdin.end();
     await within(PATIENCE_MS.shutdown, this.exited);

@@ -1,0 +1,1 @@
+"""What the TypeScript adapters of pi and opencode share: bridge.ts, and how they are copied into a host."""
