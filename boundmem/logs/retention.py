@@ -6,7 +6,6 @@ Retention never waits for a lock: what it leaves, the next capture or session do
 """
 
 import heapq
-from collections.abc import Iterable
 from contextlib import suppress
 from math import inf
 
@@ -52,11 +51,6 @@ class Retention:
         self._tally_file = home.path(places.TURN_TALLY)
         self._lock = home.lock(places.TURN_TALLY)
         self._clock = clock
-
-    def kept(self, turns: Iterable[Turn]) -> list[Turn]:
-        """Return those of the turns that are within the limits, oldest first."""
-        young = sorted((turn for turn in turns if not self.is_too_old(turn)), key=self._date)
-        return young[-(self._config.max_turns or len(young)) :]
 
     def is_too_old(self, turn: Turn) -> bool:
         """Judge a turn that is not in the log yet. One stamped in the future is new."""

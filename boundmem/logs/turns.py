@@ -6,8 +6,7 @@ so a follower, such as the search index, learns which turns went and keeps the r
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from itertools import islice
@@ -22,7 +21,6 @@ from boundmem.disk.lock import locked
 from boundmem.errors import StorageError, storage_errors
 from boundmem.logs.ageing import Clock, read_clock
 from boundmem.logs.identity import Identity, namings_in
-from boundmem.logs.passwords import without_passwords
 from boundmem.logs.said import Holds, erase_said
 from boundmem.logs.turn import Turn, new_turn
 from boundmem.places import Home
@@ -38,14 +36,6 @@ class TurnCounts(NamedTuple):
     bytes: int
     oldest: datetime | None
     newest: datetime | None
-
-
-class Comparison(NamedTuple):
-    """Earlier turns beside the log. Those neither fresh nor expired are in it, or repeat a fresh one."""
-
-    fresh: list[Turn]
-    # How many the log lacks and retention would not keep.
-    expired: int
 
 
 class TurnLog:
@@ -78,28 +68,6 @@ class TurnLog:
             with suppress(OSError, StorageError):
                 retention.apply()
         return turn if is_kept else None
-
-    def missing(self, turns: Sequence[Turn]) -> list[Turn]:
-        """Those of some earlier turns that the log lacks and that retention would keep, oldest first."""
-        return self.compare(turns).fresh
-
-    def compare(self, turns: Sequence[Turn]) -> Comparison:
-        present = list(self)
-        absent = _not_among(present, turns)
-        kept = {turn.id for turn in self.kept([*absent, *present])}
-        dropped = {(turn.at, _words(turn)) for turn in absent if turn.id not in kept}
-        # A fork's copy of a dropped turn is not here either.
-        expired = sum((turn.at, _words(turn)) in dropped for turn in turns) if dropped else 0
-        return Comparison([turn for turn in absent if turn.id in kept], expired)
-
-    def kept(self, turns: Iterable[Turn]) -> list[Turn]:
-        """Return those of the turns that retention would keep if they were the whole log."""
-        retention = self._retention(read_clock(self._home, save=False))
-        return retention.kept(turns) if retention else list(turns)
-
-    def add_missing(self, turns: Sequence[Turn]) -> None:
-        with self.importing():
-            self.add(self.missing(turns))
 
     @contextmanager
     def importing(self) -> Iterator[None]:
@@ -186,31 +154,3 @@ class TurnLog:
         from boundmem.logs.retention import Retention
 
         return Retention(self._home, self._lines, self._config, clock or read_clock(self._home))
-
-
-def _not_among(present: list[Turn], turns: Sequence[Turn]) -> list[Turn]:
-    """The same words at the same moment are one turn, in any session: a fork copies its parent's.
-
-    Other tools note other moments, so beyond that a session's equal words are matched one for one.
-    """
-    unmatched = Counter((turn.session, _words(turn)) for turn in present)
-    sessions = {(turn.at, _words(turn)): turn.session for turn in present}
-    distinct: dict[tuple[datetime, int], Turn] = {}
-    for turn in sorted(turns, key=lambda turn: turn.at):
-        distinct.setdefault((turn.at, _words(turn)), turn)
-    for moment, words in distinct.keys() & sessions.keys():
-        unmatched[sessions[moment, words], words] -= 1
-        del distinct[moment, words]
-    fresh = []
-    for (_, words), turn in distinct.items():
-        unmatched[turn.session, words] -= 1
-        if unmatched[turn.session, words] < 0:
-            fresh.append(turn)
-    return fresh
-
-
-def _words(turn: Turn) -> int:
-    """Tools join a message's parts, and cut a tool's output, each in its own way."""
-    # An earlier release may have logged the same turn with its password.
-    text = without_passwords(turn.text)
-    return hash((turn.role, turn.argument, "".join(text.split())[: 200 if turn.role == "tool" else None]))

@@ -93,6 +93,20 @@ class Forgotten:
         return self._tables[salt]
 
 
+class Sieve:
+    """Keeps out, and counts, whatever holds text that `forget` erased."""
+
+    def __init__(self, home: Home) -> None:
+        self._forgotten = Forgotten(home)
+        self.forgotten = 0
+
+    def passes(self, *texts: str) -> bool:
+        """Give all the texts of one thing, such as a note's name and its body."""
+        is_forgotten = any(map(self._forgotten.holds, texts))
+        self.forgotten += is_forgotten
+        return not is_forgotten
+
+
 def _bytes(text: str) -> bytes:
     return text.encode("utf-8", "surrogatepass")
 

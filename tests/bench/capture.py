@@ -20,7 +20,7 @@ TEXT = "The deploy to staging failed again because the migration locks the order
 
 def session_with(root, turns, retention):
     earlier = [new_turn(TEXT.format(number), session=str(number // 50)) for number in range(turns)]
-    TurnLog(Home(root), CaptureConfig()).add_missing(earlier)
+    TurnLog(Home(root), CaptureConfig()).add(earlier)
     configure(root, capture={"maxTurns": turns, "maxAgeDays": 365} if retention else {})
     return Memory.open(root).session(cwd=root)
 

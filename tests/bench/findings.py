@@ -59,7 +59,7 @@ def history(root, count):
                 summary=summary,
             )
         )
-    TurnLog(folder.home, folder.config.capture).add_missing(turns)
+    TurnLog(folder.home, folder.config.capture).add(turns)
     update_graph(folder)
     return memory
 

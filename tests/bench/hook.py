@@ -45,7 +45,7 @@ def fill(home, project):
     for number, service in enumerate(SERVICES):
         texts[number * 800] = f"The {service} module listens on port {FACTS[service]}."
     session = Memory.open(home.root).session(cwd=project)
-    TurnLog(home, CaptureConfig()).add_missing(
+    TurnLog(home, CaptureConfig()).add(
         new_turn(text, session=str(number // 50), project=session.project)
         for number, text in enumerate(texts)
     )

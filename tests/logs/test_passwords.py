@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from boundmem.config import CaptureConfig
+from boundmem.logs.overlap import Overlap, Verdict
 from boundmem.logs.turn import TOOL_CHARS, cleaned, new_turn
 from boundmem.logs.turns import TurnLog
 from boundmem.store.screen import objection
@@ -175,9 +176,10 @@ def test_an_import_knows_a_turn_that_was_logged_with_its_password(home):
     log, said = TurnLog(home, CaptureConfig()), f"export PGPASSWORD={LEET}"
     at = log.capture(said, session="s").at
     file = home.logs / "turns.jsonl"
-    file.write_text(file.read_text().replace("[redacted]", LEET))
+    file.write_text(file.read_text().replace("[redacted]", LEET).replace(',"origin":"person"', ""))
     assert [turn.text for turn in log] == [said]
-    assert log.missing([new_turn(said, session="s", at=at)]) == []
+    (overlap := Overlap()).add(new_turn(said, session="s", at=at))
+    assert list(overlap.verdicts(log, CaptureConfig())) == [Verdict.HERE]
 
 
 @given(st.lists(st.sampled_from([*PLACES, *DOUBTFUL_PLACES, *KEPT]), max_size=5), st.sampled_from(" \n"))

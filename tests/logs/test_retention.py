@@ -48,7 +48,7 @@ def live_until(log, on_day, first, last):
 def test_a_jump_erases_nothing_and_all_turns_age_afterwards(home, on_day, jump):
     log = TurnLog(home, CaptureConfig(max_age_days=30))
     say(log, "before")
-    log.add_missing([earlier("imported", -20)])
+    log.add([earlier("imported", -20)])
     for day in (jump, jump + 0.5, jump + 2):
         on_day(day)
         log.expire()
@@ -98,7 +98,7 @@ def test_turns_from_a_clock_that_was_ahead_make_room_for_new_ones(home, on_day, 
     say(log, "a", "b", "c")
     on_day(0)
     say(log, "1", "2")
-    log.add_missing([earlier("imported", -80)])
+    log.add([earlier("imported", -80)])
     assert texts(log) == ["c", "1", "2"]
     say(log, "3")
     assert texts(log) == ["1", "2", "3"]

@@ -4,7 +4,7 @@ Each holds its session's whole summary so far, so only the newest need be read. 
 """
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from datetime import datetime
 from itertools import islice
@@ -97,17 +97,6 @@ class Checkpoints:
         with storage_errors("read the checkpoints"):
             for lines in self.files():
                 yield from lines
-
-    def missing(self, checkpoints: Sequence[Checkpoint]) -> list[Checkpoint]:
-        """Return those of an export's checkpoints that are not in the log."""
-        covered = {checkpoint.turns for checkpoint in self}
-        return [checkpoint for checkpoint in checkpoints if checkpoint.turns not in covered]
-
-    def add_missing(self, checkpoints: Sequence[Checkpoint]) -> None:
-        with storage_errors("add the checkpoints"):
-            for checkpoint in self.missing(checkpoints):
-                with self.locked():
-                    self.append(checkpoint)
 
     def _of(self, project: str | None) -> JsonLines[Checkpoint]:
         name = hashlib.sha256((project or "").encode()).hexdigest()[:16]

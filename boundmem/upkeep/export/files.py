@@ -26,8 +26,7 @@ from boundmem.store.snapshot import counted
 from boundmem.upkeep.export.format import File
 from boundmem.upkeep.export.tally import Tally
 from boundmem.upkeep.forget.needle import is_husk
-from boundmem.upkeep.forgotten import Forgotten
-from boundmem.upkeep.importers import Sieve
+from boundmem.upkeep.forgotten import Forgotten, Sieve
 from boundmem.upkeep.note_ids import chosen_name, without_ids
 
 

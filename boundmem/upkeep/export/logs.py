@@ -1,8 +1,12 @@
-"""Adding the records of an export to the logs of a home. Each log takes only those that it lacks."""
+"""Adding the records of an export to the logs of a home. Each log takes only those that it lacks.
+
+Turns and checkpoints are never all in memory: they are compared by their hashes, and read again to be added.
+"""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import compress
 from pathlib import Path
 
 import msgspec
@@ -11,60 +15,81 @@ from boundmem.errors import RefusedError, StorageError
 from boundmem.folder.folder import Folder
 from boundmem.folder.pending import Pending, pending_log
 from boundmem.logs.checkpoints.erasure import Erasure
-from boundmem.logs.checkpoints.log import Checkpoints
-from boundmem.logs.identity import Identity
+from boundmem.logs.checkpoints.log import Checkpoint, Checkpoints
+from boundmem.logs.identity import Identity, Naming
+from boundmem.logs.observations.record import Observation
 from boundmem.logs.observations.store import Observations
+from boundmem.logs.overlap import Overlap, Verdict
 from boundmem.logs.said import project_name, said_in
 from boundmem.logs.turn import Turn, new_turn
 from boundmem.logs.turns import TurnLog
 from boundmem.store.entry import STORE_OF_FILE
 from boundmem.store.format import parse
 from boundmem.store.snapshot import counted
-from boundmem.upkeep.export.format import Record
+from boundmem.upkeep.export.format import ExportFile, Record
 from boundmem.upkeep.export.tally import Tally
-from boundmem.upkeep.forgotten import Forgotten
-from boundmem.upkeep.importers import Sieve
+from boundmem.upkeep.forgotten import Fingerprint, Forgotten, Sieve
 
 
 class Logs:
-    def __init__(self, folder: Folder, path: Path, records: Sequence[Record], sieve: Sieve) -> None:
-        self._folder, self._turn_log = folder, TurnLog(folder.home, folder.config.capture)
-        turns = [_recaptured(path, record.turn) for record in records if record.turn]
-        self._turns = [turn for turn in turns if turn and _passes(sieve, turn)]
-        erasure = Erasure(lambda text: not sieve.passes(text))
-        erasure.turns = {turn.id for turn in turns if turn} - {turn.id for turn in self._turns}
-        checkpoints = (record.checkpoint for record in records if record.checkpoint)
-        self._checkpoints = [
-            erasure.cleaned(each) for each in checkpoints if sieve.passes(project_name(each.project or ""))
-        ]
-        self._names = [record.name for record in records if record.name and sieve.passes(record.name.name)]
-        self._pending = [each.pending for each in records if each.pending and sieve.passes(each.pending.text)]
-        observations = (record.observation for record in records if record.observation)
-        self._observations = [
-            each for each in observations if sieve.passes(each.subject, each.summary, each.source, *each.tags)
-        ]
-        self._fingerprints = [record.forgotten for record in records if record.forgotten]
+    """`take` each of the export's records in order; then `tally` and `apply` what is new."""
+
+    def __init__(self, folder: Folder, export: ExportFile, sieve: Sieve) -> None:
+        self._folder, self._export, self._sieve = folder, export, sieve
+        self._turn_log, self._overlap = TurnLog(folder.home, folder.config.capture), Overlap()
+        # For each of the export's turns, whether it passed the sieve.
+        self._passed = bytearray()
+        self._forgotten_turns: set[str] = set()
+        self._checkpoint_count = 0
+        self._names: list[Naming] = []
+        self._pending: list[Pending] = []
+        self._observations: list[Observation] = []
+        self._fingerprints: list[Fingerprint] = []
+
+    def take(self, record: Record) -> None:
+        passes = self._sieve.passes
+        if record.turn:
+            turn = _recaptured(self._export.path, record.turn)
+            self._passed.append(bool(turn and passes(*said_in(turn))))
+            if turn and self._passed[-1]:
+                self._overlap.add(turn)
+            else:
+                self._forgotten_turns.add(record.turn.id)
+        if record.checkpoint and passes(project_name(record.checkpoint.project or "")):
+            self._checkpoint_count += 1
+        if record.name and passes(record.name.name):
+            self._names.append(record.name)
+        if record.pending and passes(record.pending.text):
+            self._pending.append(record.pending)
+        if record.observation and passes(*said_in(record.observation)):
+            self._observations.append(record.observation)
+        if record.forgotten:
+            self._fingerprints.append(record.forgotten)
 
     def tally(self, tally: Tally) -> None:
         home = self._folder.home
+        verdicts = self._overlap.verdicts(self._turn_log, self._folder.config.capture)
+        tally.expired = verdicts.count(Verdict.EXPIRED)
+        names = len(Identity(home).news(self._names)), len({each.who for each in self._names})
         observed = {each.id for each in self._observations} - {each.id for each in Observations(home)}
-        fingerprints = set(self._fingerprints) - set(Forgotten(home).fingerprints)
-        fresh, tally.expired = self._turn_log.compare(self._turns)
-        tally.count(len(fresh), len(self._turns) - tally.expired, counted(len(fresh), "turn", "turns"))
+        marks = set(self._fingerprints) - set(Forgotten(home).fingerprints)
         for new, offered, one, many in (
-            (Checkpoints(home).missing(self._checkpoints), self._checkpoints, "checkpoint", "checkpoints"),
-            (Identity(home).news(self._names), {each.who for each in self._names}, "name", "names"),
-            (observed, self._observations, "observation", "observations"),
-            (self._missing_pending(), self._pending, "pending text", "pending texts"),
-            (fingerprints, self._fingerprints, "mark of forgotten text", "marks of forgotten text"),
+            (verdicts.count(Verdict.NEW), len(verdicts) - tally.expired, "turn", "turns"),
+            (sum(1 for _ in self._new_checkpoints()), self._checkpoint_count, "checkpoint", "checkpoints"),
+            (*names, "name", "names"),
+            (len(observed), len(self._observations), "observation", "observations"),
+            (len(self._missing_pending()), len(self._pending), "pending text", "pending texts"),
+            (len(marks), len(self._fingerprints), "mark of forgotten text", "marks of forgotten text"),
         ):
-            tally.count(len(new), len(offered), counted(len(new), one, many))
+            tally.count(new, offered, counted(new, one, many))
 
     def apply(self) -> None:
-        home = self._folder.home
-        if self._turns:
-            self._turn_log.add_missing(self._turns)
-        Checkpoints(home).add_missing(self._checkpoints)
+        home, checkpoints = self._folder.home, Checkpoints(self._folder.home)
+        with self._turn_log.importing():
+            self._turn_log.add(self._new_turns())
+            for checkpoint in self._new_checkpoints():
+                with checkpoints.locked():
+                    checkpoints.append(checkpoint)
         Identity(home).record(self._names)
         if self._observations:
             Observations(home).add(self._observations)
@@ -73,16 +98,30 @@ class Logs:
                 pending_log(home).append(pending)
             Forgotten(home).keep(self._fingerprints)
 
+    def _new_turns(self) -> Iterator[Turn]:
+        verdicts = self._overlap.verdicts(self._turn_log, self._folder.config.capture)
+        passed = compress((record.turn for record in self._export if record.turn), self._passed)
+        for turn, verdict in zip(passed, verdicts, strict=True):
+            if verdict == Verdict.NEW and (clean := _recaptured(self._export.path, turn)):
+                yield clean
+
+    def _new_checkpoints(self) -> Iterator[Checkpoint]:
+        """Those that cover turns which no checkpoint here does, without what was forgotten."""
+        holds = Forgotten(self._folder.home).holds
+        erasure, covered = Erasure(holds), {hash(each.turns) for each in Checkpoints(self._folder.home)}
+        erasure.turns |= self._forgotten_turns
+        for record in self._export if self._checkpoint_count else ():
+            if record.checkpoint and not holds(project_name(record.checkpoint.project or "")):
+                clean = erasure.cleaned(record.checkpoint)
+                if hash(clean.turns) not in covered:
+                    yield clean
+
     def _missing_pending(self) -> list[Pending]:
         known = {item.text for item in pending_log(self._folder.home)}
         for name in STORE_OF_FILE:
             with suppress(StorageError):
                 known |= {entry.text for entry in parse(self._folder.read_text(name) or "").entries}
         return list({item.text: item for item in self._pending if item.text not in known}.values())
-
-
-def _passes(sieve: Sieve, turn: Turn) -> bool:
-    return sieve.passes(*said_in(turn))
 
 
 def _recaptured(path: Path, turn: Turn) -> Turn | None:

@@ -11,8 +11,7 @@ from pathlib import Path
 
 from boundmem.folder.draft import Draft
 from boundmem.folder.folder import Folder
-from boundmem.places import Home
-from boundmem.upkeep.forgotten import Forgotten
+from boundmem.upkeep.forgotten import Sieve as Sieve
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,20 +27,6 @@ class ImportPlan:
     # What cannot be imported, each with its file and cause. The rest still can.
     problems: tuple[str, ...]
     apply: Callable[[], object]
-
-
-class Sieve:
-    """Keeps out, and counts, whatever holds text that `forget` erased."""
-
-    def __init__(self, home: Home) -> None:
-        self._forgotten = Forgotten(home)
-        self.forgotten = 0
-
-    def passes(self, *texts: str) -> bool:
-        """Give all the texts of one thing, such as a note's name and its body."""
-        is_forgotten = any(map(self._forgotten.holds, texts))
-        self.forgotten += is_forgotten
-        return not is_forgotten
 
 
 def trial_draft(folder: Folder) -> Draft:

@@ -17,20 +17,27 @@ from boundmem.upkeep.export.gather import is_exported
 from boundmem.upkeep.export.logs import Logs
 from boundmem.upkeep.export.passphrase import passphrase
 from boundmem.upkeep.export.tally import Tally
-from boundmem.upkeep.forgotten import Forgotten
-from boundmem.upkeep.importers import ImportPlan, Sieve, trial_draft
+from boundmem.upkeep.forgotten import Forgotten, Sieve
+from boundmem.upkeep.importers import ImportPlan, trial_draft
 
 
 def plan(folder: Folder, path: Path | None) -> ImportPlan:
     if path is None:
         raise RefusedError("Give the file that `boundmem export` wrote: boundmem import export PATH")
-    records, sieve, tally = list(ExportFile(path, passphrase)), Sieve(folder.home), Tally()
+    export, sieve, tally = ExportFile(path, passphrase), Sieve(folder.home), Tally()
+    logs, offered = Logs(folder, export, sieve), []
+    for record in export:
+        logs.take(record)
+        if record.file:
+            offered.append(record.file)
     forgotten = Forgotten(folder.home)
-    offered = _checked(path, [record.file for record in records if record.file])
-    files = [(file.name, content) for file in offered if (content := sieved(sieve, forgotten, file))]
+    files = [
+        (file.name, content)
+        for file in _checked(path, offered)
+        if (content := sieved(sieve, forgotten, file))
+    ]
     trial = trial_draft(folder)
     bring(folder, trial, files, tally)
-    logs = Logs(folder, path, records, sieve)
     logs.tally(tally)
 
     def apply() -> None:

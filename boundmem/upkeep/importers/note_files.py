@@ -22,7 +22,8 @@ from boundmem.store.copies import as_copy
 from boundmem.store.encoding import decode, why_not_text
 from boundmem.store.format import unix_lines
 from boundmem.store.screen import defused
-from boundmem.upkeep.importers import ImportPlan, Sieve, trial_draft
+from boundmem.upkeep.forgotten import Sieve
+from boundmem.upkeep.importers import ImportPlan, trial_draft
 
 _MAX_BYTES = 2_000_000
 

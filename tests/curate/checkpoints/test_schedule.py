@@ -118,7 +118,7 @@ def test_imported_and_erased_turns_make_no_checkpoint(memory, folder, home):
     log = TurnLog(home, folder.config.capture)
     memory.session().capture(DECISION)
     log.clear()
-    log.add_missing([new_turn(DECISION, session="old")])
+    log.add([new_turn(DECISION, session="old")])
     memory.session()
     assert (list(Checkpoints(home)), Due(home).count()) == ([], 0)
 
