@@ -108,11 +108,11 @@ _SHAPES: tuple[tuple[str, tuple[str, ...], str, bool], ...] = (
         r"(?=\S{0,40}\d)(?=\S{0,40}[\d!@#%^&*]\S{0,40}[\d!@#%^&*])([A-Za-z0-9!@#%^&*+]{8,40})(?![\w/-])",
         False,
     ),
+    ("a credential", ("--",), rf"--(?i:{_NAMES}) ([\w+/=%-]{{16,}})", True),
     (
         "a credential",
-        ("--", "mysql", "session"),
-        rf"(?i)(?:--{_NAMES} |mysql\w{{0,9}} [^\n]{{0,80}}-p|cookie: [^\n]{{0,80}}session\w{{0,9}}=)"
-        r"([\w+/=%-]{16,})",
+        ("mysql", "cookie: "),
+        r"(?i)(?:mysql\w{0,9} [^\n]{0,80}-p|cookie: [^\n]{0,80}session\w{0,9}=)([\w+/=%-]{16,})",
         True,
     ),
     (
@@ -123,10 +123,15 @@ _SHAPES: tuple[tuple[str, tuple[str, ...], str, bool], ...] = (
     ),
 )
 _HINTS = {hint for _, hints, _, _ in _SHAPES for hint in hints}
+# The hints by a mark that they hold. A text without the mark is not searched for them.
+_MARKED_HINTS: dict[str, list[str]] = {}
+for _hint in _HINTS:
+    _MARKED_HINTS.setdefault(next((mark for mark in "_-:." if mark in _hint), ""), []).append(_hint)
 
 
 def find_secrets(text: str) -> Iterator[Secret]:
-    present = set(filter(text.lower().__contains__, _HINTS))
+    has = text.lower().__contains__
+    present = {hint for mark in _MARKED_HINTS if has(mark) for hint in filter(has, _MARKED_HINTS[mark])}
     for kind, hints, pattern, must_look_random in _SHAPES if present else ():
         if not present.isdisjoint(hints):
             for match in compiled(pattern).finditer(text):

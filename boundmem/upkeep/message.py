@@ -28,6 +28,8 @@ def moment(timestamp: object) -> datetime:
     try:
         if isinstance(timestamp, str):
             parsed = datetime.fromisoformat(timestamp)
+            if parsed.tzinfo and not parsed.microsecond % 1000 and 1970 < parsed.year < 3000:
+                return parsed.astimezone()
             timestamp = (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp() * 1000
         if isinstance(timestamp, int | float) and 1 < timestamp < _LAST_MILLISECOND:
             return (_EPOCH + timedelta(0, 0, round(timestamp) * 1000)).astimezone()

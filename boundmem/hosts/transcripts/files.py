@@ -74,8 +74,8 @@ def _read_lines(transcript: Transcript, convert: Convert) -> Iterator[Message]:
     Where `convert` raises ValueError, the line is named in the transcript's problems.
     """
     path = transcript.path
-    with storage_errors(f"read {path}"), path.open("rb") as file:
-        if not json.detect_encoding(file.peek(4)[:4]).startswith("utf-8"):
+    with storage_errors(f"read {path}"), path.open("rb", buffering=2**18) as file:
+        if not json.detect_encoding(file.read(4)).startswith("utf-8"):
             each = read_objects(path, lambda o: [*convert(o)], transcript.problems, line_chars=_LINE_BYTES)
             yield from (message for messages in each for message in messages)
             return

@@ -23,6 +23,7 @@ from boundmem.logs.said import said_in
 from boundmem.logs.turn import Turn, new_turn
 from boundmem.logs.turns import TurnLog
 from boundmem.recall.catchup import Progress, no_progress
+from boundmem.upkeep.forgotten import Forgotten
 from boundmem.upkeep.importers import ImportPlan, Sieve
 from boundmem.upkeep.message import Message
 
@@ -35,6 +36,7 @@ class Gate:
 
     def __init__(self, folder: Folder) -> None:
         self.sieve = Sieve(folder.home)
+        self._has_forgotten = bool(Forgotten(folder.home).fingerprints)
         self._folder = folder
         self._projects: dict[str, str] = {}
 
@@ -52,8 +54,8 @@ class Gate:
             host=message.host,
             origin=message.origin,
         )
-        if turn is None:
-            return None
+        if turn is None or not self._has_forgotten:
+            return turn
         # Both forms: a cut can split the forgotten text, and cleaning can join it.
         texts = {message.text, message.argument, *said_in(turn)}
         return turn if self.sieve.passes(*filter(None, texts)) else None
