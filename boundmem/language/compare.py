@@ -63,14 +63,16 @@ def surely_corrects(new: str, old: str) -> bool:
 
 def replaces(new: Reading, old: Reading) -> bool:
     """The test for "corrects", on two readings about one subject."""
-    if new.key == old.key:
+    by_slot = new.slot and old.slot and new.value
+    # The first test is the common case, and a session's start makes it for every pair of claims.
+    if (by_slot and new.slot != old.slot and not new.drops) or new.key == old.key:
         return False
     if new.drops and new.drops == old.value:
         # "We switched the queue from Redis" takes back "Redis for the queue".
         purposes = (key_of(new.subject), new.slot.rpartition(" ")[0])
         if new.slot in ("", old.slot) or old.slot.removeprefix("for ") in purposes:
             return True
-    if new.slot and old.slot and new.value:
+    if by_slot:
         # "Is in Paris this week" leaves "Lives in Faro" true.
         if _HOME_TOWN.search(old.text) and not _MOVING.search(new.text):
             return False
