@@ -211,19 +211,17 @@ class JsonLines(Generic[Record]):
         """Erase lines in place, in short steps. Return False, part way, if one is no longer at its cursor."""
         for first in range(0, len(cursors), STEP):
             step = cursors[first : first + STEP]
-            with self.locked(wait):
-                with self._open() as old:
-                    if any(crc32(_line_at(old, cursor.start)) != cursor.checksum for cursor in step):
-                        return False
+            with self.locked(wait), open(open_private(self.path, os.O_RDWR), "r+b") as file:
+                if any(crc32(_line_at(file, cursor.start)) != cursor.checksum for cursor in step):
+                    return False
                 # Followers are told first: after a kill here, erasing again still finds the lines.
                 _append(self.path, _encode([Erased([cursor.key for cursor in step if cursor.key])]), durable)
-                with self.path.open("r+b") as file:
-                    for cursor in step:
-                        file.seek(cursor.start)
-                        file.write(b"\n".rjust(cursor.end - cursor.start))
-                    file.flush()
-                    if durable:
-                        sync(file.fileno())
+                for cursor in step:
+                    file.seek(cursor.start)
+                    file.write(b"\n".rjust(cursor.end - cursor.start))
+                file.flush()
+                if durable:
+                    sync(file.fileno())
         return True
 
     def edit(self, change: Callable[[bytes], bytes]) -> list[bytes]:

@@ -42,6 +42,8 @@ class _Tally(msgspec.Struct):
     turns: int = 0
     bytes: int = 0
     runs: list[_Run] = []
+    # The turns that retention erased last. Any other erasure calls for a recount.
+    erased: set[str] = set()
 
 
 class Retention:
@@ -60,14 +62,9 @@ class Retention:
         """Erase what has expired."""
         with suppress(LockedError), locked(self._lock, 0):
             tally, expired = self._expired(self._saved_tally())
-            if expired:
-                # Without a tally, a kill from here on only costs a recount.
-                overwrite(self._tally_file, b"")
-                if not self._log.erase_at(expired, durable=False, wait=_WAIT_SECONDS):
-                    return
-                with self._log.follow(tally.counted) as news:
-                    if not self._count(news, tally, {cursor.key for cursor in expired}):
-                        return
+            if not self._log.erase_at(expired, durable=False, wait=_WAIT_SECONDS):
+                return
+            tally.erased = {cursor.key for cursor in expired}
             overwrite(self._tally_file, msgspec.json.encode(tally))
             if tally.counted.end - tally.bytes > max(_LEAST_WASTE, tally.bytes):
                 self._log.compact(_WAIT_SECONDS)
@@ -94,7 +91,7 @@ class Retention:
     def _expired(self, tally: _Tally) -> tuple[_Tally, list[Cursor]]:
         """Bring the tally up to date, and take the expired turns out of it."""
         with self._log.follow(tally.counted) as news:
-            if not self._count(news, tally, set() if tally.counted.end else None):
+            if not self._count(news, tally, tally.erased if tally.counted.end else None):
                 tally, news.restarted, news.changes = self._new_tally(), False, news.read(0)
                 self._count(news, tally, None)
             most, cutoff, expired = self._config.max_turns or inf, self._cutoff, []
