@@ -181,7 +181,9 @@ def _telling_words(text: str) -> frozenset[str]:
 
 
 def _corrects(new: str, old: str, subject: str) -> bool:
-    # Reading is slow, and a preference without a slot needs none of it.
+    # Reading is slow. It adds nothing if only a verb such as "use" is shared, or for a plain preference.
+    if _signs(new) & _signs(old) <= _CHOOSING:
+        return _cannot_both_hold(new, old, subject)
     older = reading_of(old, subject)
     if older.kind == "preference" and not older.slot:
         return _cannot_both_hold(new, old, subject)
