@@ -4,9 +4,11 @@ Each note keeps its text and frontmatter. Their MEMORY.md is an index, which is 
 describes a note that has no description, and whatever else it holds becomes a note of its own.
 """
 
+import json
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from boundmem.errors import RefusedError
@@ -24,12 +26,46 @@ from boundmem.upkeep.importers.path_slugs import folder_of, is_path_slug
 
 _INDEX = "MEMORY.md"
 _POINTER = re.compile(r"\s*+[-*+] \[[^\]]*+\]\((?:\./)?([^)]+\.md)\)[\s:—–-]*+(.*)")
+_WANTED = "Claude Code's projects folder, or of one memory folder"
 _HOMELESS = " (its project is not on this device; import that folder from inside the project to attach it)"
 
 
+def claude_folder() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser().absolute()
+
+
 def plan_claude_code(folder: Folder, path: Path | None) -> ImportPlan:
-    usual = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser() / "projects"
-    return _plan(Reader(folder, path or usual, "Claude Code's projects folder, or of one memory folder"))
+    if path is None and (plan := plan_auto_memory(folder)):
+        return plan
+    return _plan(Reader(folder, path or claude_folder() / "projects", _WANTED))
+
+
+def plan_auto_memory(folder: Folder) -> ImportPlan | None:
+    """Claude Code's notes in its projects folder, and wherever its settings name. None if it has none."""
+    usual, moved = claude_folder() / "projects", _moved_folders()
+    if not (moved or usual.is_dir()):
+        return None
+    reader = Reader(folder, usual if usual.is_dir() else next(iter(moved)), _WANTED)
+    arrivals = _arrivals(reader, _project_folders(reader), None) if usual.is_dir() else []
+    for notes, place in moved.items():
+        if not notes.resolve().is_relative_to(folder.directory.resolve()):
+            arrivals += _folder_notes(reader, notes, place, notes.name)
+    return reader.plan(arrivals) if arrivals or reader.problems or reader.sieve.forgotten else None
+
+
+def _moved_folders() -> dict[Path, Path | None]:
+    """Each "autoMemoryDirectory", and the project whose settings name it; None for the user's settings."""
+    known = [folder_of(child.name) for child in sorted((claude_folder() / "projects").glob("*"))]
+    files: list[tuple[Path, Path | None]] = [(claude_folder() / "settings.json", None)]
+    for project in filter(None, [Path.cwd(), *known]):
+        files += [(project / ".claude" / "settings.local.json", project)]
+    found: dict[Path, Path | None] = {}
+    for file, place in files:
+        with suppress(OSError, ValueError, LookupError, TypeError, RuntimeError):
+            notes = Path(json.loads(file.read_bytes())["autoMemoryDirectory"]).expanduser()
+            if notes.is_absolute() and notes.is_dir():
+                found.setdefault(notes, place)
+    return found
 
 
 def plan_pi_memory_cc(folder: Folder, path: Path | None) -> ImportPlan:
@@ -40,26 +76,41 @@ def plan_pi_memory_cc(folder: Folder, path: Path | None) -> ImportPlan:
 
 
 def _plan(reader: Reader) -> ImportPlan:
-    folder, root = reader.folder, reader.root.absolute()
+    root, several = reader.root.absolute(), _project_folders(reader)
+    lone = root.parent if root.name == "memory" else root
+    arrivals = _arrivals(reader, several, None) if several else _arrivals(reader, [lone], Path.cwd())
+    if not (arrivals or several or reader.problems or reader.sieve.forgotten):
+        raise RefusedError(f"{root} holds no notes. Nothing was changed. Give the folder that has {_INDEX}.")
+    return reader.plan(arrivals)
+
+
+def _project_folders(reader: Reader) -> list[Path]:
+    root = reader.root.absolute()
     reader.check_folders(root, lambda prefix: prefix in ("projects/", "memory/"))
-    several = [
+    return [
         child
         for parent in (root, root / "projects", root / "memory")
         for child in sorted(parent.glob("*"))
         if is_path_slug(child.name) and os.path.isdir(child)
     ]
+
+
+def _arrivals(reader: Reader, sources: list[Path], default_place: Path | None) -> list[Arrival]:
     arrivals: list[Arrival] = []
-    for source in several or [root.parent if root.name == "memory" else root]:
+    for source in sources:
         notes = source / "memory" if os.path.isdir(source / "memory") else source
-        reader.check_folders(notes, lambda prefix: False)
-        if not any(notes.glob("*.md")):
-            continue
-        place = folder_of(source.name) or (None if several else Path.cwd())
-        project = project_id(folder.home, folder.directory, place) if place else _shelf(source.name)
-        arrivals += _notes(reader, notes, project, "" if place else _HOMELESS)
-    if not (arrivals or several or reader.problems or reader.sieve.forgotten):
-        raise RefusedError(f"{root} holds no notes. Nothing was changed. Give the folder that has {_INDEX}.")
-    return reader.plan(arrivals)
+        place = folder_of(source.name) if any(notes.glob("*.md")) else None
+        arrivals += _folder_notes(reader, notes, place or default_place, source.name)
+    return arrivals
+
+
+def _folder_notes(reader: Reader, notes: Path, place: Path | None, name: str) -> list[Arrival]:
+    """Notes go to the project at `place`, or without one to a shelf of that name."""
+    reader.check_folders(notes, lambda prefix: False)
+    if not any(notes.glob("*.md")):
+        return []
+    project = project_id(reader.folder.home, reader.folder.directory, place) if place else _shelf(name)
+    return list(_notes(reader, notes, project, "" if place else _HOMELESS))
 
 
 def _shelf(path_slug: str) -> str:
