@@ -1,6 +1,7 @@
 """Commands that connect boundmem to an agent."""
 
 import argparse
+import gc
 import sys
 from collections.abc import Callable
 from dataclasses import replace
@@ -52,8 +53,12 @@ def mcp(arguments: list[str]) -> None:
     parser.add_argument("--host", default="mcp", metavar="NAME", help="the client's name, for the history")
     options = parser.parse_args(arguments)
 
+    # The SDK's import makes many objects and no garbage, so collecting would only delay the first answer.
+    gc.disable()
     from boundmem.hosts.mcp.server import serve_stdio
 
+    gc.freeze()
+    gc.enable()
     serve_stdio(options.host, read_only=options.read_only, with_snapshot=not options.no_snapshot)
 
 

@@ -69,7 +69,7 @@ class Handlers:
     def __init__(self, host: str, read_only: bool) -> None:
         self._host = host
         self._read_only = read_only
-        self._session = self._resumed(None).start()
+        self._session = self._resumed(None)
         self._last_request = time.monotonic()
         self._one_at_a_time = anyio.CapacityLimiter(1)
         self._tools = [
@@ -122,7 +122,8 @@ class Handlers:
         return types.CallToolResult(
             content=[types.TextContent(text=json.dumps(result, ensure_ascii=False))],
             structured_content=result,
-            is_error=not result["success"],
+            # Claude Code cuts an error at 10,000 characters, and a refusal may list a whole store.
+            is_error=not result["success"] and self._host != "claude-code",
         )
 
     async def _list_resources(self, *_: object) -> types.ListResourcesResult:

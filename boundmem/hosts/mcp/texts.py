@@ -7,8 +7,8 @@ model may have seen only part of the snapshot, and each prompt carries the live 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from boundmem.curate.dream.briefs import dream_prompt
 from boundmem.curate.remember.run import remember_prompt
+from boundmem.hosts.tasks import command_task
 from boundmem.logs.injected import injected
 from boundmem.logs.observations.store import Observations
 from boundmem.session import Session
@@ -110,13 +110,7 @@ def _remember(session: Session, arguments: Mapping[str, str]) -> str:
 
 
 def _dream(session: Session, _: Mapping[str, str]) -> str:
-    if not (task := dream_prompt(session.folder, session.id)):
-        return injected(
-            "Tell the user that memory holds no entries yet, so there is nothing for a dream to do."
-        )
-    return (
-        task + "\n" + injected("Then tell the user to review and apply the plan with `boundmem dream run`.")
-    )
+    return command_task(session, "dream", "")
 
 
 PROMPTS = {
