@@ -80,6 +80,7 @@ OWED_RECAPS = Place("sessions/*.recap")
 GIVEN_RECAPS = Place("sessions/*.recapped")
 TRANSCRIPT_BOOKMARKS = Place("sessions/*.read.json")
 OPEN_TURNS = Place("sessions/*.unanswered")
+PART_BATONS = Place("sessions/*.part")
 WANTED_CHECKPOINTS = Place("sessions/*.wanted")
 DREAM_ADVICE = Place("sessions/*.dream")
 

@@ -1,4 +1,4 @@
-"""`boundmem hook EVENT`: a new process for every event of Claude Code or Codex.
+"""`boundmem hook EVENT`: a new process for every event of Claude Code, Codex or Gemini CLI.
 
 It never exits 2, which would erase the person's prompt. Wrong usage exits 1; all else exits 0, and what
 failed is told to the person. argparse is imported only for help and wrong usage.
@@ -49,7 +49,7 @@ def _as_installed(arguments: list[str]) -> Invocation | None:
 def _parsed(arguments: list[str]) -> Invocation:
     from boundmem.cli.common import command_parser
 
-    parser = command_parser("hook", "Answer an event of Claude Code or Codex, given as JSON on stdin.")
+    parser = command_parser("hook", "Answer an event of a host, given as JSON on stdin.")
     parser.add_argument("event", type=_event, choices=EVENTS)
     parser.add_argument("--host", default=_DEFAULTS["--host"], help="the host's name, for the history")
     parser.add_argument("--home", metavar="PATH", help="the home, in place of BOUNDMEM_HOME")

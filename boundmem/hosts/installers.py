@@ -25,6 +25,7 @@ HOSTS = {
     "claude-code": Host("Claude Code", "claude_code.install", "claude", "2.1.358"),
     "codex": Host("Codex", "codex.install", "codex", "0.177.3"),
     "hermes": Host("Hermes Agent", "hermes.install", "hermes", "0.19.0"),
+    "gemini": Host("Gemini CLI", "gemini.install", "gemini", "0.72.0"),
     "opencode": Host("opencode", "opencode.install", "opencode", "1.17.0"),
 }
 

@@ -14,6 +14,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -25,6 +26,9 @@ from boundmem.places import Home
 if TYPE_CHECKING:
     from boundmem.folder.folder import Folder
     from boundmem.upkeep.importers import ImportPlan
+
+# Folders that are removed with their last file: a plugin's, and a skill's.
+_OWN_FOLDERS = ("boundmem", "remember", "dream", "agents")
 
 
 @dataclass(frozen=True)
@@ -165,5 +169,6 @@ def _remove(path: Path) -> None:
     path.unlink()
     if path.parent.name == "boundmem":
         shutil.rmtree(path.parent / "__pycache__", ignore_errors=True)
-        with suppress(OSError):
-            path.parent.rmdir()
+    with suppress(OSError):
+        for folder in takewhile(lambda folder: folder.name in _OWN_FOLDERS, path.parents):
+            folder.rmdir()

@@ -8,7 +8,6 @@ import json
 import os
 import random
 import re
-import shlex
 import subprocess
 import sys
 import tempfile
@@ -20,7 +19,7 @@ from statistics import median
 
 from boundmem import Memory
 from boundmem.config import CaptureConfig
-from boundmem.hosts.hooks.settings import handler
+from boundmem.hosts.hooks.settings import hook_command
 from boundmem.logs.turn import new_turn
 from boundmem.logs.turns import TurnLog
 from boundmem.places import Home
@@ -72,7 +71,7 @@ def measure(home, project, label, services):
         times["bare"].append(timed([sys.executable, "-c", "pass"])[0])
         ends = {0: ["SessionStart", *TURN], SESSION_TURNS - 1: [*TURN, "SessionEnd"]}
         for event in ends.get(number % SESSION_TURNS, TURN):
-            took, printed = timed(shlex.split(handler(event, "codex", home)["command"]), payload)
+            took, printed = timed(hook_command(event, "codex", home), payload)
             assert event != "UserPromptSubmit" or str(FACTS[service]) in printed, printed
             times[event].append(took)
     bare = median(times.pop("bare"))

@@ -5,6 +5,7 @@ import tomllib
 import pytest
 from ruamel.yaml import YAML
 
+from boundmem.cli import main
 from boundmem.errors import RefusedError
 from boundmem.hosts.installers import check_hosts, installer
 from boundmem.hosts.installing import apply_plan
@@ -32,6 +33,7 @@ SETTINGS = {
         ".codex/config.toml": "# Mine\nmodel = 'm'  # fast\n\n[mcp_servers.docs]\ncommand = \"docs\"\n\n"
         "# Look and feel\n[tui]\ntheme = 'dark'\n",
     },
+    "gemini": {".gemini/settings.json": THEIR_HOOKS},
     "hermes": {
         ".hermes/config.yaml": "# Mine\ntoolsets:\n- web\nmemory:\n    nudge_interval: 5  # turns\n"
         "    memory_char_limit: 3000\n\n# Look and feel\ndisplay:\n  skins:\n      - 'dark'\n  bell: Off\n",
@@ -78,7 +80,10 @@ def test_install_and_uninstall_from_nothing_leave_nothing(host, user_home, home)
     assert (files(user_home), check_hosts(home)) == ({}, {})
 
     assert run_cli("install", host).returncode == 0
-    assert {name: health.problems for name, health in check_hosts(home).items()} == {host: []}
+    assert [*check_hosts(home)] == [host]
+    assert ["untrusted" in problem for problem in check_hosts(home)[host].problems] == [True] * (
+        host == "codex"
+    )
     assert not installer(host).plan_install(home).changes
 
     assert run_cli("uninstall", host).returncode == 0
@@ -181,6 +186,7 @@ def test_each_way_to_write_codexs_servers_is_kept(text, user_home):
     install("codex")
     settings = tomllib.loads(path.read_text())
     assert "mcp" in settings["mcp_servers"].pop("boundmem")["args"]
+    assert settings.pop("mcp_optional_startup_grace_ms") > 1000
     assert settings == tomllib.loads(text)
 
 
@@ -268,3 +274,60 @@ def test_a_comment_in_json_is_named_as_the_cause(user_home):
     (user_home / ".claude").mkdir()
     (user_home / ".claude" / "settings.json").write_text("{\n  // mine\n}")
     assert "line 2, column 3 (JSON allows no comments)" in run_cli("install", "claude-code").stderr
+
+
+def test_gemini_clis_comments_stay_through_install_and_uninstall(user_home, home):
+    text = '// Mine\n{\n  /* a\n  b */ "url": "http://x/*y*/", // "quoted"\n  "hooks": {"BeforeTool": []} // last\n}\n'
+    path = write(user_home, ".gemini/settings.json", text)
+    install("gemini")
+    assert check_hosts(home)["gemini"].problems == []
+    path.write_text(path.read_text().replace("Mine", "Changed"))
+    uninstall("gemini")
+    assert path.read_text() == text.replace("Mine", "Changed")
+
+
+@pytest.mark.parametrize(
+    ("host", "name"),
+    [
+        ("claude-code", ".claude/commands/remember.md"),
+        ("codex", ".codex/skills/remember/SKILL.md"),
+        ("gemini", ".gemini/commands/remember.toml"),
+    ],
+)
+def test_the_persons_own_command_of_our_name_is_left_alone(host, name, user_home):
+    write(user_home, name, "Run boundmem remember.")
+    assert f"{name} is yours" in run_cli("install", host).stderr
+    uninstall(host)
+    assert files(user_home) == {name: b"Run boundmem remember."}
+
+
+def test_hook_commands_need_no_posix_shell(user_home, monkeypatch):
+    monkeypatch.setattr(sys, "executable", "/Ana’s tools/it's $x/python")
+    install("claude-code")
+    install("codex")
+    [claude], [codex] = (HookHost(name, user_home).handlers("Stop") for name in ("claude-code", "codex"))
+    assert [claude["command"], *claude["args"][:5]] == [
+        sys.executable,
+        "-P",
+        "-m",
+        "boundmem",
+        "hook",
+        "Stop",
+    ]
+    assert codex["commandWindows"].startswith("& '/Ana’’s tools/it''s $x/python' -P -m boundmem hook Stop ")
+
+
+def test_an_install_from_a_cache_is_refused(user_home, tmp_path, monkeypatch, capsys):
+    write(tmp_path, "uv/CACHEDIR.TAG", "")
+    monkeypatch.setattr(sys, "prefix", str(tmp_path / "uv/archive-v0/abc"))
+    assert main(["install", "codex"]) == 1
+    assert "uv tool install" in capsys.readouterr().err
+    assert files(user_home) == {}
+
+
+@pytest.mark.parametrize(("version", "is_old"), [("codex-cli 0.9.0", True), ("codex-cli 0.1000.0", False)])
+def test_install_and_doctor_name_a_host_that_is_too_old(version, is_old, tmp_path, monkeypatch):
+    write(tmp_path, "codex", f"#!/bin/sh\necho {version}").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    assert ("Codex 0.9.0 is older" in run_cli("install", "codex").stderr) == is_old
+    assert ("is older" in run_cli("doctor").stdout) == is_old

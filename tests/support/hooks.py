@@ -1,6 +1,6 @@
-"""Play Claude Code or Codex: run the hooks in their settings, with their documented payloads.
+"""Play Claude Code or Codex: run the hooks in their settings, with payloads of the test's choosing.
 
-Neither program itself is run. As they do, this starts all of an event's hooks at once, through a shell.
+As they do, this starts all of an event's hooks at once. hook_hosts.py runs the programs themselves.
 """
 
 import json
@@ -65,7 +65,9 @@ class HookHost:
 
         def run(handler):
             options = {"cwd": self.cwd, "env": env, "capture_output": True, "encoding": "utf-8"}
-            done = subprocess.run(handler["command"], shell=True, input=payload, timeout=120, **options)
+            shell = "args" not in handler
+            command = handler["command"] if shell else [handler["command"], *handler["args"]]
+            done = subprocess.run(command, shell=shell, input=payload, timeout=120, **options)
             assert done.returncode == 0, done.stderr
             return done.stdout
 

@@ -1,64 +1,158 @@
-"""Claude Code: hooks in settings.json give the snapshot and the turns, an MCP server gives the tools."""
+"""Claude Code: hooks in settings.json give the snapshot and the turns, an MCP server gives the tools.
 
+While we have its auto memory switched off, boundmem/install.json says what that setting was before.
+"""
+
+import json
 import os
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from boundmem.config import Config, load_config
 from boundmem.errors import ConfigError
 from boundmem.folder.folder import RULES_CAP
+from boundmem.hosts.hooks.commands import COMMAND_TEXTS
 from boundmem.hosts.hooks.events import EVENTS
 from boundmem.hosts.hooks.parts import parts_needed
-from boundmem.hosts.hooks.settings import handler, hooks_file
-from boundmem.hosts.installing import Health, InstallPlan
-from boundmem.hosts.mcp.settings import json_file
-from boundmem.hosts.settings.file import SettingsFile
+from boundmem.hosts.hooks.settings import Group, Handler, hook_command, with_hooks
+from boundmem.hosts.installing import Health, HostMemory, InstallPlan, read_host_file
+from boundmem.hosts.mcp.settings import APPROVAL, json_file
+from boundmem.hosts.settings.file import SIGNATURE, OwnFile, SettingsFile
 from boundmem.hosts.settings.launch import launch
-from boundmem.hosts.settings.plans import health, plan_adding, plan_removing
+from boundmem.hosts.settings.plans import File, health, plan_adding, plan_removing
 from boundmem.places import Home
 from boundmem.store import json_text
+from boundmem.upkeep.importers.auto_memory import claude_folder, plan_auto_memory
 
 _HOST = "claude-code"
 # Our instructions, the memory check, the frames and the warnings.
 _OWN_CHARS = 2500
+_ALLOWED = ("permissions", "allow")
+_OUR_TOOLS = "mcp__boundmem"
+_AUTO_MEMORY = "autoMemoryEnabled"
+
+# What the person had for the settings that we replaced. None while we have replaced nothing.
+Replaced = dict[str, Any] | None
 
 
-def plan_install(home: Home) -> InstallPlan:
-    files = _files(home)
+def host_memory(home: Home) -> HostMemory | None:
+    is_off = _settings().get(_AUTO_MEMORY) is False
+    return None if is_off else HostMemory("Claude Code's auto memory", plan_auto_memory)
+
+
+def plan_install(home: Home, keep_host_memory: bool = False) -> InstallPlan:
+    settings, replaced = _settings(), _replaced()
+    if settings.get(_AUTO_MEMORY) is not False:
+        replaced = {key: settings[key] for key in settings.keys() & {_AUTO_MEMORY}}
+    files = _files(home, replaced, switch_off=not keep_host_memory)
     plan = plan_adding(files, home, "Claude Code loads boundmem at its next start.")
-    return replace(plan, warnings=_switched_off(files[0]))
+    return replace(plan, warnings=[*plan.warnings, *_hooks_off()], approvals=[APPROVAL])
 
 
 def plan_uninstall(home: Home) -> InstallPlan:
-    return plan_removing(_files(home), home)
+    replaced = _replaced()
+    record, *others = _files(home, replaced, switch_off=True)
+    plan = plan_removing([*others, record], home)
+    given_back = [] if replaced is None else ["Claude Code's auto memory is on again."]
+    return replace(plan, notes=[*given_back, *plan.notes])
 
 
 def check(home: Home) -> Health:
-    files = _files(home)
+    # Whether auto memory is on is the person's choice, and no fault.
+    _, *files = _files(home, None, switch_off=False)
     found = health(files, _HOST)
-    return replace(found, problems=[*found.problems, *_switched_off(files[0])]) if found.installed else found
+    return replace(found, problems=[*found.problems, *_hooks_off()]) if found.installed else found
 
 
-def _switched_off(settings: SettingsFile) -> list[str]:
-    if not settings.read(lambda text: json_text.read(text, (), dict)).get("disableAllHooks"):
+def _settings() -> dict[str, Any]:
+    file = SettingsFile(claude_folder() / "settings.json", str, str)
+    return file.read(lambda text: json_text.read(text, (), dict))
+
+
+def _hooks_off() -> list[str]:
+    if not _settings().get("disableAllHooks"):
         return []
-    return [f'{settings.path} sets "disableAllHooks", so Claude Code gets no snapshot. Remove that setting.']
+    path = claude_folder() / "settings.json"
+    return [f'{path} sets "disableAllHooks", so Claude Code gets no snapshot. Remove that setting.']
 
 
-def _files(home: Home) -> list[SettingsFile]:
-    moved = os.environ.get("CLAUDE_CONFIG_DIR")
-    folder = Path(moved or "~/.claude").expanduser().absolute()
-    handlers = {event: [handler(event, _HOST, home)] for event in EVENTS}
-    count = _parts(home)
-    handlers["SessionStart"] = [
-        handler("SessionStart", _HOST, home, "--part", f"{number}/{count}") for number in range(1, count + 1)
-    ]
+def _record_path() -> Path:
+    return claude_folder() / "boundmem" / "install.json"
+
+
+def _replaced() -> Replaced:
+    if (data := read_host_file(_record_path())) is None:
+        return None
+    with suppress(ValueError, LookupError, TypeError):
+        return dict(json.loads(data)["replaced"])
+    return {}
+
+
+def _files(home: Home, replaced: Replaced, *, switch_off: bool) -> list[File]:
+    """The record comes first, so that auto memory is never off without it."""
+    folder = claude_folder()
+    switch_off = switch_off and replaced is not None
+    record = json.dumps({"v": 1, "about": SIGNATURE, "replaced": replaced}, indent=2) + "\n"
+    commands = {
+        name: OwnFile(
+            folder / "commands" / f"{name}.md",
+            f"---\n# {SIGNATURE}\ndescription: {command.description}\n"
+            f"disable-model-invocation: true\n---\n{command.text}\n$ARGUMENTS\n",
+        )
+        for name, command in COMMAND_TEXTS.items()
+    }
+    groups = _groups(home, [name for name, file in commands.items() if not file.is_theirs()])
+
+    def add_ours(text: str) -> str:
+        text = with_hooks(groups, text)
+        if _OUR_TOOLS not in (allowed := json_text.read(text, _ALLOWED, list)):
+            text = json_text.put(text, [*_ALLOWED, len(allowed)], _OUR_TOOLS)
+        return json_text.put(text, [_AUTO_MEMORY], False) if switch_off else _given_back(replaced, text)
+
     server = launch(home, "mcp", "--host", _HOST, "--no-snapshot")
+    servers = (folder if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
     return [
-        hooks_file(folder / "settings.json", handlers),
-        json_file((folder if moved else Path.home()) / ".claude.json", server),
+        OwnFile(_record_path(), record if switch_off else None),
+        SettingsFile(folder / "settings.json", add_ours, partial(_without_ours, replaced)),
+        json_file(servers, server, {"alwaysLoad": True}),
+        *commands.values(),
     ]
+
+
+def _without_ours(replaced: Replaced, text: str) -> str:
+    text = with_hooks({}, _given_back(replaced, text))
+    allowed = json_text.read(text, _ALLOWED, list)
+    return json_text.delete(text, [*_ALLOWED, allowed.index(_OUR_TOOLS)]) if _OUR_TOOLS in allowed else text
+
+
+def _given_back(replaced: Replaced, text: str) -> str:
+    if replaced is None or json_text.read(text, (), dict).get(_AUTO_MEMORY) is not False:
+        return text
+    if _AUTO_MEMORY in replaced:
+        return json_text.put(text, [_AUTO_MEMORY], replaced[_AUTO_MEMORY])
+    return json_text.delete(text, [_AUTO_MEMORY])
+
+
+def _groups(home: Home, commands: list[str]) -> dict[str, Group]:
+    count = _parts(home)
+
+    def handler(event: str, *more: str) -> Handler:
+        # With "args", Claude Code uses no shell, so nothing needs quoting on any system.
+        program, *arguments = hook_command(event, _HOST, home, *more)
+        return {"type": "command", "command": program, "args": arguments, "timeout": EVENTS[event].timeout}
+
+    def in_parts(event: str) -> Group:
+        return {"hooks": [handler(event, "--part", f"{number}/{count}") for number in range(1, count + 1)]}
+
+    groups = {event: in_parts(event) for event in ("SessionStart", "SubagentStart")}
+    if commands:
+        groups["UserPromptExpansion"] = {"matcher": "|".join(commands), **in_parts("UserPromptExpansion")}
+    for event in ("UserPromptSubmit", "Stop", "PreCompact", "SessionEnd"):
+        groups[event] = {"hooks": [handler(event)]}
+    return groups
 
 
 def _parts(home: Home) -> int:

@@ -1,1 +1,1 @@
-"""The hooks of Claude Code and Codex, which share their events and payloads."""
+"""The hooks of Claude Code, Codex and Gemini CLI, which share the shape of their settings and payloads."""

@@ -12,11 +12,41 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from boundmem.errors import BoundmemError, RefusedError, storage_errors
-from boundmem.logs.injected import CLOSE, OPEN, injected
+from boundmem.logs.injected import CLOSE, OPEN, injected, without_host_text, without_injected
+from boundmem.store.encoding import as_utf8
 
 MAX_PAYLOAD_BYTES = 16 * 1024 * 1024
 _MAX_NOTICE_CHARS = 2000
-_FIRST_PART_SECONDS = 3
+_PART_SECONDS = 5
+COMMANDS = ("remember", "dream")
+
+
+class Dialect(NamedTuple):
+    """How one host's hooks differ from the others'."""
+
+    # What the person types before a command's name.
+    sigil: str = "/"
+    # Whether a command has an event of its own. If not, its task comes beside the prompt.
+    expands_commands: bool = False
+    answer_field: str = "last_assistant_message"
+    # Whether the snapshot is added to each model request, and not once to the conversation.
+    snapshot_per_request: bool = False
+    subagent_has_transcript: bool = False
+    # What marks a compaction, and the end of a turn, in the transcript.
+    compaction_mark: bytes = b'"subtype":"compact_boundary"'
+    turn_end_mark: bytes = b""
+
+
+DIALECTS = {
+    "claude-code": Dialect(expands_commands=True),
+    "codex": Dialect(
+        sigil="$",
+        subagent_has_transcript=True,
+        compaction_mark=b'"type":"compacted"',
+        turn_end_mark=b'"type":"task_complete"',
+    ),
+    "gemini": Dialect(answer_field="prompt_response", snapshot_per_request=True),
+}
 
 
 class Invocation(NamedTuple):
@@ -29,12 +59,13 @@ class Invocation(NamedTuple):
 
 
 class Hook:
-    """One event in one process. `context` is for the model, `notices` are for the person."""
+    """One event in one process. `_output` is for the model, `notices` are for the person."""
 
     def __init__(self, invocation: Invocation, read_payload: Callable[[int], bytes]) -> None:
-        self.context = ""
         self.notices: list[str] = []
+        self._output: dict[str, object] = {}
         self._invocation = invocation
+        self._dialect = DIALECTS.get(invocation.host) or Dialect()
         self._read_payload = read_payload
         self._payload: dict[str, Any] = {}
 
@@ -52,9 +83,8 @@ class Hook:
     def reply(self) -> str:
         """The line for stdout, or "" if there is nothing to say or the event takes no reply."""
         reply: dict[str, object] = {}
-        if self.context:
-            name = self._invocation.event
-            reply["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": self.context}
+        if self._output:
+            reply["hookSpecificOutput"] = {"hookEventName": self._invocation.event, **self._output}
         if self.notices:
             reply["systemMessage"] = self.said()
         speaks = EVENTS[self._invocation.event].takes_reply
@@ -110,48 +140,106 @@ class Hook:
         # A host that cuts text inside an emoji leaves half a surrogate pair.
         return value.encode("utf-8", "replace").decode() if isinstance(value, str) else ""
 
-    def _give_snapshot(self) -> None:
-        from boundmem.hosts.hooks.parts import in_parts
+    def _start(self) -> None:
+        from boundmem.hosts.hooks.conversation import holds_snapshot
 
-        blocks = (self._prompt(), self._session.check)
-        text = "\n\n".join(block.removeprefix(OPEN).removesuffix(CLOSE).strip("\n") for block in blocks)
+        source, transcript = self._text("source"), self._text("transcript_path")
+        is_held = source in ("resume", "fork") and holds_snapshot(transcript, self._dialect, source == "fork")
+        # Loading it also starts the session, and finds the warnings for the person.
+        snapshot = self._snapshot(with_check=not self._is_subagent)
+        if not (is_held or self._dialect.snapshot_per_request):
+            self._give(snapshot)
+
+    def _start_subagent(self) -> None:
+        from boundmem.hosts.hooks.conversation import holds_snapshot
+
+        transcript = self._text("transcript_path") if self._dialect.subagent_has_transcript else ""
+        if not holds_snapshot(transcript, self._dialect, self._text("agent_type") == "fork"):
+            self._give(self._snapshot(with_check=False, is_started=True))
+
+    def _add_to_request(self) -> None:
+        """Put the snapshot before the request's first message. Gemini CLI keeps neither in its history."""
+        first = self._payload["llm_request"]["messages"][0]
+        is_main_agent = "<session_context>" in first["content"]
+        snapshot = injected(self._snapshot(with_check=is_main_agent, is_started=True))
+        self._output = {
+            "llm_request": {"messages": [{**first, "content": f"{snapshot}\n{first['content']}"}]}
+        }
+
+    def _snapshot(self, *, with_check: bool, is_started: bool = False) -> str:
+        """The first part starts the session and freezes its prompt. The other parts wait for that."""
+        from boundmem.logs.frozen import kept_prompt
+
+        home, session = self._session.folder.home, self._session.id
+        deadline = time.monotonic() + _PART_SECONDS
+        prompt = kept_prompt(home, session) if is_started else None
+        while not prompt and self._is_later_part and time.monotonic() < deadline:
+            if not (prompt := kept_prompt(home, session)):
+                time.sleep(0.01)
+        return _unmarked(prompt or self._session.prompt, self._session.check if with_check else "")
+
+    def _give(self, text: str) -> None:
+        """Give the model the text, or this hook's part of it."""
+        from boundmem.hosts.hooks.parts import in_parts, wait_for_turn
+
         if not self._invocation.part:
-            self.context = injected(text)
+            self._add_context(injected(text))
             return
         number, count = self._invocation.part
         parts, left_out = in_parts(text, count)
-        self.context = "".join(parts[number - 1 : number])
+        self._add_context("".join(parts[number - 1 : number]))
         if left_out and not self._is_later_part:
             self.notices.append(
                 f"Memory has outgrown its hooks, and {left_out:,} characters are not in the prompt. "
                 f"Add more with: boundmem install {self._invocation.host}"
             )
+        if number <= len(parts):
+            conversation = self._text("agent_id") or self._session.id
+            wait_for_turn(self._session.folder.home, conversation, number, len(parts), _PART_SECONDS)
 
-    def _prompt(self) -> str:
-        """The first part starts the session and learns its warnings. The others wait for its prompt."""
-        from boundmem.logs.frozen import kept_prompt
+    def _add_context(self, text: str) -> None:
+        self._output = {"additionalContext": text} if text else {}
 
-        deadline = time.monotonic() + _FIRST_PART_SECONDS
-        while self._is_later_part and time.monotonic() < deadline:
-            if kept := kept_prompt(self._session.folder.home, self._session.id):
-                return kept
-            time.sleep(0.01)
-        return self._session.prompt
+    @property
+    def _is_subagent(self) -> bool:
+        """Its prompt is the parent's task for it, and its answer is a report to the parent."""
+        return bool(self._text("agent_id"))
+
+    def _typed(self) -> str:
+        return "" if self._is_subagent else without_host_text(without_injected(self._text("prompt"))).strip()
+
+    def _task(self, name: str, argument: str) -> str:
+        from boundmem.hosts.tasks import command_task
+
+        return command_task(self._session, name, argument.strip())
+
+    def _expand_command(self) -> None:
+        if (name := self._text("command_name")) in COMMANDS:
+            self._give(_unmarked(self._task(name, self._text("command_args"))))
 
     def _recall(self) -> None:
-        self.context = self._session.begin_turn(self._text("prompt"))
+        if not (typed := self._typed()):
+            return
+        word = typed.split(maxsplit=1)[0]
+        if word[0] != self._dialect.sigil or word[1:] not in COMMANDS:
+            self._add_context(self._session.begin_turn(typed))
+        elif not self._dialect.expands_commands:
+            self._add_context(self._task(word[1:], typed[len(word) :]))
 
     def _capture_prompt(self) -> None:
-        self._session.capture(self._text("prompt"), role="user")
+        if typed := self._typed():
+            self._session.capture(typed, role="user")
 
     def _capture_answer(self) -> None:
-        self._session.capture(self._text("last_assistant_message"), role="assistant", final=True)
+        if not self._is_subagent:
+            self._session.capture(self._text(self._dialect.answer_field), role="assistant", final=True)
 
     def _gather_notices(self) -> None:
         self.notices += self._session.notices
 
     def _compact(self) -> None:
-        self._session.compact()
+        if not self._is_subagent:
+            self._session.compact()
 
     def _close(self) -> None:
         self._session.close()
@@ -171,23 +259,37 @@ class Event(NamedTuple):
     takes_reply: bool = True
 
 
+_PROMPT = Event((Step("recall", Hook._recall, 3), Step("capture the prompt", Hook._capture_prompt, 2)), 10)
+_ANSWER = Event((Step("capture the answer", Hook._capture_answer, 4),), 10)
+# Claude Code would take what this one prints as instructions for the summary.
+_COMPACTION = Event((Step("save a checkpoint", Hook._compact, 20),), 45, takes_reply=False)
 EVENTS = {
-    "SessionStart": Event((Step("load memory", Hook._give_snapshot, 15),), 35),
-    "UserPromptSubmit": Event(
-        (Step("recall", Hook._recall, 3), Step("capture the prompt", Hook._capture_prompt, 2)), 10
-    ),
-    "Stop": Event((Step("capture the answer", Hook._capture_answer, 4),), 10),
-    # Claude Code would take what this one prints as instructions for the summary.
-    "PreCompact": Event((Step("save a checkpoint", Hook._compact, 20),), 45, takes_reply=False),
+    "SessionStart": Event((Step("load memory", Hook._start, 15),), 35),
+    "SubagentStart": Event((Step("load memory", Hook._start_subagent, 15),), 35),
+    "UserPromptExpansion": Event((Step("prepare the command", Hook._expand_command, 15),), 35),
+    "UserPromptSubmit": _PROMPT,
+    "Stop": _ANSWER,
+    "PreCompact": _COMPACTION,
     # Claude Code allows it 1.5 s by default, and Codex 3 s at most.
     "SessionEnd": Event((Step("save a checkpoint", Hook._close, 1.2),), 3, takes_reply=False),
+    # Gemini CLI's names
+    "BeforeModel": Event((Step("load memory", Hook._add_to_request, 15),), 35),
+    "BeforeAgent": _PROMPT,
+    "AfterAgent": _ANSWER,
+    "PreCompress": _COMPACTION,
 }
+
+
+def _unmarked(*texts: str) -> str:
+    """Join texts of ours, without their marks."""
+    joined = "\n".join(texts).replace(CLOSE, OPEN)
+    return "\n\n".join(filter(None, (block.strip("\n") for block in joined.split(OPEN))))
 
 
 def _parse(data: bytes) -> dict[str, Any]:
     if len(data) > MAX_PAYLOAD_BYTES:
         raise RefusedError(f"The event is over {MAX_PAYLOAD_BYTES // 2**20} MiB, and was ignored.")
-    text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig", "replace")
+    text = as_utf8(data).decode("utf-8", "replace")
     try:
         payload = json.loads(text.strip() or "{}", strict=False)
     except (ValueError, RecursionError):

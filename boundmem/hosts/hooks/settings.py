@@ -1,54 +1,67 @@
-"""Our hooks in the JSON shape that Claude Code and Codex share: event, then groups, then handlers.
+"""Our hooks in the JSON shape that the hosts share: event, then groups, then handlers.
 
-Ours are known by their command. An event whose hooks are already right is not touched, since Codex
-trusts a hook by its place and its text.
+Ours are known by their command line. Codex trusts a hook by its text and its position, so a group of ours
+is renewed where it stands, and one that others follow can be emptied instead of removed.
 """
 
-import shlex
+import re
 from collections.abc import Mapping, Sequence
-from functools import partial
-from pathlib import Path
 from typing import Any
 
 from boundmem.hosts.hooks.events import EVENTS
 from boundmem.hosts.installing import boundmem_command
-from boundmem.hosts.settings.file import SettingsFile
 from boundmem.places import Home
 from boundmem.store import json_text
 
 Handler = dict[str, Any]
+Group = dict[str, Any]
+_OURS = " -P -m boundmem hook "
 
 
-def handler(event: str, host: str, home: Home, *more: str) -> Handler:
-    command = boundmem_command("hook", event, "--host", host, "--home", str(home.root), *more)
-    return {"type": "command", "command": shlex.join(command), "timeout": EVENTS[event].timeout}
+def hook_command(event: str, host: str, home: Home, *more: str) -> list[str]:
+    return boundmem_command("hook", event, "--host", host, "--home", str(home.root), *more)
 
 
-def hooks_file(path: Path, handlers: Mapping[str, Sequence[Handler]]) -> SettingsFile:
-    return SettingsFile(path, partial(_with_only, handlers), partial(_with_only, {}))
+def for_powershell(command: Sequence[str]) -> str:
+    """PowerShell takes curly quotes for straight ones, so those are doubled too."""
+    program, *arguments = ("'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'" for word in command)
+    return " ".join(["&", program, *(re.sub(r"^'([A-Za-z-]+)'$", r"\1", word) for word in arguments)])
 
 
-def _with_only(handlers: Mapping[str, Sequence[Handler]], text: str) -> str:
+def with_hooks(groups: Mapping[str, Group], text: str, *, keep_positions: bool = False) -> str:
+    """Make these groups, one for each event, our only hooks."""
     for event in EVENTS:
-        wanted = list(handlers.get(event, ()))
-        present = _ours(text, event)
-        if list(present.values()) == wanted:
-            continue
-        for group, position in reversed(present):
-            is_alone = len(json_text.read(text, ["hooks", event, group, "hooks"], list)) == 1
-            place: json_text.Path = [group] if is_alone else [group, "hooks", position]
-            text = json_text.delete(text, ["hooks", event, *place])
+        path, wanted = ["hooks", event], groups.get(event)
+        present = our_hooks(text, event)
+        for index in sorted({index for index, _ in present}, reverse=True):
+            group = json_text.read(text, [*path, index], dict)
+            positions = [position for other, position in present if other == index]
+            is_last = index == len(json_text.read(text, path, list)) - 1
+            if wanted and [group["hooks"][position] for position in positions] == wanted["hooks"]:
+                is_own = len(positions) == len(group["hooks"])
+                text, wanted = json_text.put(text, [*path, index], wanted) if is_own else text, None
+            elif len(positions) < len(group["hooks"]):
+                for position in reversed(positions):
+                    text = json_text.delete(text, [*path, index, "hooks", position])
+            elif wanted or (keep_positions and not is_last):
+                text, wanted = json_text.put(text, [*path, index], wanted or {"hooks": []}), None
+            else:
+                text = json_text.delete(text, [*path, index])
         if wanted:
-            end = len(json_text.read(text, ["hooks", event], list))
-            text = json_text.put(text, ["hooks", event, end], {"hooks": wanted})
+            text = json_text.put(text, [*path, len(json_text.read(text, path, list))], wanted)
     return text
 
 
-def _ours(text: str, event: str) -> dict[tuple[int, int], Handler]:
-    mark = f" {shlex.join(boundmem_command('hook')[1:])} "
+def our_hooks(text: str, event: str) -> dict[tuple[int, int], Handler]:
+    """Each by the index of its group, and its own in the group."""
     return {
         (group, position): found
         for group in range(len(json_text.read(text, ["hooks", event], list)))
         for position, found in enumerate(json_text.read(text, ["hooks", event, group, "hooks"], list))
-        if isinstance(found, dict) and mark in str(found.get("command"))
+        if isinstance(found, dict) and _OURS in _command_line(found)
     }
+
+
+def _command_line(handler: Handler) -> str:
+    arguments = handler.get("args")
+    return " ".join(map(str, [handler.get("command"), *(arguments if isinstance(arguments, list) else [])]))

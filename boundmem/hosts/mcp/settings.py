@@ -1,6 +1,6 @@
 """Our server in an MCP client's settings, as JSON or as Codex's TOML.
 
-Only its command, its arguments and our variables are set: what the person added to it stays. A server
+Its command, arguments and our variables are set, and each option that the person has not set. A server
 of our name that was set up in another way is theirs, and is neither replaced nor removed.
 """
 
@@ -15,44 +15,45 @@ from boundmem.hosts.settings.file import SettingsFile
 from boundmem.hosts.settings.launch import Launch
 from boundmem.store import json_text
 
+Options = Mapping[str, object]
 NAME = "boundmem"
+APPROVAL = "boundmem's own tools (memory, memory_search, memory_note, dream, memory_status), and no others."
 _JSON_PATH = ("mcpServers", NAME)
 _TOML_TABLE = "mcp_servers"
 
 
 def snippet(server: Launch) -> str:
-    return _add_to_json(server, "")
+    return with_json_server(server, {}, "")
 
 
-def json_file(path: Path, server: Launch) -> SettingsFile:
-    return SettingsFile(path, partial(_add_to_json, server), _remove_from_json)
+def json_file(path: Path, server: Launch, options: Options) -> SettingsFile:
+    return SettingsFile(path, partial(with_json_server, server, options), without_json_server)
 
 
-def toml_file(path: Path, server: Launch) -> SettingsFile:
-    return SettingsFile(path, partial(_add_to_toml, server), _remove_from_toml)
-
-
-def _add_to_json(server: Launch, text: str) -> str:
+def with_json_server(server: Launch, options: Options, text: str) -> str:
     _refuse_theirs(json_text.read(text, _JSON_PATH, dict))
     json_text.read(text, [*_JSON_PATH, "env"], dict)
     text = json_text.put(text, [*_JSON_PATH, "command"], server.command)
     text = json_text.put(text, [*_JSON_PATH, "args"], server.args)
     for name, value in server.env.items():
         text = json_text.put(text, [*_JSON_PATH, "env", name], value)
+    for name, option in options.items():
+        if name not in json_text.read(text, _JSON_PATH, dict):
+            text = json_text.put(text, [*_JSON_PATH, name], option)
     return text
 
 
-def _remove_from_json(text: str) -> str:
+def without_json_server(text: str) -> str:
     return json_text.delete(text, _JSON_PATH) if _is_ours(json_text.read(text, _JSON_PATH, dict)) else text
 
 
-def _add_to_toml(server: Launch, text: str) -> str:
+def with_toml_server(server: Launch, options: Options, text: str) -> str:
     import tomlkit
 
     before = _toml_entry(text)
     _refuse_theirs(before)
     env = {**_table(before, "env"), **server.env}
-    wanted = {**before, "command": server.command, "args": server.args, "env": env}
+    wanted = {**options, **before, "command": server.command, "args": server.args, "env": env}
     if before == wanted:
         return text
     # tomlkit misplaces a new table where the others are scattered. One at the end is always right,
@@ -64,11 +65,12 @@ def _add_to_toml(server: Launch, text: str) -> str:
     document = tomlkit.parse(text)
     entry = document.setdefault(_TOML_TABLE, {}).setdefault(NAME, {})
     entry.update({"command": server.command, "args": server.args})
+    entry.update({name: option for name, option in options.items() if name not in before})
     entry.setdefault("env", tomlkit.inline_table()).update(server.env)
     return _checked_toml(text, document.as_string(), wanted)
 
 
-def _remove_from_toml(text: str) -> str:
+def without_toml_server(text: str) -> str:
     import tomlkit
 
     if not _is_ours(_toml_entry(text)):

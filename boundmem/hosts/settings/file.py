@@ -16,8 +16,31 @@ from boundmem.hosts.installing import FileChange, backups_of, changes_to, read_h
 from boundmem.places import Home
 from boundmem.store.encoding import decode, utf8_text
 
+SIGNATURE = "Written by boundmem install"
 Edit = Callable[[str], str]
 Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class OwnFile:
+    """A file that is wholly ours, such as a command. One of that name without SIGNATURE is the person's."""
+
+    path: Path
+    # None if the file should not be there.
+    text: str | None
+
+    def install(self) -> list[FileChange]:
+        wanted = None if self.text is None else self.text.encode()
+        return [] if self.is_theirs() else changes_to(self.path, read_host_file(self.path), wanted)
+
+    def uninstall(self, home: Home) -> list[FileChange]:
+        return changes_to(self.path, read_host_file(self.path), None)
+
+    def holds_ours(self) -> bool:
+        return SIGNATURE.encode() in (read_host_file(self.path) or b"")
+
+    def is_theirs(self) -> bool:
+        return read_host_file(self.path) is not None and not self.holds_ours()
 
 
 @dataclass(frozen=True)

@@ -3,20 +3,28 @@
 from collections.abc import Sequence
 
 from boundmem.hosts.installing import FileChange, Health, InstallPlan, capture_note
-from boundmem.hosts.settings.file import SettingsFile
+from boundmem.hosts.settings.file import OwnFile, SettingsFile
 from boundmem.places import Home
 
-
-def plan_adding(files: Sequence[SettingsFile], home: Home, note: str) -> InstallPlan:
-    return InstallPlan([change for file in files for change in file.install()], [note, capture_note(home)])
+File = SettingsFile | OwnFile
 
 
-def plan_removing(files: Sequence[SettingsFile], home: Home) -> InstallPlan:
+def plan_adding(files: Sequence[File], home: Home, note: str) -> InstallPlan:
+    warnings = [
+        f"{file.path} is yours, and is left as it is. To get boundmem's, rename yours and install again."
+        for file in files
+        if isinstance(file, OwnFile) and file.is_theirs()
+    ]
+    changes = [change for file in files for change in file.install()]
+    return InstallPlan(changes, [note, capture_note(home)], warnings)
+
+
+def plan_removing(files: Sequence[File], home: Home) -> InstallPlan:
     changes = [change for file in files if file.holds_ours() for change in file.uninstall(home)]
     return InstallPlan(changes, [kept_note(home)])
 
 
-def health(files: Sequence[SettingsFile], host: str) -> Health:
+def health(files: Sequence[File], host: str) -> Health:
     if not any(file.holds_ours() for file in files):
         return Health(installed=False)
     return outdated([change for file in files for change in file.install()], host)

@@ -10,7 +10,7 @@ from boundmem.folder.folder import Folder
 from boundmem.hosts.installers import check_hosts
 from boundmem.logs.checkpoints.log import Checkpoints
 from boundmem.logs.turns import TurnLog
-from boundmem.tools.guidance import MEMORY_CHECK
+from boundmem.tools.guidance import INSTRUCTIONS, MEMORY_CHECK
 from tests.support.basics import configure, fake_secret, run_cli
 from tests.support.hooks import HookHost
 
@@ -128,6 +128,40 @@ def test_the_memory_check_comes_with_the_snapshot_and_never_with_a_turn(tmp_path
     assert host.start().context.count(MEMORY_CHECK) == 1
     assert host.turn("Hello there.", "Hello.").printed == [""]
     assert host.start(source="compact").context.count(MEMORY_CHECK) == 1
+
+
+SNAPSHOT = json.dumps({"text": INSTRUCTIONS})
+COMPACTED, COMPLETE = '{"type":"compacted"}', '{"payload":{"type":"task_complete"}}'
+
+
+@pytest.mark.parametrize(
+    ("lines", "is_given"),
+    [
+        ([SNAPSHOT, COMPLETE], False),
+        ([COMPLETE], True),
+        ([], True),
+        ([SNAPSHOT, COMPACTED, COMPLETE], True),
+        ([SNAPSHOT, COMPACTED, SNAPSHOT, COMPLETE], False),
+        ([SNAPSHOT, COMPLETE, COMPACTED], False),
+        (['{"forked_from_id":"parent"}', COMPLETE], False),
+    ],
+    ids=["held", "older than the install", "empty", "compacted", "given again", "compacting", "inherited"],
+)
+def test_a_resume_gets_the_snapshot_only_if_the_conversation_lacks_it(lines, is_given, tmp_path):
+    (tmp_path / "transcript").write_text("\n".join(lines))
+    payload = {"session_id": "one", "source": "resume", "transcript_path": str(tmp_path / "transcript")}
+    done = run_cli("hook", "SessionStart", "--host", "codex", stdin=json.dumps(payload))
+    assert (MEMORY_CHECK in done.stdout) == is_given
+
+
+def test_only_what_the_person_typed_is_captured_or_sets_off_recall(folder, tmp_path):
+    host = installed("codex", tmp_path)
+    fact, question = "The staging database runs on port 5544.", "Which port does the staging database run on?"
+    host.fire("UserPromptSubmit", prompt=f"<system-reminder>Use tabs.</system-reminder>\n{fact}")
+    notice = f"<task-notification>{question}</task-notification>"
+    assert host.fire("UserPromptSubmit", "two", prompt=notice).printed == [""]
+    assert host.fire("UserPromptSubmit", "two", prompt=question, agent_id="helper").printed == [""]
+    assert turns(folder) == [("one", "user", fact)]
 
 
 def test_a_warning_about_a_store_reaches_the_person_once(folder, tmp_path):

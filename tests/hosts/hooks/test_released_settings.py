@@ -1,7 +1,9 @@
 """Settings that an earlier release wrote stay in people's hosts. Their commands must go on working."""
 
+import json
 import shutil
 import sys
+import tomllib
 
 import pytest
 
@@ -32,6 +34,28 @@ def test_the_released_hooks_and_server_still_do_their_job(name, folder, tmp_path
     assert host.fire("PreCompact").printed == host.fire("SessionEnd").printed == [""]
     said = [turn.text for turn in TurnLog(folder.home, folder.config.capture)]
     assert said == ["Where is the NAS?", "In the attic."]
+
+
+def test_installing_again_gives_what_a_fresh_install_gives_and_keeps_codexs_trust(user_home):
+    def settings():
+        paths = [user_home / path.relative_to(FIXTURE) for path in FIXTURE.rglob("*") if path.is_file()]
+        return {path: (tomllib if path.suffix == ".toml" else json).loads(path.read_text()) for path in paths}
+
+    def install():
+        for name in ("claude-code", "codex"):
+            assert run_cli("install", name).returncode == 0
+        return settings()
+
+    hooks = user_home / ".codex/hooks.json"
+    before = settings()
+    assert run_cli("doctor").stdout.count("Renew it with") == 2
+    upgraded = install()
+    for event, [group] in before[hooks]["hooks"].items():
+        # Codex's hash of a hook leaves out the command for another system.
+        assert upgraded[hooks]["hooks"][event][0]["hooks"][0].items() > group["hooks"][0].items()
+    for path in before:
+        path.unlink()
+    assert install() == upgraded
 
 
 def test_uninstall_knows_the_released_entries(user_home):
