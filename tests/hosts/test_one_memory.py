@@ -1,44 +1,42 @@
 import json
+from contextlib import ExitStack
 
 import pytest
 
 from boundmem.tools.guidance import INSTRUCTIONS
 from tests.support.basics import run_cli
-from tests.support.hermes import hermes_session
-from tests.support.hooks import HookHost
+from tests.support.hermes import Hermes
+from tests.support.hook_hosts import HOOK_HOSTS
 from tests.support.mcp_client import connected, server_entry
 from tests.support.model import ScriptedModel, call
+from tests.support.opencode import Opencode
 from tests.support.pi import Pi
 
-HOSTS = ["pi", "claude-code", "codex", "hermes", "mcp"]
+HOSTS = {"pi": Pi, "hermes": Hermes, "opencode": Opencode, **HOOK_HOSTS}
 
 
 @pytest.mark.real_host
-def test_a_fact_saved_through_one_host_is_in_the_next_session_of_each_other(tmp_path):
-    def adding(host):
-        return {"action": "add", "target": "user", "content": f"Said this to {host}."}
+def test_each_of_the_six_hosts_saves_a_fact_that_all_the_others_see(tmp_path):
+    def adding(name):
+        return {"action": "add", "target": "user", "content": f"Said this to {name}."}
 
-    for host in HOSTS:
-        assert run_cli("install", host).returncode == 0
-    hooked = {name: HookHost(name, tmp_path) for name in ("claude-code", "codex")}
-    with ScriptedModel(call("memory", **adding("pi"))) as model:
-        pi = Pi(model, tmp_path)
-        pi.print("Remember this.")
-        for name, entry in {"mcp": server_entry(), **{name: hooked[name].server for name in hooked}}.items():
-            with connected(entry, tmp_path) as client:
-                client.call("memory", **adding(name))
-        hermes_session(f"call('boundmem_memory', **{adding('hermes')!r})", tmp_path)
+    def seen(text):
+        return {name: text.count(f"Said this to {name}.") for name in ["mcp", *HOSTS]}
 
-        prompts = {name: host.start(name).context for name, host in hooked.items()}
-        prompts["pi"] = pi.first_request().system
-    prompts["hermes"] = hermes_session("result = manager.build_system_prompt()", tmp_path, "next")
     with connected(server_entry(), tmp_path) as client:
-        prompts["mcp"] = client.instructions
-
-    for reader in HOSTS:
-        assert [prompts[reader].count(f"Said this to {writer}.") for writer in HOSTS] == [1] * 5, reader
+        client.call("memory", **adding("mcp"))
+    with ExitStack() as models:
+        hosts = {name: kind(models.enter_context(ScriptedModel()), tmp_path) for name, kind in HOSTS.items()}
+        for name, host in hosts.items():
+            host.install().model.script(call(getattr(host, "memory_tool", "memory"), **adding(name)))
+            getattr(host, {"pi": "print", "hermes": "chat"}.get(name, "run"))("Keep this in mind.")
+        for name, host in hosts.items():
+            request = host.first_request()
+            assert set(seen(request.system + request.conversation).values()) == {1}, name
+    with connected(server_entry(), tmp_path) as client:
+        assert set(seen(client.instructions).values()) == {1}
     history = run_cli("history").stdout
-    assert all(f"tool:{host}" in history for host in HOSTS)
+    assert all(f"tool:{name}" in history for name in HOSTS)
 
 
 def test_tool_definitions_and_standing_instructions_stay_under_5000_characters(memory, tmp_path):

@@ -55,6 +55,10 @@ class _HookHost:
     def tool(self, name):
         return f"mcp__boundmem__{name}"
 
+    @property
+    def memory_tool(self):
+        return self.tool("memory")
+
     def command(self, name):
         return f"/{name}"
 
