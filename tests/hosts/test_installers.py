@@ -277,7 +277,8 @@ def test_a_comment_in_json_is_named_as_the_cause(user_home):
 
 
 def test_gemini_clis_comments_stay_through_install_and_uninstall(user_home, home):
-    text = '// Mine\n{\n  /* a\n  b */ "url": "http://x/*y*/", // "quoted"\n  "hooks": {"BeforeTool": []} // last\n}\n'
+    text = '// Mine\n{\n  /* a\n  b */ "url": "http://x/*y*/", // "quoted"\n'
+    text += '  "hooks": {"BeforeTool": []} // last\n}\n'
     path = write(user_home, ".gemini/settings.json", text)
     install("gemini")
     assert check_hosts(home)["gemini"].problems == []

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from boundmem import places
 from boundmem.disk.lock import locked
 from boundmem.folder.folder import Folder
 from boundmem.hosts.installers import check_hosts
@@ -228,13 +229,12 @@ def test_a_home_that_cannot_be_used_never_exits_2(event, tmp_path):
     assert "Traceback" not in done.stderr
 
 
-def test_a_stuck_writer_does_not_hold_up_the_prompt(folder, tmp_path):
+def test_a_stuck_writer_neither_holds_up_the_prompt_nor_loses_it(folder, tmp_path):
     host = installed("codex", tmp_path)
     host.turn("First.", "Fine.")
-    [lock] = folder.home.logs.glob("turns*lock")
-    with locked(lock):
-        [message] = host.fire("UserPromptSubmit", prompt="Second.").messages
-    assert "Could not capture the prompt within 2 s" in message
+    with locked(folder.home.lock(places.TURNS)):
+        assert host.fire("UserPromptSubmit", prompt="Second.").messages == []
+    assert [turn.text for turn in TurnLog(folder.home, folder.config.capture)][-1] == "Second."
 
 
 def test_input_that_never_ends_does_not_hold_up_the_host():
