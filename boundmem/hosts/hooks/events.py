@@ -141,21 +141,22 @@ class Hook:
         return value.encode("utf-8", "replace").decode() if isinstance(value, str) else ""
 
     def _start(self) -> None:
-        from boundmem.hosts.hooks.conversation import holds_snapshot
-
         source, transcript = self._text("source"), self._text("transcript_path")
-        is_held = source in ("resume", "fork") and holds_snapshot(transcript, self._dialect, source == "fork")
+        is_held = source in ("resume", "fork") and self._holds_snapshot(transcript, is_fork=source == "fork")
         # Loading it also starts the session, and finds the warnings for the person.
         snapshot = self._snapshot(with_check=not self._is_subagent)
         if not (is_held or self._dialect.snapshot_per_request):
             self._give(snapshot)
 
     def _start_subagent(self) -> None:
+        transcript = self._text("transcript_path") if self._dialect.subagent_has_transcript else ""
+        if not self._holds_snapshot(transcript, is_fork=self._text("agent_type") == "fork"):
+            self._give(self._snapshot(with_check=False, is_started=True))
+
+    def _holds_snapshot(self, transcript: str, *, is_fork: bool) -> bool:
         from boundmem.hosts.hooks.conversation import holds_snapshot
 
-        transcript = self._text("transcript_path") if self._dialect.subagent_has_transcript else ""
-        if not holds_snapshot(transcript, self._dialect, self._text("agent_type") == "fork"):
-            self._give(self._snapshot(with_check=False, is_started=True))
+        return holds_snapshot(transcript, self._dialect.compaction_mark, self._dialect.turn_end_mark, is_fork)
 
     def _add_to_request(self) -> None:
         """Put the snapshot before the request's first message. Gemini CLI keeps neither in its history."""
