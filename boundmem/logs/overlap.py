@@ -4,12 +4,16 @@ The same words at the same moment are one turn, in any session: a fork copies it
 Capture and other tools note other moments than a transcript does, so beyond that a session's equal words
 are matched one for one, the nearest in time first. A request that capture worded otherwise, such as a slash
 command, is matched by its time alone.
+
+An export is `verbatim`: its turns come from a log like this one. So none is worded otherwise, and equal
+turns in a row, such as two edits of one file at one moment, are two turns.
 """
 
 import time
 from array import array
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
 from enum import IntEnum
 from math import inf
 from typing import NamedTuple
@@ -37,16 +41,30 @@ class _Logged(NamedTuple):
     is_request: bool
 
 
+class _Repeats:
+    """Counts equal turns within a run of turns of one moment."""
+
+    def __init__(self) -> None:
+        self._at: datetime | None = None
+        self._seen: dict[int, int] = {}
+
+    def number(self, key: int, turn: Turn) -> int:
+        if turn.at != self._at:
+            self._at, self._seen = turn.at, {}
+        self._seen[key] = self._seen.get(key, 0) + 1
+        return self._seen[key]
+
+
 class Overlap:
-    def __init__(self, typed: Callable[[str], str] = str) -> None:
+    def __init__(self, typed: Callable[[str], str] = str, *, verbatim: bool = False) -> None:
         """`typed` takes a host's blocks out of a user's turn. Turns with no origin may still hold some."""
-        self._typed = typed
+        self._typed, self._verbatim, self._repeats = typed, verbatim, _Repeats()
         # When the log has the turns that it notes at another moment, by their number among those added.
         self.logged_at: dict[int, float] = {}
         self._exact, self._loose, self._threads, self._times = array("q"), array("q"), array("q"), array("d")
 
     def add(self, turn: Turn) -> None:
-        exact, loose, thread = self._keys(turn)
+        exact, loose, thread = self._keys(turn, self._repeats)
         self._exact.append(exact)
         self._loose.append(loose)
         self._threads.append(thread)
@@ -60,15 +78,16 @@ class Overlap:
         verdicts = bytearray(len(self._exact))
         logged_times, threads = array("d"), set(self._threads)
         unmatched: list[_Logged] = []
+        repeats = _Repeats()
         for turn in log:
-            exact, loose, thread = self._keys(turn)
+            exact, loose, thread = self._keys(turn, repeats)
             logged_times.append(turn.at.timestamp())
             if exact in first:
                 verdicts[first[exact]] = Verdict.HERE
             elif thread in threads:
                 unmatched.append(_Logged(loose, thread, logged_times[-1], turn.role == "user"))
         left = self._match(self._loose, [(each.loose, each) for each in unmatched], inf, first, verdicts)
-        requests = [(each.thread, each) for each in left if each.is_request]
+        requests = [(each.thread, each) for each in left if each.is_request and not self._verbatim]
         self._match(self._threads, requests, _SAME_REQUEST_SECONDS, first, verdicts)
         self._expire(
             [index for index in first.values() if not verdicts[index]], logged_times, config, verdicts
@@ -118,7 +137,7 @@ class Overlap:
         for index in expired:
             verdicts[index] = Verdict.EXPIRED
 
-    def _keys(self, turn: Turn) -> tuple[int, int, int]:
+    def _keys(self, turn: Turn, repeats: _Repeats) -> tuple[int, int, int]:
         """Hashes of (words and moment, words and session, role and session)."""
         text = turn.text
         if turn.origin is None:
@@ -129,8 +148,11 @@ class Overlap:
         else:
             text = "".join(text.split())
         words = hash((turn.role, text))
+        exact = hash((words, turn.at, turn.argument))
+        if self._verbatim:
+            exact, words = hash((exact, repeats.number(exact, turn))), hash((words, turn.argument))
         return (
-            hash((words, turn.at, turn.argument)),
+            exact,
             hash((words, turn.session)),
             hash((turn.role, turn.session)),
         )

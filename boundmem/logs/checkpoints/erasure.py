@@ -14,7 +14,7 @@ from boundmem.disk.jsonl import JsonLines
 from boundmem.errors import storage_errors
 from boundmem.logs.checkpoints.due import Due
 from boundmem.logs.checkpoints.log import Checkpoint, Checkpoints
-from boundmem.logs.said import Holds, erase_said
+from boundmem.logs.said import Holds, said_in
 from boundmem.logs.turn import Turn
 from boundmem.places import Home
 
@@ -32,12 +32,10 @@ def erase_checkpoints(home: Home, holds: Holds, turns: Iterable[Turn], *, dry_ru
                 Due(home).settle(session, ids)
         for lines in log.files():
             if dry_run:
-                for checkpoint in lines:
-                    erasure.cleaned(checkpoint)
+                for line in lines.lines():
+                    erasure.cleaned_line(lines, line)
             else:
                 lines.edit(partial(erasure.cleaned_line, lines))
-            # Torn lines, and records of a later version.
-            erasure.gone += erase_said(lines, holds, dry_run=dry_run)
     return list(dict.fromkeys(erasure.gone))
 
 
@@ -49,10 +47,14 @@ class Erasure:
         self._sessions: set[str] = set()
 
     def cleaned_line(self, log: JsonLines[Checkpoint], line: bytes) -> bytes:
-        """Return a checkpoint's new line, or the same bytes if nothing was erased from it."""
+        """Return a checkpoint's new line, the same bytes if nothing was erased from it, or b""."""
         checkpoint = log.decode(line)
         clean = checkpoint and self.cleaned(checkpoint)
-        return line if clean == checkpoint else msgspec.json.encode(clean) + b"\n"
+        line = line if clean == checkpoint else msgspec.json.encode(clean) + b"\n"
+        # It goes whole for its project's name, or if it is torn or of a later version.
+        held = list(filter(self._holds, said_in(line)))
+        self.gone += held
+        return b"" if held else line
 
     def cleaned(self, checkpoint: Checkpoint) -> Checkpoint:
         """Checkpoints must come in the order in which they were made."""

@@ -36,7 +36,7 @@ class Logs:
 
     def __init__(self, folder: Folder, export: ExportFile, sieve: Sieve) -> None:
         self._folder, self._export, self._sieve = folder, export, sieve
-        self._turn_log, self._overlap = TurnLog(folder.home, folder.config.capture), Overlap()
+        self._turn_log, self._overlap = TurnLog(folder.home, folder.config.capture), Overlap(verbatim=True)
         # For each of the export's turns, whether it passed the sieve.
         self._passed = bytearray()
         self._forgotten_turns: set[str] = set()

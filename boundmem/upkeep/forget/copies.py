@@ -1,5 +1,7 @@
 """Finding and erasing what boundmem made from the text: promoted claims, and sessions' kept prompts."""
 
+import re
+
 from boundmem import places
 from boundmem.claims.mentions import found_mentions
 from boundmem.disk.atomic import read_if_present
@@ -12,11 +14,15 @@ from boundmem.store.snapshot import counted
 from boundmem.upkeep.forget.job import Job
 from boundmem.upkeep.forget.traces import bare_line
 
+# How a prompt's recent work names the session whose turns it quotes.
+_SESSION_LABEL = re.compile(r"\d{4}-\d\d-\d\d \((?:[^,()\n]*, )?session (.+?)\):")
+
 
 def trace_turns(job: Job) -> None:
     """Tell the needle and the traces what was made from the text where it was said."""
     needle, erasure = job.needle, Erasure(job.needle.holds)
     erasure.turns = {turn.id for turn in job.turns}
+    job.traces.sessions.update(turn.session for turn in job.turns)
     for checkpoint in Checkpoints(job.home):
         if erasure.cleaned(checkpoint).findings == checkpoint.findings:
             continue
@@ -40,9 +46,13 @@ def names_that_go(job: Job) -> set[str]:
 
 def erase_kept_prompts(job: Job) -> list[str]:
     def holds(data: bytes) -> bool:
-        # One that cannot be read may hold anything.
-        prompt = prompt_in(data)
-        return prompt is None or job.needle.holds(prompt) or job.traces.are_in(prompt)
+        if (prompt := prompt_in(data)) is None:
+            # A damaged one may hold anything.
+            return True
+        if any(quoted in id for quoted in _SESSION_LABEL.findall(prompt) for id in job.traces.sessions):
+            return True
+        said = _SESSION_LABEL.sub("", prompt)
+        return job.needle.holds(said) or job.traces.are_in(said)
 
     def names_it(data: bytes) -> bool:
         return job.needle.holds(project_name(data.decode(errors="replace")))

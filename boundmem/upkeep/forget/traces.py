@@ -39,6 +39,8 @@ class Traces:
         self._text = bare(text)
         self._runs = set(_runs(self._text.split(), _RUN_WORDS))
         self.add(text.splitlines())
+        # The sessions that lose a turn.
+        self.sessions: set[str] = set()
 
     def add(self, lines: Iterable[str]) -> None:
         """Any copy of a line, however it was cut, keeps its opening words."""

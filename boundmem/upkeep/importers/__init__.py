@@ -11,7 +11,6 @@ from pathlib import Path
 
 from boundmem.folder.draft import Draft
 from boundmem.folder.folder import Folder
-from boundmem.upkeep.forgotten import Sieve as Sieve
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -23,8 +23,8 @@ from boundmem.logs.said import said_in
 from boundmem.logs.turn import Turn, new_turn
 from boundmem.logs.turns import TurnLog
 from boundmem.recall.catchup import Progress, no_progress
-from boundmem.upkeep.forgotten import Forgotten
-from boundmem.upkeep.importers import ImportPlan, Sieve
+from boundmem.upkeep.forgotten import Forgotten, Sieve
+from boundmem.upkeep.importers import ImportPlan
 from boundmem.upkeep.message import Message
 
 _LONGEST_TURN_SECONDS = 86_400

@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import stat
+from datetime import UTC, datetime
 
 import pytest
 from hypothesis import given
@@ -11,6 +12,7 @@ from boundmem import Memory, places
 from boundmem.errors import RefusedError, StorageError
 from boundmem.folder.folder import Folder
 from boundmem.folder.undo import undo
+from boundmem.logs.turns import TurnLog
 from boundmem.store.entry import Entry
 from boundmem.upkeep.export import format
 from boundmem.upkeep.export.format import MAX_BYTES, ExportFile, File, Record
@@ -67,6 +69,17 @@ def test_each_place_that_the_table_exports_is_read():
         places.WAITING,
         *LOGS,
     }
+
+
+def test_turns_that_look_alike_are_not_taken_for_one(memory, folder, tmp_path, file):
+    at, other = datetime.now(UTC), Folder.open(tmp_path / "other")
+    for _ in range(2):
+        memory.session(id="s").capture("", role="tool", speaker="Edit", argument="a.py", at=at)
+    memory.session(id="s").capture("From the laptop.", at=at)
+    Memory.open(other.home.root).session(id="s").capture("From the phone.", at=at)
+    (planned := plan(other, export(folder, file))).apply()
+    assert len(list(TurnLog(other.home, other.config.capture))) == 4
+    assert (planned.already_here, plan(other, file).new) == (0, 0)
 
 
 def test_a_used_home_loses_nothing_and_gains_no_duplicate(tmp_path, file):

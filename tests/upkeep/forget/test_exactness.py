@@ -43,7 +43,7 @@ def test_no_id_that_we_or_a_host_made_matches(memory, folder, project):
     before = contents(folder.directory), turns(folder)
     for text in {"4417", "77310", "Bash", "person", "python", day, *(each[2:8] for each in made)}:
         found = Forgetting(folder, "test", text).preview().places
-        assert found.keys() <= {"kept snapshots"}, text
+        assert found == {}, text
     forget(folder, session.project[-4:])
     assert (contents(folder.directory), turns(folder)) == before
 
@@ -151,3 +151,23 @@ def test_a_torn_line_goes_for_the_start_of_the_text_and_stays_for_an_id(memory, 
     assert log.read_bytes() == torn
     forget(folder, "zebrafinch keys hang behind the door")
     assert b"zebrafinch" not in log.read_bytes()
+
+
+def test_a_prompt_that_quotes_an_erased_turn_goes(memory, folder, project):
+    with memory.session(cwd=project) as session:
+        session.capture(f"Please look at why the {LONG}")
+    prompt = memory.session(cwd=project).prompt
+    assert ("Zebrafinch" in prompt, "marmoset" in prompt) == (True, False)
+    forget(folder, "marmoset")
+    assert holders("zebrafinch", folder.home.root) == []
+
+
+def test_the_list_is_what_goes(memory, folder, project):
+    with memory.session(cwd=project) as session:
+        session.capture("Please look at why the quokka fails.")
+        session.capture("It fails because the wombat is far too slow for this machine.", role="assistant")
+    add(folder, "A quokka.", "A wombat.")
+    forgetting = Forgetting(folder, "test", "quokka")
+    shown = forgetting.preview().places
+    assert shown == forgetting.erase().places
+    assert shown["checkpoints"] == shown["turns"] == ["Please look at why the quokka fails."]
