@@ -25,6 +25,9 @@ from boundmem.folder.seal.signs import SealError
 from boundmem.store.encoding import Content, digest
 from boundmem.store.entry import STORE_OF_FILE
 
+# Stands for the default directory in the mark, so that moving the whole home is no switch.
+_DEFAULT_DIRECTORY = "."
+
 
 class OutsideSave(Exception):
     """Someone saved a file between our read and our rename. Nothing was written."""
@@ -43,9 +46,7 @@ class Journal:
         self._files = files
         self._ledger = Ledger(files.home)
         self._history = History(files.home)
-        self._here = str(
-            files.directory if files.configured else files.directory.relative_to(files.home.root)
-        )
+        self._here = str(files.directory) if files.configured else _DEFAULT_DIRECTORY
         self._mark = self._ledger.settled_mark() or self._recover()
 
     def record_outside(self, found: Mapping[str, Found]) -> None:
@@ -58,7 +59,7 @@ class Journal:
 
     def left_behind(self) -> Path | None:
         """Return the directory that config.json was pointed away from, if its files were not brought."""
-        return self._files.home.root / left if (left := self._left()) else None
+        return self._path_of(left) if (left := self._left()) else None
 
     def join(
         self, author: str | None, found: Mapping[str, Found], written: Mapping[str, Content | None]
@@ -149,10 +150,11 @@ class Journal:
         changed = {change.file: contents[change.file] for change in changes}
         self._settle(revision, self._history.log.append([revision]), changed)
 
+    def _path_of(self, directory: str) -> Path:
+        return self._files.home.default_directory if directory == _DEFAULT_DIRECTORY else Path(directory)
+
     def _is_elsewhere(self, directory: str) -> bool:
-        return (
-            directory not in ("", self._here) and self._files.home.root / directory != self._files.directory
-        )
+        return directory not in ("", self._here) and self._path_of(directory) != self._files.directory
 
     def _left(self) -> str:
         return next(filter(self._is_elsewhere, (self._mark.left, self._mark.directory)), "")

@@ -25,7 +25,7 @@ from boundmem.store.entry import STORE_OF_FILE
 class Mark(NamedTuple):
     size: int = 0
     number: int = 0
-    # The memory directory of the last revision. The default one may be relative to the home.
+    # The memory directory of the last revision, or of the write in progress.
     directory: str = ""
     writing: tuple[str, ...] = ()
     # An earlier directory whose files `init` has yet to bring along.

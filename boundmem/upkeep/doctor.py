@@ -1,44 +1,48 @@
 """`doctor`: check the home and the memory directory, and name a fix for all that is wrong.
 
 Examining changes no file of the directory and never raises. With a config that cannot be used, the
-directory is unknown, so only the home is checked.
+directory is unknown, so only the home is checked. A repair that changes a file's content is a revision.
 """
 
+import codecs
 import os
 import shlex
 import stat
 import sys
+import textwrap
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from boundmem import places
 from boundmem.curate.dream import health
-from boundmem.errors import BoundmemError, ConfigError, storage_errors
-from boundmem.folder.files import Tree, checked_name, odd_name_problem
+from boundmem.disk import atomic
+from boundmem.errors import BoundmemError, ConfigError, RefusedError, storage_errors
+from boundmem.folder.draft import Draft
+from boundmem.folder.files import Tree, checked_name, odd_name_problem, usable_name
 from boundmem.folder.folder import Folder
-from boundmem.folder.history import History
+from boundmem.folder.history import History, Revision
 from boundmem.folder.pending import pending_log
 from boundmem.places import Home
 from boundmem.store.conflict import conflict_problem
 from boundmem.store.copies import TOP_FILES, as_copy, copies_among, is_ours
-from boundmem.store.encoding import encoding_problem
-from boundmem.store.entry import STORE_FILES, STORE_OF_FILE
-from boundmem.store.format import parse
+from boundmem.store.encoding import Content, encoding_problem
+from boundmem.store.entry import STORE_FILES, STORE_OF_FILE, Entry
+from boundmem.store.format import LIST_ITEM, parse, render
 from boundmem.store.merge import is_conflicted
 from boundmem.store.screen import objection
 from boundmem.store.snapshot import counted, fit
 from boundmem.upkeep.diagnosis import Diagnosis, finding
 from boundmem.upkeep.notices import copy_warning, returned_warning, vanished_warning
-from boundmem.upkeep.repairs import convert, known_encoding, rename, split_list
 from boundmem.upkeep.seal.check import seal_problems
 from boundmem.upkeep.watch import Watch
 
 
 def examine(home: Home, encoding: str | None = None) -> list[Diagnosis]:
     """With an `encoding`, files that are not UTF-8 get a repair that converts them from it."""
-    codec = encoding and known_encoding(encoding)
+    codec = encoding and _known_encoding(encoding)
     found = _run({"permissions": partial(_home_permissions, home), "history": partial(_history, home)})
     try:
         folder = Folder.open(home.root)
@@ -139,7 +143,7 @@ def _history(home: Home) -> Iterator[Diagnosis]:
 def _files(folder: Folder, tree: Tree, encoding: str | None) -> Iterator[Diagnosis]:
     yield from (finding("directory", problem) for problem in tree.unreadable.values())
     for name in tree.odd:
-        yield replace(finding("file", odd_name_problem(name)), repair=partial(rename, folder, name=name))
+        yield replace(finding("file", odd_name_problem(name)), repair=partial(_rename, folder, name=name))
     names = [*tree.names, *tree.placeholders]
     for name in dict.fromkeys([*STORE_OF_FILE, *(name for name in names if is_ours(name) or as_copy(name))]):
         try:
@@ -150,7 +154,7 @@ def _files(folder: Folder, tree: Tree, encoding: str | None) -> Iterator[Diagnos
         if content is None:
             continue
         if problem := encoding_problem(name, content):
-            repair = partial(convert, folder, name=name, encoding=encoding) if encoding else None
+            repair = partial(_convert, folder, name=name, encoding=encoding) if encoding else None
             yield replace(finding("encoding", problem), repair=repair)
         elif is_conflicted(name, content.text) and not as_copy(name):
             yield finding("conflict", conflict_problem(name))
@@ -159,7 +163,7 @@ def _files(folder: Folder, tree: Tree, encoding: str | None) -> Iterator[Diagnos
                 "format",
                 f"{name} is a list with no § delimiter, so it counts as one entry.",
                 "Split it with: boundmem doctor --fix",
-                partial(split_list, folder, name=name),
+                partial(_split_list, folder, name=name),
             )
 
 
@@ -206,3 +210,87 @@ def _pending(home: Home) -> Iterator[Diagnosis]:
     if count := sum(1 for _ in pending_log(home)):
         cause = f"{counted(count)} refused for space, and kept as pending."
         yield Diagnosis("pending", cause, "See them with: boundmem pending list", advisory=True)
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        b"text".decode(name, "replace")
+    except (LookupError, ValueError):
+        raise RefusedError(
+            f"{name[:40]!r} is not a text encoding. Nothing was changed. Try one such as cp1252 or utf-16-le."
+        ) from None
+    return codecs.lookup(name).name
+
+
+def _convert(folder: Folder, author: str, name: str, encoding: str) -> Revision | None:
+    def change(draft: Draft) -> None:
+        content = draft.content(name)
+        if content and not content.is_text:
+            text = _decoded(content.encode(), encoding)
+            if text is None:
+                raise RefusedError(f"{name} cannot be read as {encoding}, so it was not converted.")
+            draft.put_verbatim(name, Content(text.replace("\0", "")))
+
+    return folder.commit(author, f"convert from {encoding}", change).revision
+
+
+def _rename(folder: Folder, author: str, name: str) -> None:
+    """Give a file whose name cannot be used its percent-encoded name."""
+    old, new = folder.files.path(name), folder.files.path(usable_name(name))
+    with folder.locked("rename the file"):
+        if os.path.lexists(new):
+            raise RefusedError(f"{new} is there already. Nothing was changed. Rename one of them yourself.")
+        atomic.make_private_directory(new.parent)
+        atomic.rename(old, new)
+
+
+def _split_list(folder: Folder, author: str, name: str) -> Revision | None:
+    def change(draft: Draft) -> None:
+        content = draft.content(name)
+        if content and (document := parse(content.text)).lone_list:
+            text = render(content.text, list_entries(document.entries[0].text))
+            draft.put_verbatim(name, Content(text, content.encoding))
+
+    return folder.commit(author, f"split the list in {name}", change).revision
+
+
+def list_entries(text: str) -> list[Entry]:
+    """Make an entry of each outermost item, without its bullet. A heading stays on top of the item after it."""
+    depth = min(len(item[0]) - len(item[0].lstrip()) for item in LIST_ITEM.finditer(text))
+    blocks: list[list[str]] = [[]]
+    has_item = fenced = False
+    for line in text.split("\n"):
+        item = None if fenced or line[depth : depth + 1].isspace() else LIST_ITEM.match(line)
+        if has_item and (item or (line.startswith("#") and not fenced)):
+            blocks.append([])
+            has_item = False
+        blocks[-1].append(line[item.end() :] if item else line)
+        has_item = has_item or bool(item)
+        fenced ^= line.lstrip().startswith(("```", "~~~"))
+    texts = (f"{first}\n{textwrap.dedent(chr(10).join(rest))}".strip() for first, *rest in blocks)
+    return [Entry(each) for each in texts if each]
+
+
+def _decoded(data: bytes, encoding: str) -> str | None:
+    """Return None if the named encoding cannot be right. Nearly any bytes decode, so that is checked too."""
+    with suppress(UnicodeError):
+        if encoding.startswith(("utf-16", "utf-32")):
+            text = data[: len(data) // 2 * 2].decode(encoding)
+            keeps_lines = b"\n" not in data or "\n" in text
+            return (
+                text.lstrip("\ufeff")
+                if b"\0" in data and keeps_lines and "\n§".encode() not in data
+                else None
+            )
+        # A crash leaves NUL bytes at the end. Elsewhere they rule out a code page.
+        if encoding == "utf-8" or b"\0" not in data.rstrip(b"\0"):
+            return "".join(_decoded_line(line, encoding) for line in data.splitlines(keepends=True))
+    return None
+
+
+def _decoded_line(line: bytes, encoding: str) -> str:
+    # Another program may have appended to a file that was UTF-8 until then.
+    try:
+        return line.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return line.decode(encoding)

@@ -6,8 +6,7 @@ import pytest
 
 from boundmem.errors import RefusedError
 from boundmem.folder.undo import undo
-from boundmem.upkeep.doctor import examine
-from boundmem.upkeep.repairs import list_entries
+from boundmem.upkeep.doctor import examine, list_entries
 from tests.support.basics import fake_secret, run_cli
 from tests.support.devices import SYNCTHING_COPY, Device, store_text
 
