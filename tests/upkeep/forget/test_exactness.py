@@ -41,9 +41,11 @@ def test_no_id_that_we_or_a_host_made_matches(memory, folder, project):
     made = re.findall(r"\b[0-9a-f]{8,}", "".join(map(folder.read_text, folder.names())))
     day = folder.names("daily")[0].partition("/")[2][:10]
     before = contents(folder.directory), turns(folder)
-    for text in {"4417", "77310", "Bash", "person", "python", day, *(each[2:8] for each in made)}:
-        found = Forgetting(folder, "test", text).preview().places
-        assert found == {}, text
+    for text in {"4417", "77310", *(each[2:8] for each in made)}:
+        assert Forgetting(folder, "test", text).preview().places == {}, text
+    # A prompt may show these words, and is made again without loss.
+    for text in ("Bash", "person", "python", day):
+        assert Forgetting(folder, "test", text).preview().places.keys() <= {"kept snapshots"}, text
     forget(folder, session.project[-4:])
     assert (contents(folder.directory), turns(folder)) == before
 
