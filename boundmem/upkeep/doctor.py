@@ -255,7 +255,7 @@ def _split_list(folder: Folder, author: str, name: str) -> Revision | None:
 
 
 def list_entries(text: str) -> list[Entry]:
-    """Make an entry of each outermost item, without its bullet. A heading stays on top of the item after it."""
+    """Make an entry of each outermost item, without its bullet. A heading joins the item after it."""
     depth = min(len(item[0]) - len(item[0].lstrip()) for item in LIST_ITEM.finditer(text))
     blocks: list[list[str]] = [[]]
     has_item = fenced = False
