@@ -16,6 +16,7 @@ from boundmem.errors import ConfigError
 from boundmem.store.encoding import NotTextError, utf8_text
 
 MAX_BYTES = 64 * 1024
+CAPTURE_VARIABLE = "BOUNDMEM_CAPTURE"
 _MAX_CAUSES = 5
 
 
@@ -56,12 +57,36 @@ _PATH = Rule("an absolute path with no control characters", _is_path)
 _PATHS = Rule("a list of absolute paths", lambda value: isinstance(value, list) and all(map(_is_path, value)))
 
 
+def is_off_the_record() -> bool:
+    """Whether the environment switches capture off for this process."""
+    return os.environ.get(CAPTURE_VARIABLE, "").strip().lower() in ("0", "false", "no", "off")
+
+
+def _is_below(path: str | os.PathLike[str], top: str) -> bool:
+    """True in `top` itself too. Each path counts both as it is written and with its links followed."""
+    forms = (os.path.abspath, os.path.realpath)
+    written = os.path.expanduser(path)
+    return any(Path(inner(written)).is_relative_to(outer(top)) for inner in forms for outer in forms)
+
+
 class CaptureConfig(NamedTuple):
     enabled: Annotated[bool, _FLAG, "whether turns are captured"] = True
     max_turns: Annotated[int | None, _integer(1, 100_000_000), "how many turns to keep; unset keeps all"] = (
         None
     )
     max_age_days: Annotated[int | None, _integer(1, 100_000), "days to keep a turn; unset is for ever"] = None
+    exclude: Annotated[tuple[str, ...], _PATHS, "folders in and below which nothing is captured"] = ()
+
+    def why_off(self, cwd: str | os.PathLike[str] | None) -> str | None:
+        """Return why a session in this folder is not captured, or None if it is."""
+        return self.why_excluded(cwd) or (None if self.enabled else "capture.enabled is false")
+
+    def why_excluded(self, cwd: str | os.PathLike[str] | None) -> str | None:
+        """The reasons that hold for an import too. With `enabled` false, an import is still made."""
+        if is_off_the_record():
+            return f"{CAPTURE_VARIABLE} is {os.environ[CAPTURE_VARIABLE].strip()}"
+        holders = (top for top in self.exclude if cwd is not None and _is_below(cwd, top))
+        return next((f"capture.exclude holds {top}" for top in holders), None)
 
 
 class RecallConfig(NamedTuple):

@@ -11,10 +11,12 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
+from boundmem.config import is_off_the_record
 from boundmem.errors import StorageError
 from boundmem.folder.folder import Folder
 from boundmem.logs.frozen import keep_prompt, kept_prompt
 from boundmem.logs.injected import injected
+from boundmem.store.screen import without_private
 
 if TYPE_CHECKING:
     from datetime import datetime
@@ -39,7 +41,10 @@ class Session:
         parent: str | None = None,
         host_prompt: str = "",
         one_shot: bool = False,
+        origin: str | None = None,
+        kept: bool = True,
     ) -> None:
+        """`origin` is that of the user's turns. `kept` is false if the host does not keep the session."""
         self.folder = folder
         self.id = id or os.urandom(8).hex()
         self.cwd = cwd
@@ -50,6 +55,8 @@ class Session:
         self._host_prompt = host_prompt
         # This process serves one event and exits, so it loads no model and starts no thread.
         self._one_shot = one_shot
+        self._origin = origin
+        self._kept = kept
 
     def __enter__(self) -> Self:
         return self.start()
@@ -69,6 +76,13 @@ class Session:
         from boundmem.logs.project import project_id
 
         return None if self.cwd is None else project_id(self.folder.home, self.folder.directory, self.cwd)
+
+    @property
+    def why_not_captured(self) -> str | None:
+        """None if this session's turns are kept. Memory is read either way."""
+        if not self._kept:
+            return "the host does not keep this session"
+        return self.folder.config.capture.why_off(self.cwd)
 
     @cached_property
     def prompt(self) -> str:
@@ -122,12 +136,13 @@ class Session:
 
     def recall(self, prompt: str) -> list[Hit]:
         """The hits worth giving for this prompt; often none."""
-        return self._recall.hits(prompt)
+        return self._recall.hits(without_private(prompt))
 
     def begin_turn(self, prompt: str) -> str:
         """Start a turn. Gives what is said once, and so may stay in the transcript."""
         if "_caller" in vars(self):
             self._caller.refusals_for_space = 0
+        prompt = without_private(prompt)
         recalled = self._recall.give(prompt)
         if self._answer:
             self._notices += self._answer.begin(prompt, recalled.splitlines())
@@ -161,20 +176,23 @@ class Session:
         A tool call has its tool as `speaker`, and its command or path as `argument`.
         A user's turn is the person's, unless its `origin` is "script" or "guest".
         """
-        turn = self._turns.capture(
-            text,
-            session=self.id,
-            project=self.project,
-            role=role,
-            speaker=speaker,
-            at=at,
-            ref=ref,
-            argument=argument,
-            failed=failed,
-            host=self._host,
-            origin=origin,
-        )
-        self._checkpoints.captured(turn)
+        if not self.why_not_captured:
+            turn = self._turns.capture(
+                text,
+                session=self.id,
+                project=self.project,
+                role=role,
+                speaker=speaker,
+                at=at,
+                ref=ref,
+                argument=argument,
+                failed=failed,
+                host=self._host,
+                origin=origin or self._origin,
+            )
+            self._checkpoints.captured(turn)
+        elif role == "user" and self._kept and is_off_the_record():
+            self._keep_out_of_imports()
         if self._answer:
             self._notices += self._answer.hear(text, role, final)
 
@@ -227,6 +245,16 @@ class Session:
         from boundmem.tools.call import Caller
 
         return Caller(self.folder, f"tool:{self._host}", self.project, self.id)
+
+    def _keep_out_of_imports(self) -> None:
+        """The host's transcript does not show that capture was off, so the session's id is marked."""
+        from boundmem.logs.turn import as_logged
+        from boundmem.upkeep.forgotten import Forgotten
+
+        with suppress(OSError, StorageError):
+            if not Forgotten(self.folder.home).has_session(as_logged(self.id)):
+                with self.folder.locked("keep the session out of later imports"):
+                    Forgotten(self.folder.home).add_session(as_logged(self.id))
 
     def _dream_advice(self) -> str:
         """Once a session, if a dream is due. The person is told too."""

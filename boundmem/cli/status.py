@@ -20,11 +20,13 @@ def status(arguments: list[str]) -> None:
     states = list(folder.read_stores().values())
     pending = list(pending_log(folder.home))
     warnings = list(dict.fromkeys([*snapshot(states).warnings, *sync_warnings(folder), *findings(folder)]))
+    why_off = folder.config.capture.why_off(".")
     if options.json:
         emit_json(
             {
                 "home": str(folder.home.root),
                 "directory": str(folder.directory),
+                "capture": {"on": not why_off, "reason": why_off},
                 "stores": {state.store: _facts(folder, state) for state in states},
                 "pending": [{"id": item.id, "target": item.target, "text": item.text} for item in pending],
                 "warnings": warnings,
@@ -37,6 +39,7 @@ def status(arguments: list[str]) -> None:
     emit(f"\ndirectory  {folder.directory}{' (sealed)' if folder.files.is_sealed() else ''}")
     emit(f"home       {folder.home.root}")
     emit(f"config     {config}{'' if config.exists() else ' (none: defaults)'}")
+    emit(f"capture    off: {why_off}" if why_off else "capture    on")
     if pending:
         emit(f"\nPending, refused for space ({len(pending)}); see `boundmem pending`:", "yellow")
         for item in pending[-_PENDING_SHOWN:]:

@@ -1,7 +1,7 @@
 """A turn: one finished message of a conversation, as the log keeps it.
 
-Text is cleaned in this order: our own injected text goes, secrets are redacted, and only then is it cut,
-so that a cut never leaves half of a secret. A result of one of our own tools makes no turn.
+Text is cleaned in this order: our own injected text and private spans go, secrets are redacted, and only then
+is it cut, so that a cut never leaves half of a secret. A result of one of our own tools makes no turn.
 """
 
 import os
@@ -15,7 +15,7 @@ import msgspec
 from boundmem.errors import RefusedError
 from boundmem.logs.injected import is_our_tool, without_injected
 from boundmem.logs.passwords import without_passwords
-from boundmem.store.screen import defused
+from boundmem.store.screen import defused, without_private
 
 Role = Literal["user", "assistant", "tool", "summary"]
 Origin = Literal["person", "script", "guest", "agent", "tool", "host"]
@@ -106,7 +106,7 @@ def new_turn(
 
 
 def cleaned(text: str, role: Role) -> str:
-    text = without_injected(text)
+    text = without_private(without_injected(text))
     if len(text) > _SCREENED_CHARS:
         # The rest is never screened, so the word at the edge, perhaps the start of a secret, goes too.
         text = "".join(text[:_SCREENED_CHARS].rsplit(maxsplit=1)[:1]) + " [… cut]"
@@ -154,7 +154,7 @@ def _label(field: str, value: str | None) -> str | None:
 
 @lru_cache(maxsize=256)
 def as_logged(label: str) -> str:
-    return defused(label).replace("\n", " ")
+    return defused(without_private(label)).replace("\n", " ")
 
 
 def _moment(at: datetime | None) -> datetime:

@@ -6,7 +6,7 @@ from boundmem.errors import RefusedError
 from boundmem.store.conflict import has_markers
 from boundmem.store.entry import STORE_FILES, Entry, Store, size, usage
 from boundmem.store.format import has_delimiter, trimmed, unix_lines
-from boundmem.store.screen import objection
+from boundmem.store.screen import objection, without_private
 
 MAX_ENTRY_CHARS = 100_000
 
@@ -50,6 +50,11 @@ def refuse_screened(text: str) -> None:
             "Save where it is kept, not its value." if cause.startswith("a secret") else "Leave that out."
         )
         raise RefusedError(f"The content holds {cause}, so it was not saved. {way_out}")
+    if without_private(text) != text:
+        raise RefusedError(
+            "The content holds a <private> span, so it was not saved. Leave the span and all its words out. "
+            "To name the tag itself, put it in backticks."
+        )
 
 
 def refuse_overflow(store: Store, before: Sequence[Entry], after: Sequence[Entry], cap: int) -> None:

@@ -6,6 +6,7 @@ emoji need them; overrides, tag characters and long invisible runs, which hide t
 """
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 
 from boundmem.store.secrets import find_secrets, redact
@@ -28,6 +29,8 @@ _FRAME = re.compile(
     re.MULTILINE,
 )
 _FRAME_HINTS = ("═", "MEMORY (", "USER PROFILE (", "RULES (", "memory>")
+# Not `<private key>`, which is a placeholder in a command.
+_PRIVATE_TAG = r"(?i)<\s{0,8}(/?)\s{0,8}private(?:\s{1,8}[\w-]{1,40}=[^<>]{0,200}|\s{0,8})>"
 
 
 @lru_cache(maxsize=1024)
@@ -63,6 +66,37 @@ def _without_invisible(text: str) -> str:
     ):
         return text
     return _INVISIBLE.sub(lambda match: match[1] or "", text)
+
+
+def without_private(text: str) -> str:
+    """Return the text without its `<private>` spans. Spans nest, and one left open runs to the end.
+
+    A gap inside a sentence is marked with an ellipsis, so that the rest is not read as a whole statement.
+    """
+    kept, position = [], 0
+    for start, end in _private_spans(text) if "<" in text else ():
+        before = text[position:start]
+        kept += [before, "…" * (before.rstrip(" \t")[-1:] not in ".!?。\n")]
+        position = end
+    return "".join([*kept, text[position:]])
+
+
+def _private_spans(text: str) -> Iterator[tuple[int, int]]:
+    tags = list(re.finditer(_PRIVATE_TAG, text))
+    last_closing = max((tag.start() for tag in tags if tag[1]), default=-1)
+    depth = start = 0
+    for tag in tags:
+        is_quoted = text.endswith("`", 0, tag.start()) and text.startswith("`", tag.end())
+        if tag[1] and depth:
+            depth -= 1
+            if not depth:
+                yield start, tag.end()
+        # In backticks and never closed, the tag is only talked about.
+        elif not tag[1] and not (is_quoted and tag.start() > last_closing):
+            start = start if depth else tag.start()
+            depth += 1
+    if depth:
+        yield start, len(text)
 
 
 def printable(text: str) -> str:

@@ -4,6 +4,8 @@ Texts are compared folded: letter case, Unicode normal form, curly quotes and ru
 not count. A fingerprint has the folded text's length, its salted hash, and a hint of at most 16 bits,
 with which a search skips nearly every position of a large import. It cannot be turned back into the
 text, but whoever reads the home can test a guess against it.
+
+A session that was deleted, or was off the record, has a fingerprint of its id.
 """
 
 import hashlib
@@ -25,12 +27,13 @@ _ESCAPE = r'(?:\\u[0-9a-fA-F]{4})+|\\["\\/bfnrt]'
 _ESCAPED = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t"}
 
 
-class Fingerprint(msgspec.Struct, frozen=True):
+class Fingerprint(msgspec.Struct, frozen=True, omit_defaults=True):
     v: Literal[1]
     salt: Annotated[bytes, msgspec.Meta(max_length=64)]
     length: Annotated[int, msgspec.Meta(ge=1)]
     hint: Annotated[bytes, msgspec.Meta(min_length=1)]
     hash: bytes
+    of: Literal["text", "session"] = "text"
 
 
 def folded(text: str) -> str:
@@ -54,30 +57,55 @@ class Forgotten:
     def __init__(self, home: Home, also: Iterable[Fingerprint] = ()) -> None:
         """`also` counts as forgotten without being kept."""
         self._log = JsonLines(home.path(places.FORGOTTEN), Fingerprint)
-        self.fingerprints = [*self._log, *also]
+        self.fingerprints: list[Fingerprint] = []
+        self._texts: list[Fingerprint] = []
+        self._sessions: dict[bytes, set[bytes]] = {}
+        self._take([*self._log, *also])
         self._tables: dict[bytes, bytes] = {}
 
     def holds(self, text: str) -> bool:
         """Whether the text holds something that was forgotten."""
-        return bool(self.fingerprints) and any(self._is_in(_bytes(reading)) for reading in readings(text))
+        return self.has_texts and any(self._is_in(_bytes(reading)) for reading in readings(text))
+
+    @property
+    def has_texts(self) -> bool:
+        return bool(self._texts)
+
+    def has_session(self, session: str) -> bool:
+        return any(_hash(salt, _bytes(session)) in hashes for salt, hashes in self._sessions.items())
 
     def add(self, text: str) -> None:
-        """The caller holds the home's lock, here and in `keep`."""
-        data = _bytes(folded(text))
-        # One salt for the home, so that a search translates its text once.
-        salt = self.fingerprints[0].salt if self.fingerprints else os.urandom(16)
+        """The caller holds the home's lock, here, in `add_session` and in `keep`."""
+        data, salt = _bytes(folded(text)), self._salt()
         hint = data[:_HINT_BYTES].translate(self._table(salt))
         self.keep([Fingerprint(1, salt, len(data), hint, _hash(salt, data))])
+
+    def add_session(self, session: str) -> None:
+        salt = self._salt()
+        # No blurred text holds this hint, so a release that knows only texts matches nothing with it.
+        self.keep([Fingerprint(1, salt, 1, b"\xff", _hash(salt, _bytes(session)), "session")])
 
     def keep(self, fingerprints: Iterable[Fingerprint]) -> None:
         kept = set(self._log)
         if fresh := [item for item in dict.fromkeys(fingerprints) if item not in kept]:
             self._log.append(fresh)
-            self.fingerprints += fresh
+            self._take(fresh)
+
+    def _take(self, fingerprints: list[Fingerprint]) -> None:
+        self.fingerprints += fingerprints
+        for item in fingerprints:
+            if item.of == "session":
+                self._sessions.setdefault(item.salt, set()).add(item.hash)
+            else:
+                self._texts.append(item)
+
+    def _salt(self) -> bytes:
+        """One salt for the home, so that a search translates its text once."""
+        return self.fingerprints[0].salt if self.fingerprints else os.urandom(16)
 
     def _is_in(self, data: bytes) -> bool:
         salt, blurred = None, b""
-        for item in self.fingerprints:
+        for item in self._texts:
             if item.salt != salt:
                 salt, blurred = item.salt, data.translate(self._table(item.salt))
             start = -1
@@ -94,7 +122,7 @@ class Forgotten:
 
 
 class Sieve:
-    """Keeps out, and counts, whatever holds text that `forget` erased."""
+    """Keeps out, and counts, whatever holds text that `forget` erased, and deleted sessions."""
 
     def __init__(self, home: Home) -> None:
         self._forgotten = Forgotten(home)
@@ -103,6 +131,12 @@ class Sieve:
     def passes(self, *texts: str) -> bool:
         """Give all the texts of one thing, such as a note's name and its body."""
         is_forgotten = any(map(self._forgotten.holds, texts))
+        self.forgotten += is_forgotten
+        return not is_forgotten
+
+    def passes_session(self, session: str) -> bool:
+        """False for a turn or a checkpoint of a session that was deleted, or was off the record."""
+        is_forgotten = self._forgotten.has_session(session)
         self.forgotten += is_forgotten
         return not is_forgotten
 

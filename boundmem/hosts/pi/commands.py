@@ -103,7 +103,7 @@ def stats(typed: Invocation) -> Steps:
     ]
     counts = TurnLog(folder.home, folder.config.capture).counts()
     turns, sessions = counted(counts.turns, "turn", "turns"), counted(counts.sessions, "session", "sessions")
-    switch = "on" if folder.config.capture.enabled else "off"
+    switch = f"off, as {why}" if (why := typed.session.why_not_captured) else "on"
     lines.append(f"Capture  {switch}; {turns} from {sessions} ({counts.bytes / 1e6:,.1f} MB)")
     yield Show("\n".join([*lines, *index_status(folder).lines()]))
 
