@@ -7,7 +7,7 @@ from boundmem.curate.dream.planning import MAX_PROPOSALS, Live, Move, Proposal, 
 from boundmem.curate.dream.run import Dream
 from boundmem.curate.dream.stages import keep_stage, stage_file
 from boundmem.errors import RefusedError
-from boundmem.store.screen import defused
+from boundmem.store.screen import defused, without_private
 from boundmem.tools.call import Arguments, Caller, Result
 from boundmem.tools.listing import listing, room_for
 
@@ -64,10 +64,10 @@ def run(caller: Caller, arguments: Arguments) -> Result:
 
 
 def _proposal(item: Arguments) -> Proposal:
-    names = item.texts("entries", "ids", "id", "old_text")
-    return Proposal(
-        item.choice("action", _MOVES), tuple(names), item.text("content", "new_text"), item.text("reason")
-    )
+    # A stage keeps the reason, and a refusal that quotes a name.
+    names = tuple(map(without_private, item.texts("entries", "ids", "id", "old_text")))
+    reason = without_private(item.text("reason"))
+    return Proposal(item.choice("action", _MOVES), names, item.text("content", "new_text"), reason)
 
 
 def _refusal(live: Live, error: RefusedError) -> Result:
