@@ -1,21 +1,23 @@
 """The client of the OpenAI-compatible endpoint that the user configured as `model`.
 
-- Both messages pass the screen. The key comes from the environment, and goes to that address alone:
-  a redirect is not followed.
-- A busy or unreachable endpoint is tried three times; a timeout, a refusal and a bad reply only once.
-- Every failure is a ModelError. Callers ask before they write, so a failure changes nothing.
+The `openai` library retries, and checks certificates against the system's own. It is slow to import, so
+import this module only to ask. The rules here are boundmem's:
+
+- Both messages pass the screen. Only the configured key is sent, and a redirect is not followed.
+- A reply is bounded in size and time. A timeout, a refusal and a bad reply are not tried again.
+- Every failure is an EndpointError. Callers ask before they write, so a failure changes nothing.
 """
 
 import json
 import os
+import re
 import time
-from http.client import HTTPException, HTTPResponse
-from typing import TypeVar
-from urllib import request
-from urllib.error import URLError
-from urllib.parse import urlsplit, urlunsplit
+from typing import Any, TypeVar
 
+import httpx2
 import msgspec
+import openai
+from openai.lib import rate_limit_retry_budget
 
 from boundmem.config import ModelConfig
 from boundmem.errors import BoundmemError
@@ -23,30 +25,47 @@ from boundmem.store.screen import defused, preview
 
 Shape = TypeVar("Shape")
 MAX_REPLY_BYTES = 2_000_000
-RETRY_PAUSES = (0.5, 2.0)
-_LONGEST_PAUSE = 10.0
-_WORTH_RETRYING = frozenset({408, 429, 500, 502, 503, 504, 529})
+RETRIES = 2
+_RATE_LIMIT_SECONDS = 20
 _THIS_MACHINE = frozenset({"localhost", "127.0.0.1", "::1"})
+# A word, up to three digits, or a run of punctuation. A tokenizer spends a token or more on each.
+_PIECE = re.compile(r"[!-/:-@\[-`{-~]?[^\x00-@\[-`{-\x7f]+|[0-9]{1,3}|[!-/:-@\[-`{-~]+")
+# No server cuts a prompt below this many tokens, and a count under the second number is a placeholder.
+_SMALLEST_CONTEXT, _LEAST_REAL_COUNT = 1500, 16
 
 
 class EndpointError(BoundmemError):
     """The configured model gave no usable answer."""
 
-    def __init__(self, config: ModelConfig, cause: str) -> None:
+    def __init__(self, config: ModelConfig, cause: str, way_out: str = "Try again") -> None:
         address = config.base_url.partition("://")[2].partition("/")[0].partition("?")[0].rpartition("@")[2]
         super().__init__(
             f"The model {config.name} at {address} {cause}. Nothing was changed. "
-            'Try again, or check "model" in config.json; without it, plain rules are used.'
+            f'{way_out}, or check "model" in config.json; without it, plain rules are used.'
         )
 
 
-class _Busy(Exception):
-    def __init__(self, cause: str, pause: float = 0.0) -> None:
-        self.cause, self.pause = cause, pause
+class UnusableReplyError(EndpointError):
+    """The server works, and its model answered nonsense."""
+
+    def __init__(self, config: ModelConfig, cause: str) -> None:
+        super().__init__(config, cause, "The server works, so try again or use a stronger model")
+
+
+class _Part(msgspec.Struct):
+    type: str = ""
+    text: str | None = None
 
 
 class _Message(msgspec.Struct):
-    content: str | None = None
+    # Mistral's reasoning models send a list, with their thinking in parts of another type.
+    content: str | list[_Part] | None = None
+
+    @property
+    def text(self) -> str:
+        if isinstance(self.content, list):
+            return "".join(part.text or "" for part in self.content if part.type == "text")
+        return self.content or ""
 
 
 class _Choice(msgspec.Struct):
@@ -54,27 +73,105 @@ class _Choice(msgspec.Struct):
     finish_reason: str | None = None
 
 
+class _Usage(msgspec.Struct):
+    prompt_tokens: int | None = None
+
+
 class _Completion(msgspec.Struct):
     choices: list[_Choice]
+    usage: _Usage | None = None
+
+
+class _Final(openai.OpenAIError):
+    """A failure that the library passes on without another try."""
+
+
+class _Connection(httpx2.Client):
+    def __init__(self, url: httpx2.URL, key: str, seconds: int) -> None:
+        # With a transport of its own, a client takes no proxy from the environment.
+        direct = httpx2.HTTPTransport() if url.host in _THIS_MACHINE else None
+        super().__init__(transport=direct, timeout=seconds)
+        self._url, self._seconds = url, seconds
+        self._sent_headers = {"Content-Type": "application/json", "User-Agent": "boundmem"}
+        self._sent_headers |= {"Authorization": f"Bearer {key}"} if key else {}
+
+    def send(self, request: httpx2.Request, **_: Any) -> httpx2.Response:
+        # The library's headers are left out: it fills them from OPENAI_* variables, meant for another server.
+        ours = self.build_request("POST", self._url, content=request.content, headers=self._sent_headers)
+        deadline, body = time.monotonic() + self._seconds, bytearray()
+        try:
+            response = super().send(ours, stream=True)
+            for chunk in response.iter_bytes():
+                body += chunk
+                if len(body) > MAX_REPLY_BYTES:
+                    raise _Final(f"sent over {MAX_REPLY_BYTES:,} bytes")
+                # The socket's timeout starts anew with each chunk.
+                if time.monotonic() > deadline:
+                    raise httpx2.ReadTimeout("")
+        except httpx2.TimeoutException:
+            raise _Final(f"did not answer within {self._seconds} seconds") from None
+        response.headers.pop("Content-Encoding", None)
+        return httpx2.Response(
+            response.status_code, headers=response.headers, content=bytes(body), request=request
+        )
 
 
 def ask(config: ModelConfig, instructions: str, data: str, shape: type[Shape]) -> Shape:
     """The model's answer as `shape`, a msgspec type. The instructions must ask for one JSON object."""
-    messages = [
-        {"role": "system", "content": defused(instructions)},
-        {"role": "user", "content": defused(data)},
-    ]
-    reply = _post_with_retries(config, json.dumps({"model": config.name, "messages": messages}).encode())
+    instructions, data, key = defused(instructions), defused(data), _key(config)
+    reply = _post(
+        config, key, [{"role": "system", "content": instructions}, {"role": "user", "content": data}]
+    )
     try:
-        choice = msgspec.json.decode(reply, type=_Completion).choices[0]
+        completion = msgspec.json.decode(reply, type=_Completion)
+        choice = completion.choices[0]
     except (ValueError, IndexError, RecursionError):
-        raise EndpointError(config, "did not answer with a chat completion") from None
-    if choice.finish_reason == "length":
-        raise EndpointError(config, "was cut short by its length limit")
+        raise EndpointError(config, f"did not answer with a chat completion ({_said(reply, key)})") from None
+    _refuse_if_cut(config, f"{instructions} {data}", completion.usage or _Usage())
+    if choice.finish_reason in ("length", "model_length"):
+        raise UnusableReplyError(config, "was cut short by its length limit")
     try:
-        return msgspec.convert(_object_in(choice.message.content or ""), shape, strict=False)
+        return msgspec.convert(_object_in(choice.message.text), shape, strict=False)
     except (ValueError, RecursionError) as error:
-        raise EndpointError(config, f"gave a reply that cannot be used ({_quoted(str(error))})") from None
+        raise UnusableReplyError(
+            config, f"gave a reply that cannot be used ({_quoted(str(error))})"
+        ) from None
+
+
+def _post(config: ModelConfig, key: str, messages: list[dict[str, str]]) -> bytes:
+    try:
+        base = httpx2.URL(config.base_url)
+        url = base.copy_with(
+            path=base.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
+        )
+        connection = _Connection(url, key, config.timeout_seconds)
+        client = openai.OpenAI(base_url=url, api_key="unused", max_retries=RETRIES, http_client=connection)
+        with client, rate_limit_retry_budget(_RATE_LIMIT_SECONDS):
+            body = {"model": config.name, "messages": messages}
+            return client.post("", body=body, cast_to=httpx2.Response).content
+    except openai.APIStatusError as error:
+        cause = f"answered HTTP {error.status_code} ({_said(error.response.content, key)})"
+        raise EndpointError(config, cause) from None
+    except openai.APIConnectionError as error:
+        cause = f"could not be reached ({_quoted(str(error.__cause__ or error))})"
+        raise EndpointError(config, cause, "See that its server is running") from None
+    except _Final as error:
+        raise EndpointError(config, str(error)) from None
+    except (httpx2.InvalidURL, openai.OpenAIError, ValueError, ImportError, OSError) as error:
+        # Such as a proxy or a certificate file that the environment names.
+        cause = f'cannot be asked with this "baseUrl" and environment ({_quoted(str(error))})'
+        raise EndpointError(config, cause, "Correct that") from None
+
+
+def _refuse_if_cut(config: ModelConfig, prompt: str, usage: _Usage) -> None:
+    """Ollama drops what does not fit its context, and only its count of the prompt's tokens shows it."""
+    read, least = usage.prompt_tokens or 0, len(_PIECE.findall(prompt))
+    if least > _SMALLEST_CONTEXT and _LEAST_REAL_COUNT <= read < 0.9 * least:
+        raise EndpointError(
+            config,
+            f"read only {read:,} tokens of a prompt that has over {least:,}",
+            "Give it a longer context (for Ollama, set OLLAMA_CONTEXT_LENGTH=32768)",
+        )
 
 
 def _object_in(content: str) -> object:
@@ -88,49 +185,6 @@ def _object_in(content: str) -> object:
     return json.JSONDecoder(strict=False).raw_decode(answer, start)[0]
 
 
-def _post_with_retries(config: ModelConfig, body: bytes) -> bytes:
-    pauses = list(RETRY_PAUSES)
-    while True:
-        try:
-            return _post(config, body)
-        except _Busy as busy:
-            if not pauses:
-                raise EndpointError(config, f"{busy.cause} in {len(RETRY_PAUSES) + 1} tries") from None
-            time.sleep(min(max(pauses.pop(0), busy.pause), _LONGEST_PAUSE))
-
-
-def _post(config: ModelConfig, body: bytes) -> bytes:
-    key = _key(config)
-    headers = {"Content-Type": "application/json", "User-Agent": "boundmem"}
-    if key:
-        headers["Authorization"] = f"Bearer {key}"
-    deadline = time.monotonic() + config.timeout_seconds
-    try:
-        base = urlsplit(config.base_url)
-        path = base.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
-        sent = request.Request(urlunsplit(base._replace(path=path)), body, headers)
-        with _opener(base.hostname).open(sent, timeout=config.timeout_seconds) as response:
-            reply = _read(response, deadline)
-    except (OSError, HTTPException) as error:
-        cause = error.reason if isinstance(error, URLError) else error
-        if isinstance(cause, TimeoutError):
-            raise EndpointError(config, f"did not answer within {config.timeout_seconds} seconds") from None
-        detail = cause.strerror if isinstance(cause, OSError) and cause.strerror else type(cause).__name__
-        raise _Busy(f"could not be reached ({_quoted(detail)})") from None
-    except ValueError:
-        raise EndpointError(config, 'has a "baseUrl" that is no valid address') from None
-    if len(reply) > MAX_REPLY_BYTES:
-        raise EndpointError(config, f"sent over {MAX_REPLY_BYTES:,} bytes")
-    if response.status in _WORTH_RETRYING:
-        pause = response.headers.get("Retry-After", "")
-        raise _Busy(f"answered HTTP {response.status}", float(pause) if pause.isdecimal() else 0.0)
-    if response.status != 200:
-        said = reply.decode(errors="replace")
-        said = _quoted(said.replace(key, "[key]") if key else said) or "no reason given"
-        raise EndpointError(config, f"answered HTTP {response.status} ({said})")
-    return reply
-
-
 def _key(config: ModelConfig) -> str:
     if config.api_key_env is None:
         return ""
@@ -141,25 +195,10 @@ def _key(config: ModelConfig) -> str:
     return key
 
 
-def _opener(host: str | None) -> request.OpenerDirector:
-    """One with no handler for redirects or error codes: each answer comes back as it is."""
-    opener = request.OpenerDirector()
-    if host not in _THIS_MACHINE:
-        opener.add_handler(request.ProxyHandler())
-    opener.add_handler(request.HTTPHandler())
-    opener.add_handler(request.HTTPSHandler())
-    return opener
-
-
-def _read(response: HTTPResponse, deadline: float) -> bytes:
-    reply = bytearray()
-    while len(reply) <= MAX_REPLY_BYTES and (chunk := response.read1(65536)):
-        # The socket's timeout starts anew with each chunk.
-        if time.monotonic() > deadline:
-            raise TimeoutError
-        reply += chunk
-    return bytes(reply)
+def _said(reply: bytes, key: str) -> str:
+    text = reply.decode(errors="replace")
+    return _quoted(text.replace(key, "[key]") if key else text) or "no reason given"
 
 
 def _quoted(text: str) -> str:
-    return preview(defused(text[:2000]), 160)
+    return preview(defused(text[:2000]), 300)
