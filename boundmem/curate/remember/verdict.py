@@ -61,7 +61,7 @@ def judge_by_rules(text: str, target: Store | None, states: States) -> Verdict:
 
 
 def judge_by_model(text: str, target: Store | None, states: States, model: ModelConfig) -> Verdict:
-    from boundmem.curate.model import EndpointError, ask
+    from boundmem.curate.model import UnusableReplyError, ask
 
     instructions = prompt_text("remember/task") + "\n\n" + prompt_text("remember/by_endpoint")
     reply = ask(model, instructions, instruction_data(text, states), _Reply)
@@ -73,12 +73,12 @@ def judge_by_model(text: str, target: Store | None, states: States, model: Model
     try:
         content = admit(reply.content or text).text
     except RefusedError as error:
-        raise EndpointError(model, f"gave an entry that cannot be saved ({error})") from None
+        raise UnusableReplyError(model, f"gave an entry that cannot be saved ({error})") from None
     if reply.verdict == "new":
         return Verdict("new", content, target)
     known = next((Known(s, entry, entry.text) for s, entry in _entries(states) if entry.id == reply.id), None)
     if known is None:
-        raise EndpointError(model, "named an entry that does not exist")
+        raise UnusableReplyError(model, "named an entry that does not exist")
     # A model's word is not enough to drop what looks like a correction.
     if reply.verdict == "duplicate" and (span := compare(text, known.entry.text).sentence):
         return Verdict("conflict", text, known.store, Known(known.store, known.entry, span))
