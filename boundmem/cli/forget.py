@@ -60,7 +60,8 @@ def forget(arguments: list[str]) -> int:
 def _show(report: Report, text: str, *, as_data: bool) -> None:
     show = emit if as_data else say
     if not report.places:
-        say("No place of boundmem's holds this text.")
+        searched = "that could be searched" if report.problems else "of boundmem's"
+        say(f"No place {searched} holds this text.")
     for place, lines in report.places.items():
         show(f"{place.capitalize()}:")
         for line in lines[:_SHOWN_PER_PLACE]:
