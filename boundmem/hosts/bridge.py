@@ -60,6 +60,7 @@ class _OpenSession:
     """A subagent reads memory and may call tools. Nobody reads its notices, and no person speaks in it."""
 
     def __init__(self, start: messages.Start) -> None:
+        self._host = start.host
         self.is_subagent = start.subagent
         self.notices_told = 0
         self.session = Session(
@@ -89,6 +90,10 @@ class _OpenSession:
                 self._capture(request)
             case messages.Compact() if not self.is_subagent:
                 self.session.compact()
+            case messages.Transcript(path) if not self.is_subagent:
+                from boundmem.hosts.transcripts.live import capture_work
+
+                capture_work(self.session, self._host, path)
         return {}
 
     def prompt(self) -> Result:

@@ -67,6 +67,10 @@ class Compact(InSession, frozen=True, tag="compact"):
     pass
 
 
+class Transcript(InSession, frozen=True, tag="transcript"):
+    path: Annotated[str, msgspec.Meta(max_length=4096, pattern=r"^[^\x00]*$")] | None = None
+
+
 class Brief(InSession, frozen=True, tag="brief"):
     name: Literal["remember", "dream"]
     text: str = ""
@@ -97,7 +101,21 @@ class Resume(_Request, frozen=True, tag="resume"):
     answer: bool
 
 
-Request = Start | Prompt | Turn | Call | Capture | Compact | Brief | End | Tools | Commands | Command | Resume
+Request = (
+    Start
+    | Prompt
+    | Turn
+    | Call
+    | Capture
+    | Compact
+    | Transcript
+    | Brief
+    | End
+    | Tools
+    | Commands
+    | Command
+    | Resume
+)
 _DECODER: msgspec.json.Decoder[Request] = msgspec.json.Decoder(Request)
 
 

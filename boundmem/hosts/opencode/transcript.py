@@ -39,7 +39,7 @@ class _Session(msgspec.Struct):
 
 class _Info(msgspec.Struct):
     role: str
-    time: _Time | None = None
+    time: _Time = msgspec.field(default_factory=_Time)
     # True for a compaction's summary. A user's message has an object here.
     summary: object = None
 
@@ -90,7 +90,7 @@ def find(path: Path, problems: list[str]) -> Iterator[Transcript]:
 
 
 def read(transcript: Transcript) -> Iterator[Message]:
-    """The position is the time at which the last finished message began, in milliseconds."""
+    """The position is the time at which the last message read began, in milliseconds."""
     try:
         yield from (
             _read_files(transcript) if transcript.path.suffix == ".json" else _read_database(transcript)
@@ -103,17 +103,22 @@ def _read_database(transcript: Transcript) -> Iterator[Message]:
     with read_only(transcript.path, NAME) as database:
 
         def parts(message: str) -> list[str]:
-            rows = database.execute("SELECT data FROM part WHERE message_id = ? ORDER BY rowid", [message])
-            return [row["data"] for row in rows]
+            rows = database.execute("SELECT * FROM part WHERE message_id = ?", [message])
+            return [row["data"] for row in sorted(rows, key=_order)]
 
         if found := database.execute("SELECT * FROM session WHERE id = ?", [transcript.session]).fetchone():
             rows = database.execute("SELECT * FROM message WHERE session_id = ?", [transcript.session])
             records = (
                 _Record(row["id"], row["data"], row.get("time_created"), partial(parts, row["id"]))
-                for row in rows
+                for row in sorted(rows, key=_order)
                 if (row.get("time_created") or transcript.position + 1) > transcript.position
             )
             yield from _messages(msgspec.convert(found, _Session, strict=False), records, transcript)
+
+
+def _order(row: dict[str, object]) -> tuple[str, str]:
+    """Rows that opencode moved in from files are stored in no order. Ids rise with time, but wrap round."""
+    return str(row.get("time_created")).zfill(20), str(row.get("id")).zfill(40)
 
 
 def _read_files(transcript: Transcript) -> Iterator[Message]:
@@ -145,17 +150,31 @@ def _messages(session: _Session, records: Iterable[_Record], transcript: Transcr
         return
     # A fork's copies keep their times.
     start = (session.time_created or 0) if "(fork #" in (session.title or "") else 0
-    for record in records:
-        place = f"{transcript.path}, message {record.name}"
+    infos = list(_infos(records, transcript))
+    replies = [n for n, (_, info) in enumerate(infos) if info.role != "user"]
+    if transcript.is_live and replies and not infos[replies[-1]][1].time.completed:
+        # The model is still at work on it.
+        del infos[replies[-1] :]
+    for record, info in infos:
+        place, created = _place(record, transcript), info.time.created or record.created
         try:
-            info = msgspec.convert(json.loads(record.data), _Info)
-            created = (info.time and info.time.created) or record.created
             if (created or start) >= start:
                 yield from _of_message(session, info, created, _parts(record, place, transcript.problems))
-            if created and (info.role == "user" or (info.time and info.time.completed)):
-                transcript.position = int(created)
-        except (ValueError, TypeError, RecursionError) as error:
+            transcript.position = int(created or transcript.position)
+        except (ValueError, RecursionError) as error:
             transcript.problems.append(f"{place}: {error}")
+
+
+def _place(record: _Record, transcript: Transcript) -> str:
+    return f"{transcript.path}, message {record.name}"
+
+
+def _infos(records: Iterable[_Record], transcript: Transcript) -> Iterator[tuple[_Record, _Info]]:
+    for record in records:
+        try:
+            yield record, msgspec.convert(json.loads(record.data), _Info)
+        except (ValueError, TypeError, RecursionError) as error:
+            transcript.problems.append(f"{_place(record, transcript)}: {error}")
 
 
 def _parts(record: _Record, place: str, problems: list[str]) -> Iterator[_Part]:

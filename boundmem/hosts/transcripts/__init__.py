@@ -12,7 +12,7 @@ from typing import Protocol, cast
 
 import msgspec
 
-from boundmem.errors import BoundmemError
+from boundmem.errors import BoundmemError, RefusedError
 from boundmem.upkeep.message import Message
 
 HOSTS = ("pi", "claude-code", "codex", "hermes", "opencode", "gemini")
@@ -30,6 +30,8 @@ class Transcript(msgspec.Struct):
     made: float = 0
     # Where `read` starts, and where it has ended: a byte offset, or what the host's database counts by.
     position: int = 0
+    # Whether it will be read on from there, so that a message that is not finished can wait.
+    is_live: bool = False
     # The lines or rows that could not be read, each with its place and cause.
     problems: list[str] = []
 
@@ -45,6 +47,8 @@ class Reader(Protocol):
 
 
 def reader(host: str) -> Reader:
+    if host not in HOSTS:
+        raise RefusedError(f"Only the transcripts of {', '.join(HOSTS)} can be read. Nothing was captured.")
     return cast(Reader, import_module(f"boundmem.hosts.{host.replace('-', '_')}.transcript"))
 
 

@@ -1,7 +1,7 @@
 """Live capture of what a host's events do not tell: tool calls, narration and compaction summaries.
 
 The host's adapter captures each request and each answer itself. It calls `capture_work` before it captures
-the answer, and before a request that follows an unanswered one, so that the log reads in order.
+the answer, so that the log reads in order, and again after an interrupted turn or a compaction.
 """
 
 import time
@@ -48,10 +48,10 @@ def capture_work(session: Session, host: str, path: str | None = None, answer: s
         if not folder.config.capture.enabled or not file.is_file():
             return answer
         start = _position(bookmark, name)
-        messages, end = _read(host, Transcript(file, session.id, position=start or 0), answer)
+        messages, end = _read(host, Transcript(file, session.id, position=start or 0, is_live=True), answer)
         logged = TurnLog(folder.home, folder.config.capture).last_exchange(session.id) if messages else []
         request = logged[0] if logged and logged[0].role == "user" else None
-        for message in _work(_current(messages, request, is_first_read=start is None), logged):
+        for message in _work(_due(messages, logged, answer, is_first_read=start is None), logged):
             # Hermes tells of a request only when its turn is over, and no work may seem to come before it.
             at = max(message.at, request.at) if request and message.role != "summary" else message.at
             session.capture(
@@ -95,18 +95,27 @@ def _closing(messages: list[Message], answer: str) -> str:
     return last.text if last and is_closing else ""
 
 
-def _current(messages: list[Message], request: Turn | None, *, is_first_read: bool) -> list[Message]:
-    """The messages from the captured request on. Earlier ones are a fork's copies, or an import's job."""
+def _due(messages: list[Message], logged: list[Turn], answer: str, *, is_first_read: bool) -> list[Message]:
+    """The rest of the exchange that the last read ended in, the exchange that is under way, and summaries.
+
+    No event told of any other exchange: it is a fork's copy, or ran while capture was off or not installed.
+    """
     requests = [index for index, message in enumerate(messages) if message.role == "user"]
-    # A first read sees the whole session, in which the same words may have been said before.
-    tried = requests[:-_RECENT_REQUESTS:-1] if is_first_read else requests
-    matches = (
-        n for n in tried if request and cleaned(without_host_text(messages[n].text), "user") == request.text
-    )
-    if is_first_read:
-        return messages[next(matches, requests[-1] if requests else 0) :]
-    start = next(matches, 0)
-    return [message for n, message in enumerate(messages) if n >= start or message.role == "summary"]
+    last = next((turn.role for turn in reversed(logged) if turn.role != "summary"), None)
+    start = end = len(messages)
+    if requests and (answer or last in ("user", "tool")):
+        # The person may have typed more while the model worked, and no event need have told of that.
+        asked = (n for n in requests[:-_RECENT_REQUESTS:-1] if logged and _is_same(messages[n], logged[0]))
+        start = next(asked, requests[-1])
+        end = end if answer else next((n for n in requests if n > start), end)
+    if is_first_read and requests:
+        return messages[start:end] or [message for message in messages[-1:] if message.role == "summary"]
+    rest = requests[0] if requests else len(messages)
+    return [each for n, each in enumerate(messages) if n < rest or start <= n < end or each.role == "summary"]
+
+
+def _is_same(message: Message, request: Turn) -> bool:
+    return cleaned(without_host_text(message.text), "user") == request.text
 
 
 def _work(messages: list[Message], logged: list[Turn]) -> Iterator[Message]:

@@ -6,7 +6,7 @@ from boundmem.folder.folder import Folder
 from boundmem.hosts.transcripts.live import capture_work
 from boundmem.session import Session
 from tests.support.basics import configure
-from tests.support.transcripts import claude, claude_call, imported, story, write_lines
+from tests.support.transcripts import claude, claude_call, imported, recorded, run_sql, story, write_lines
 
 
 @pytest.fixture
@@ -96,3 +96,22 @@ def test_an_exchange_that_no_event_told_of_is_not_caught_up_with(folder, file):
     run_turn(folder, file, "test", "pytest", 10)
     request, *rest = told("test", "pytest")
     assert story(folder)[4:] == [request, "summary: So far", *rest]
+
+
+def test_an_opencode_message_is_read_once_it_is_finished(folder, tmp_path):
+    [file] = recorded("opencode-1.19", tmp_path).glob("*.db")
+    session = Session(folder, id="ses_d401800e2ffex86v0xaLEEeQom")
+    session.capture("Fix the cart badge")
+    first_reply = "time_created = 1798515988244"
+    run_sql(file, "DELETE FROM message WHERE time_created > 1798515988244")
+    for change in ("json_remove(data, '$.time.completed')", "json_set(data, '$.time.completed', 1)"):
+        assert story(folder) == ["user: Fix the cart badge"]
+        run_sql(file, f"UPDATE message SET data = {change} WHERE {first_reply}")
+        capture_work(session, "opencode", str(file))
+    assert story(folder)[1:] == ["assistant: Let me look.", "bash echo attic"]
+
+
+def test_a_compaction_does_not_bring_in_the_exchanges_before_it(folder, file):
+    write_lines(file, *exchange("long ago", "ls", 0), claude("user", "So far", 9, isCompactSummary=True))
+    capture_work(Session(folder, id="s1"), "claude-code", str(file))
+    assert story(folder) == ["summary: So far"]

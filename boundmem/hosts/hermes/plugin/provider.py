@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import re
 from collections.abc import Callable
 from typing import Any
@@ -26,6 +27,7 @@ class Provider(MemoryProvider):  # type: ignore[misc]
         self._session = ""
         self._parents: dict[str, str] = {}
         self._is_subagent = False
+        self._database: str | None = None
         self._warn: Callable[[str], object] = logging.getLogger(__name__).warning
         self._told: set[str] = set()
 
@@ -34,6 +36,8 @@ class Provider(MemoryProvider):  # type: ignore[misc]
 
     def initialize(self, session_id: str, **context: Any) -> None:
         self._warn = context.get("warning_callback") or self._warn
+        if home := context.get("hermes_home"):
+            self._database = os.path.join(home, "state.db")
         # What was told before this went only to the log.
         self._told.clear()
         self._is_subagent = (
@@ -60,8 +64,14 @@ class Provider(MemoryProvider):  # type: ignore[misc]
         return str(self._result(self._ask(session_id, op="turn", prompt=query)).get("text", ""))
 
     def sync_turn(self, user_content: str, assistant_content: str, *, session_id: str = "") -> None:
-        for role, text in (("user", TYPED_COMMAND.sub("", user_content)), ("assistant", assistant_content)):
-            self._result(self._ask(session_id, op="capture", role=role, text=text, final=role == "assistant"))
+        self._result(
+            self._ask(session_id, op="capture", role="user", text=TYPED_COMMAND.sub("", user_content))
+        )
+        # Tool calls, what the model says between them, and summaries are read from Hermes's database.
+        self._result(self._ask(session_id, op="transcript", path=self._database))
+        self._result(
+            self._ask(session_id, op="capture", role="assistant", text=assistant_content, final=True)
+        )
 
     def handle_tool_call(self, tool_name: str, args: dict[str, Any], **_: Any) -> str:
         reply = self._ask(

@@ -45,6 +45,8 @@ export async function Boundmem({ client }: { client: Client }) {
     const replies = [await connection.ask(session, { op: "turn", prompt: said })];
     if (name) replies.push(await connection.ask(session, { op: "brief", name, text: argument }));
     const text = name === "remember" ? argument : said;
+    // The message may have been sent while the agent was at work.
+    connection.post(session, { op: "transcript" });
     if (text) connection.post(session, { op: "capture", role: "user", text });
     return replies.flatMap(({ result }) => result?.text || []).join("\n");
   }
@@ -53,7 +55,10 @@ export async function Boundmem({ client }: { client: Client }) {
     if (!time.completed) return;
     const text = written.get(id)?.join("\n");
     written.delete(id);
-    if (!text || summary || error || finish === "tool-calls") return;
+    if (finish === "tool-calls" && !error) return;
+    // Tool calls, what the agent says between them, and summaries are read from opencode's database.
+    connection.post(sessionID, { op: "transcript" });
+    if (!text || summary || error) return;
     connection.post(sessionID, { op: "capture", role: "assistant", text, final: true });
   }
 

@@ -61,26 +61,36 @@ export default function (pi: ExtensionAPI) {
     return { message };
   });
 
+  /** Tool calls, what the model says between them, and summaries are read from the session's file. */
+  async function captureWork(ctx: ExtensionContext) {
+    const path = ctx.sessionManager.getSessionFile();
+    if (path) await connection.post(ctx, { op: "transcript", path });
+  }
+
   pi.on("message_end", async ({ message }, ctx) => {
-    if (message.role !== "user" && message.role !== "assistant" && message.role !== "toolResult") return;
+    if (message.role !== "user" && message.role !== "assistant") return;
     if (message.role === "assistant" && message.stopReason === "error") return;
     const blocks = typeof message.content === "string" ? [{ text: message.content }] : message.content;
     let text = blocks.flatMap((block) => ("text" in block ? [block.text] : [])).join("\n");
-    if (message.role === "assistant") forNextRequest = "";
+    const final = message.role === "assistant" && message.stopReason !== "aborted";
+    if (message.role === "assistant") {
+      forNextRequest = "";
+      if (final && message.content.some((block) => block.type === "toolCall")) return;
+    }
+    if (message.role === "assistant" || !turnBegun) await captureWork(ctx);
     if (message.role === "user") {
       text = typed(text);
       if (!turnBegun) await beginQueuedTurn(ctx, text);
       turnBegun = false;
     }
-    const author =
-      message.role === "toolResult" ? { role: "tool", speaker: message.toolName } : { role: message.role };
-    const final =
-      message.role === "assistant" &&
-      message.stopReason !== "aborted" &&
-      !message.content.some((block) => block.type === "toolCall");
     const at = new Date(message.timestamp);
-    if (text) await connection.post(ctx, { op: "capture", text, at, final, ...author });
+    if (text) await connection.post(ctx, { op: "capture", role: message.role, text, at, final });
   });
+
+  // A turn may end with no answer.
+  pi.on("agent_end", (_event, ctx) => captureWork(ctx));
+
+  pi.on("session_compact", (_event, ctx) => captureWork(ctx));
 
   // The memory check ends the first request of a turn and is in no other, so it never piles up.
   pi.on("context", ({ messages }) => {
