@@ -33,6 +33,10 @@ _OWN_CHARS = 2500
 _ALLOWED = ("permissions", "allow")
 _OUR_TOOLS = "mcp__boundmem"
 _AUTO_MEMORY = "autoMemoryEnabled"
+# By default Claude Code waits 5 s for an "alwaysLoad" server, and then starts without its tools.
+_WAIT = "MCP_CONNECT_TIMEOUT_MS"
+# Just under its limit for any server's start. Uninstall removes the setting only if it has this value.
+_OUR_WAIT = "29000"
 
 # What the person had for the settings that we replaced. None while we have replaced nothing.
 Replaced = dict[str, Any] | None
@@ -110,6 +114,8 @@ def _files(home: Home, replaced: Replaced, *, switch_off: bool) -> list[File]:
         text = with_hooks(groups, text)
         if _OUR_TOOLS not in (allowed := json_text.read(text, _ALLOWED, list)):
             text = json_text.put(text, [*_ALLOWED, len(allowed)], _OUR_TOOLS)
+        if _WAIT not in json_text.read(text, ["env"], dict):
+            text = json_text.put(text, ["env", _WAIT], _OUR_WAIT)
         return json_text.put(text, [_AUTO_MEMORY], False) if switch_off else _given_back(replaced, text)
 
     server = launch(home, "mcp", "--host", _HOST, "--no-snapshot")
@@ -124,6 +130,8 @@ def _files(home: Home, replaced: Replaced, *, switch_off: bool) -> list[File]:
 
 def _without_ours(replaced: Replaced, text: str) -> str:
     text = with_hooks({}, _given_back(replaced, text))
+    if json_text.read(text, ["env"], dict).get(_WAIT) == _OUR_WAIT:
+        text = json_text.delete(text, ["env", _WAIT])
     allowed = json_text.read(text, _ALLOWED, list)
     return json_text.delete(text, [*_ALLOWED, allowed.index(_OUR_TOOLS)]) if _OUR_TOOLS in allowed else text
 
