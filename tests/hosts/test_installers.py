@@ -295,6 +295,27 @@ def test_gemini_clis_comments_stay_through_install_and_uninstall(user_home, home
         ("gemini", ".gemini/commands/remember.toml"),
     ],
 )
+def test_doctor_names_a_folder_that_gemini_cli_was_told_not_to_trust(user_home, home, tmp_path, monkeypatch):
+    install("gemini")
+    rules = {str(tmp_path): "DO_NOT_TRUST", str(tmp_path / "mine" / "app"): "TRUST_PARENT"}
+    write(user_home, ".gemini/trustedFolders.json", json.dumps(rules))
+    for name, count in [("theirs", 1), ("mine", 0)]:
+        (tmp_path / name).mkdir()
+        monkeypatch.chdir(tmp_path / name)
+        assert ["/permissions" in each for each in check_hosts(home)["gemini"].problems] == [True] * count
+
+
+@pytest.mark.parametrize("theirs", [{"EDITOR": "vi"}, {"MCP_CONNECT_TIMEOUT_MS": "60000"}])
+def test_claude_codes_variables_stay_the_persons(user_home, theirs):
+    path = write(user_home, ".claude/settings.json", json.dumps({"env": theirs}))
+    install("claude-code")
+    settings = json.loads(path.read_text())
+    assert settings["env"] == {"MCP_CONNECT_TIMEOUT_MS": "29000"} | theirs
+    path.write_text(json.dumps(settings | {"model": "opus"}))
+    assert run_cli("uninstall", "claude-code").returncode == 0
+    assert json.loads(path.read_text())["env"] == theirs
+
+
 def test_the_persons_own_command_of_our_name_is_left_alone(host, name, user_home):
     write(user_home, name, "Run boundmem remember.")
     assert f"{name} is yours" in run_cli("install", host).stderr

@@ -78,6 +78,15 @@ class ClaudeCode(_HookHost):
     def arguments(self, prompt, options, resume):
         return ["-p", prompt, *options, *["--continue"] * resume]
 
+    def delay_server(self, seconds):
+        """Make `boundmem mcp` start as slowly as on a busy machine."""
+        path = Path.home() / ".claude.json"
+        settings = json.loads(path.read_text())
+        server = settings["mcpServers"]["boundmem"]
+        server["args"] = ["-c", f'sleep {seconds}; exec "$@"', "sh", server["command"], *server["args"]]
+        server["command"] = "sh"
+        path.write_text(json.dumps(settings))
+
 
 class Codex(_HookHost):
     name = program = "codex"

@@ -39,7 +39,25 @@ def plan_uninstall(home: Home) -> InstallPlan:
 def check(home: Home) -> Health:
     settings = _settings(home)
     found = health([settings, *_commands()], _HOST)
-    return replace(found, problems=[*found.problems, *_hooks_off(settings)]) if found.installed else found
+    if not found.installed:
+        return found
+    return replace(found, problems=[*found.problems, *_hooks_off(settings), *_distrusted()])
+
+
+def _distrusted() -> list[str]:
+    """A sentence if the person refused to trust the current folder. Of any other, Gemini CLI asks itself."""
+    path = Path(os.environ.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or _folder() / "trustedFolders.json")
+    rules = SettingsFile(path, str, str).read(
+        lambda text: json_text.read(_comments_hidden(text)[0], (), dict)
+    )
+    # The longest rule that covers the folder decides.
+    for rule in sorted(rules, key=len, reverse=True):
+        folder = Path(rule).parent if rules[rule] == "TRUST_PARENT" else Path(rule)
+        if Path(os.path.realpath(".")).is_relative_to(os.path.realpath(folder)):
+            mend = "To change that, type /permissions trust in Gemini CLI."
+            said = f"{path} does not trust {folder}, so Gemini CLI has no memory there. {mend}"
+            return [said] if rules[rule] == "DO_NOT_TRUST" else []
+    return []
 
 
 def _hooks_off(settings: SettingsFile) -> list[str]:
@@ -80,12 +98,12 @@ def _group(event: str, home: Home) -> Group:
 
 
 def _commands() -> list[File]:
-    """The prompt ends with the command as it was typed, which is what the hook looks for."""
+    """Gemini CLI adds the command as typed if it has an argument. `{{args}}` would lose its line ends."""
     return [
         OwnFile(
             _folder() / "commands" / f"{name}.toml",
             f"# {SIGNATURE}\ndescription = {json.dumps(command.description)}\n"
-            f"prompt = '''\n{command.text}\n/{name} {{{{args}}}}'''\n",
+            f"prompt = '''\n{command.text}\n/{name}'''\n",
         )
         for name, command in COMMAND_TEXTS.items()
     ]

@@ -32,6 +32,10 @@ class Dialect(NamedTuple):
     # Whether the snapshot is added to each model request, and not once to the conversation.
     snapshot_per_request: bool = False
     subagent_has_transcript: bool = False
+    # Whether the host writes `<` and `>` as HTML entities in what a prompt's hook gives.
+    escapes_tags: bool = False
+    # Said after the memory check, where the host has a memory that cannot be switched off.
+    own_memory_note: str = ""
     # What marks a compaction, and the end of a turn, in the transcript.
     compaction_mark: bytes = b'"subtype":"compact_boundary"'
     turn_end_mark: bytes = b""
@@ -45,7 +49,12 @@ DIALECTS = {
         compaction_mark=b'"type":"compacted"',
         turn_end_mark=b'"type":"task_complete"',
     ),
-    "gemini": Dialect(answer_field="prompt_response", snapshot_per_request=True),
+    "gemini": Dialect(
+        answer_field="prompt_response",
+        snapshot_per_request=True,
+        escapes_tags=True,
+        own_memory_note="Save with these tools, and not in a private MEMORY.md or the global GEMINI.md.",
+    ),
 }
 
 
@@ -177,7 +186,8 @@ class Hook:
         while not prompt and self._is_later_part and time.monotonic() < deadline:
             if not (prompt := kept_prompt(home, session)):
                 time.sleep(0.01)
-        return _unmarked(prompt or self._session.prompt, self._session.check if with_check else "")
+        check = [self._session.check, self._dialect.own_memory_note] if with_check else []
+        return _unmarked(prompt or self._session.prompt, *check)
 
     def _give(self, text: str) -> None:
         """Give the model the text, or this hook's part of it."""
@@ -212,24 +222,34 @@ class Hook:
     def _task(self, name: str, argument: str) -> str:
         from boundmem.hosts.tasks import command_task
 
-        return command_task(self._session, name, argument.strip())
+        task = _unmarked(command_task(self._session, name, argument.strip()))
+        # Only a task's JSON has these signs, and there the escapes mean the same.
+        return task.replace("<", "\\u003c").replace(">", "\\u003e") if self._dialect.escapes_tags else task
+
+    def _command(self) -> tuple[str, str]:
+        """Return the name of our command that was typed, or "", and the rest of what was typed."""
+        typed = self._typed()
+        word = typed.split(maxsplit=1)[0] if typed else ""
+        if word[:1] != self._dialect.sigil or word[1:] not in COMMANDS:
+            return "", typed
+        # Gemini CLI repeats the name: our command file ends with it, and what was typed follows.
+        return word[1:], typed.removeprefix(f"{word}\n\n").removeprefix(word).strip()
 
     def _expand_command(self) -> None:
         if (name := self._text("command_name")) in COMMANDS:
-            self._give(_unmarked(self._task(name, self._text("command_args"))))
+            self._give(self._task(name, self._text("command_args")))
 
     def _recall(self) -> None:
-        if not (typed := self._typed()):
-            return
-        word = typed.split(maxsplit=1)[0]
-        if word[0] != self._dialect.sigil or word[1:] not in COMMANDS:
-            self._add_context(self._session.begin_turn(typed))
-        elif not self._dialect.expands_commands:
-            self._add_context(self._task(word[1:], typed[len(word) :]))
+        name, words = self._command()
+        if words and not name:
+            self._add_context(self._session.begin_turn(words))
+        elif name and not self._dialect.expands_commands:
+            self._add_context(injected(self._task(name, words)))
 
     def _capture_prompt(self) -> None:
-        if typed := self._typed():
-            self._session.capture(typed, role="user")
+        name, words = self._command()
+        if words and name != "dream":
+            self._session.capture(words, role="user")
 
     def _capture_answer(self) -> None:
         if not self._is_subagent:

@@ -82,8 +82,8 @@ class Handlers:
             for tool in self._session.tools
             if not read_only or _ANNOTATIONS.get(tool["name"]) is _READS
         ]
-        # Both prompts ask the model to write.
-        self._prompts = {} if read_only else PROMPTS
+        # Both prompts ask the model to write. Gemini CLI would rename them, and our commands of their names.
+        self._prompts = {} if read_only or host == "gemini" else PROMPTS
 
     def server(self, with_snapshot: bool) -> Server[Any]:
         said = instructions(self._session, read_only=self._read_only) if with_snapshot else WITHOUT_SNAPSHOT
@@ -195,7 +195,7 @@ class Handlers:
 
 def _chosen(kind: str, name: str, offered: dict[str, Value]) -> Value:
     if name not in offered:
-        others = ", ".join(offered) or "none, as this server is read-only"
+        others = ", ".join(offered) or "none, as this server is read-only or its host has commands"
         raise MCPError(
             types.INVALID_PARAMS, f"There is no {kind} {defused(preview(name))!r}. There are: {others}."
         )

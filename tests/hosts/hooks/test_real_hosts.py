@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from boundmem.hosts.hooks.commands import COMMAND_TEXTS
 from boundmem.hosts.installers import check_hosts
 from boundmem.logs.turns import TurnLog
 from boundmem.tools.guidance import INSTRUCTIONS, MEMORY_CHECK
@@ -13,7 +14,7 @@ from tests.support.hook_hosts import HOOK_HOSTS
 from tests.support.model import ScriptedModel, call
 
 SNAPSHOT = INSTRUCTIONS[:50]
-ARGUMENT = 'I deploy on "Fridays" & never pay $5, it\'s\nmy rule'
+ARGUMENT = 'I deploy on "Fridays" & never pay $5 -> it\'s\n  my `Vec<T>` rule'
 only = lambda *names: pytest.mark.parametrize("hook_host", names, indirect=True)  # noqa: E731
 
 
@@ -63,7 +64,9 @@ def test_a_save_needs_no_approval_and_later_sessions_have_it_once(hook_host, mem
     text = whole(host.first_request(f"{host.command('remember')} {ARGUMENT}", resume=True))
     assert (text.count(SNAPSHOT), text.count(MEMORY_CHECK)) == (1, 1)
     # The task quotes the argument as JSON, beside the live entries.
-    assert json.dumps(ARGUMENT) in text
+    assert json.loads(re.search(r'(?m)^{"instruction": .*', text)[0])["instruction"] == ARGUMENT
+    assert COMMAND_TEXTS["remember"].fallback in text
+    assert said(folder, "user")[-1] == ARGUMENT
     assert text.count("Likes tea.") == 1
 
     model.script(
@@ -80,11 +83,13 @@ def test_a_save_needs_no_approval_and_later_sessions_have_it_once(hook_host, mem
 
 
 @only("claude-code")
-def test_claude_code_gets_full_stores_in_order_and_a_whole_refusal(hook_host, memory):
+def test_claude_code_waits_for_the_tools_and_gets_full_stores_in_order_and_a_whole_refusal(hook_host, memory):
     entries = fill(memory)
     host, model = hook_host.install(), hook_host.model
+    host.delay_server(6)
     model.script(call(host.tool("memory"), action="add", content="One more. " * 30))
     host.run("/remember one more")
+    assert host.memory_tool in model.requests[0].tools
     text = whole(model.requests[0])
     for store in ("memory", "user"):
         assert "\n§\n".join(entry for entry in entries if entry.startswith(store)) in text
