@@ -91,7 +91,8 @@ def topic_mention(note: str, claim: Claim, modified: datetime) -> Mention:
         at=noted_at(source.on, modified),
         by=source.by,
         confidence=source.confidence or (_SAVED_CONFIDENCE if source.by else _TYPED_CONFIDENCE),
-        sessions=source.sessions,
+        # A remark has only their number.
+        sessions=source.sessions or tuple(map(str, range(source.times))),
         project=source.project,
         turn=source.turn,
         note=note,

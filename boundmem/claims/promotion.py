@@ -23,9 +23,11 @@ from boundmem.language.compare import replaces
 from boundmem.language.reading import PERSONAL, USER, reading_of
 from boundmem.logs.ageing import read_clock
 from boundmem.logs.checkpoints.log import Checkpoint, Extract
+from boundmem.logs.project import project_name
 from boundmem.notes.files import draft_page, is_inside
 from boundmem.notes.lookup import find_note
 from boundmem.notes.names import ONLY_IN, skill_name, slug, topic_name
+from boundmem.notes.properties import stamp
 from boundmem.notes.provenance import Provenance
 from boundmem.notes.topics import Kind, add_claim, draft_topic, supersede
 from boundmem.notes.writing import save_note
@@ -120,9 +122,11 @@ def _put_claim(draft: Draft, name: str, mention: Mention, source: Provenance) ->
     )
     replaced = {claim.id for claim, old in current if claim.source.by and replaces(mention.reading, old)}
     kind = _KINDS.get(mention.kind, "fact")
-    add_claim(draft, name, text, source, kind, title=mention.subject, replaces=sorted(replaced))
+    title = project_name(mention.subject)
+    add_claim(draft, name, text, source, kind, title=title, replaces=sorted(replaced))
     if _category(mention) == "projects":
         _keep_to(draft, name, mention.project)
+    stamp(draft, name, mention.at.date(), source.page)
 
 
 def _keep_to(draft: Draft, name: str, project: str) -> None:
@@ -139,13 +143,13 @@ def _put_skill(draft: Draft, name: str, finding: Extract, source: Provenance) ->
         # The skill holds another project's steps, so these get a skill of their own.
         name = skill_name(f"{slug(finding.text)[:30]}-{source.project}")
     if draft.text(name) is None:
-        where = f" (from the project {source.project})" * bool(source.project)
+        where = f" (from the project {project_name(source.project)})" * bool(source.project)
         save_note(
             draft, name, f"# {finding.text}", description=f"The user's steps for: {finding.text}{where}"
         )
         if others:
             _keep_to(draft, name, source.project)
-    elif (old := draft_topic(draft, name).current) and all(step.source.turn for step in old):
+    elif (old := draft_topic(draft, name).current) and all(step.source.is_promoted for step in old):
         if [step.text for step in old] != list(finding.steps):
             for step in old:
                 supersede(draft, name, step.id, finding.at.date())
@@ -153,6 +157,7 @@ def _put_skill(draft: Draft, name: str, finding: Extract, source: Provenance) ->
         return
     for text in finding.steps:
         add_claim(draft, name, text, source, "step")
+    stamp(draft, name, finding.at.date())
 
 
 def _topic(folder: Folder, mention: Mention, others: Sequence[Mention]) -> str:
@@ -163,7 +168,7 @@ def _topic(folder: Folder, mention: Mention, others: Sequence[Mention]) -> str:
     with suppress(RefusedError):
         if mention.entity != USER and (name := find_note(folder, None, mention.entity, "topic")):
             return name
-    return topic_name(_category(mention), mention.entity)
+    return folder.files.spelt_on_disk(topic_name(_category(mention), mention.entity))
 
 
 def _category(mention: Mention) -> str:

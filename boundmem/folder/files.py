@@ -198,18 +198,18 @@ class Files:
         return [self.path(name) for name in self.tree().temps]
 
     def spelt_on_disk(self, name: str) -> str:
-        """Return the name as it is on disk, where the file system ignores letter case or Unicode form."""
-        import unicodedata
+        """Return the name in the letter case and Unicode form that its file or folders already have.
 
-        def folded(part: str) -> str:
-            return unicodedata.normalize("NFC", part).casefold()
+        On Linux a second spelling would be a second file, and clash with the first on other systems.
+        """
+        from boundmem.store.portable import folded
 
         # The top folder says what kind of note it is, so it keeps our spelling.
         found, *parts = name.split("/")
         for part in parts:
             parent = os.path.join(self.directory, found)
             with suppress(OSError):
-                if os.path.lexists(os.path.join(parent, part)) and part not in (there := os.listdir(parent)):
+                if part not in (there := os.listdir(parent)):
                     part = next((each for each in there if folded(each) == folded(part)), part)
             found = f"{found}/{part}"
         return found

@@ -18,6 +18,7 @@ from boundmem.notes.files import admitted, draft_page, inside, is_note, note_nam
 from boundmem.notes.names import DAILY, stem
 from boundmem.notes.outline import escaped, passages
 from boundmem.notes.page import Page
+from boundmem.notes.provenance import Provenance, with_provenance
 from boundmem.store.screen import preview
 
 if TYPE_CHECKING:
@@ -55,17 +56,23 @@ def parse_day(given: str) -> date:
     raise RefusedError(f"{preview(given, 40)!r} is no date. Give one as 2026-03-01, today or yesterday.")
 
 
-def append_log(draft: Draft, content: str, now: datetime) -> str:
+def append_log(draft: Draft, content: str, now: datetime, session_page: str = "") -> str:
     """Gives the file's name."""
     text = admitted(content).strip()
     text = text if "\n" in text else escaped(text)
     # A heading, a list or code must start a line.
     first, *rest = (f"\n{text}" if text.startswith(("# ", "##", "- ", "* ", "```")) else text).split("\n")
     name = f"{DAILY}/{now.date()}-{draft.device}.md"
-    page = draft_page(draft, name) or Page.new(f"# {now.date()}\n\n")
-    entry = [f"- {now:%H:%M} {first}".rstrip(), *(f"  {line}".rstrip() for line in rest)]
+    page = draft_page(draft, name) or _new_log(now.date())
+    opening = with_provenance(f"- {now:%H:%M} {first}", Provenance(page=session_page))
+    entry = [opening, *(f"  {line}".rstrip() for line in rest)]
     draft.put(name, page.with_lines(page.lines + entry).text)
     return name
+
+
+def _new_log(day: date) -> Page:
+    page = Page.new(f"# {day}\n\n")
+    return page.with_front(page.frontmatter.set_time("date", day))
 
 
 def read_log(folder: Folder, day: date) -> DailyLog:

@@ -1,10 +1,15 @@
-"""Finds a note's file from what it is called. It never reaches a store, or a file outside the directory."""
+"""Finds a note's file from what it is called. It never reaches a store, or a file outside the directory.
+
+A file's name counts first: in this project, the topics and the skills. A `[[link]]` that is only read
+then reaches all of our folders, as in Obsidian. Last come the `name` and `aliases` in the frontmatter.
+"""
 
 import os
+from contextlib import suppress
 
-from boundmem.errors import RefusedError, StorageError
+from boundmem.errors import BoundmemError, RefusedError, StorageError
 from boundmem.folder.folder import Folder
-from boundmem.notes.files import inside, is_note, note_names
+from boundmem.notes.files import inside, is_note, note_names, read_page
 from boundmem.notes.names import (
     DAILY,
     SCRATCHPAD,
@@ -13,18 +18,22 @@ from boundmem.notes.names import (
     TOPICS,
     area,
     checked,
+    file_slug,
+    is_link,
     project_folder,
     short_name,
     skill_name,
+    skill_slug,
     slug,
     split_topic,
     stem,
     topic_name,
 )
+from boundmem.store.portable import folded
 from boundmem.store.screen import preview
 
 _WRITABLE = ("projects", TOPICS, SKILLS)
-_READABLE = (*_WRITABLE, DAILY, "archive", SCRATCHPAD)
+_READABLE = (*_WRITABLE, DAILY, "archive", "sessions", SCRATCHPAD)
 
 
 def folders_of(project: str | None, type: str | None) -> list[str]:
@@ -54,12 +63,8 @@ def find_note(
             return folder.files.spelt_on_disk(exact)
         tree = folder.files.tree(prefix)
         unreadable = [problem for name, problem in tree.unreadable.items() if _may_hold(name, called)]
-        matches = _called(list(filter(is_note, tree.names)), prefix, called)
-        if len(matches) > 1:
-            choices = ", ".join(matches[:10])
-            raise RefusedError(f"More than one note is called {preview(given)!r}. Give one of: {choices}")
-        if matches:
-            return matches[0]
+        if match := _only(_called(list(filter(is_note, tree.names)), prefix, called), given):
+            return match
         if unreadable:
             raise StorageError(
                 f"The note {preview(given)!r} may be there, but is out of reach. {unreadable[0]}"
@@ -67,10 +72,28 @@ def find_note(
     return None
 
 
+def known_note(
+    folder: Folder, project: str | None, given: str, type: str | None, *, read_only: bool = False
+) -> str | None:
+    """As `find_note`, but also by link and by alias, which reads many more files."""
+    if name := find_note(folder, project, given, type, read_only=read_only):
+        return name
+    called = checked(given)
+    if read_only and is_link(given):
+        names = (name for top in _READABLE for name in folder.files.tree(top).names)
+        if name := _only([n for n in names if folded(f"/{n}").endswith(folded(f"/{called}.md"))], given):
+            return name
+    for prefix in folders_of(project, type):
+        near = filter(is_note, folder.files.tree(prefix).names)
+        if name := _only([each for each in near if _key(called) in _aliases(folder, each)], given):
+            return name
+    return None
+
+
 def existing_note(
     folder: Folder, project: str | None, given: str, type: str | None, *, read_only: bool = False
 ) -> str:
-    if name := find_note(folder, project, given, type, read_only=read_only):
+    if name := known_note(folder, project, given, type, read_only=read_only):
         return inside(folder, name)
     from difflib import get_close_matches
 
@@ -90,7 +113,7 @@ def new_note(project: str | None, given: str, type: str | None) -> str:
     if type == "skill":
         return skill_name(_skill_title(called))
     prefix = folders_of(project, type)[0]
-    return f"{prefix}/{slug(called.removeprefix(f'{prefix}/'))}.md"
+    return f"{prefix}/{file_slug(called.removeprefix(f'{prefix}/'))}.md"
 
 
 def _type_in(called: str) -> str | None:
@@ -108,8 +131,28 @@ def _called(names: list[str], prefix: str, called: str) -> list[str]:
         names = [name for name in names if not category or name.startswith(f"{TOPICS}/{category}/")]
     elif prefix == SKILLS:
         called = _skill_title(called)
-    wanted = slug(called).replace("_", "-")
-    return [name for name in names if slug(stem(name)).replace("_", "-") == wanted]
+    # A new file's name may be cut short.
+    wanted = {_key(called), _key(skill_slug(called) if prefix == SKILLS else file_slug(called))}
+    return [name for name in names if _key(stem(name)) in wanted]
+
+
+def _key(title: str) -> str:
+    key = slug(title).replace("_", "-")
+    return key if key.isascii() else folded(key)
+
+
+def _aliases(folder: Folder, name: str) -> list[str]:
+    with suppress(BoundmemError):
+        if page := read_page(folder, inside(folder, name)):
+            return list(map(_key, [page.get("name"), *page.frontmatter.get_list("aliases")]))
+    return []
+
+
+def _only(matches: list[str], given: str) -> str | None:
+    if len(matches) > 1:
+        choices = ", ".join(matches[:10])
+        raise RefusedError(f"More than one note is called {preview(given)!r}. Give one of: {choices}")
+    return next(iter(matches), None)
 
 
 def _may_hold(prefix: str, called: str) -> bool:

@@ -11,6 +11,7 @@ from typing import Literal, get_args
 
 from boundmem.errors import RefusedError
 from boundmem.store.admission import refuse_screened
+from boundmem.store.portable import MAX_CHARS, is_kept, is_reserved
 from boundmem.store.screen import preview
 
 NoteType = Literal["user", "feedback", "project", "reference"]
@@ -24,18 +25,19 @@ _MAX_NAME_CHARS = 300
 # Leaves room for what a sync client adds to the name of a conflict copy.
 _MAX_SLUG_BYTES = 150
 _PLAIN_SLUG = re.compile(r"[a-z0-9_]++(?:-[a-z0-9_]++)*+")
-_WINDOWS_DEVICES = {"con", "prn", "aux", "nul", *(f"{port}{n}" for port in ("com", "lpt") for n in range(10))}
+_LINK = re.compile(r"!?\[\[(.*?)(?:\\?\|.*|#(?![\s\]|]).*)?\]\]", re.DOTALL)
 _SINGULAR = {"person": "people", "place": "places", "project": "projects", "preference": "preferences"}
 # The frontmatter key that keeps a topic or a skill to the project with that id.
 ONLY_IN = "only_in"
 
 
 def checked(given: str) -> str:
-    """What a note was called, without `[[ ]]` and `.md`, or a refusal."""
+    """What a note was called, or a refusal. `.md` goes, and so do a link's brackets, heading and label."""
     if len(given) > _MAX_NAME_CHARS:
         raise RefusedError(f"The name is over {_MAX_NAME_CHARS} characters. Give a few words.")
     refuse_screened(given)
-    name = given.strip().removeprefix("[[").removesuffix("]]").replace("\\", "/")
+    link = _LINK.fullmatch(given.strip())
+    name = (link[1] if link else given).strip().replace("\\", "/")
     name = name[:-3] if name.lower().endswith(".md") else name
     if name.startswith(("/", "~/")) or name[1:3] == ":/" or ".." in map(str.strip, name.split("/")):
         raise RefusedError(
@@ -49,16 +51,36 @@ def checked(given: str) -> str:
 
 def slug(name: str) -> str:
     # Looking a name up takes the slug of every note in a folder, and most are slugs already.
-    if _PLAIN_SLUG.fullmatch(name) and len(name) <= _MAX_SLUG_BYTES and name not in _WINDOWS_DEVICES:
+    if _PLAIN_SLUG.fullmatch(name) and len(name) <= _MAX_SLUG_BYTES and not is_reserved(name):
         return name
     # C, C# and C++ are three things, and a # would end an Obsidian link.
     text = re.sub(r"(?<=[a-z])#", "-sharp ", unicodedata.normalize("NFC", name.lower()))
-    words = "".join(c if _is_kept(c) else " " for c in text).split()
+    words = "".join(c if is_kept(c) or c in "_+" else " " for c in text).split()
     joined = "-".join(words)
     if len(data := joined.encode()) > _MAX_SLUG_BYTES:
         start = data[: _MAX_SLUG_BYTES - 9].decode(errors="ignore").rstrip("-")
         return f"{start}-{hashlib.sha256(data).hexdigest()[:8]}"
-    return f"{joined}-note" if joined in _WINDOWS_DEVICES else joined
+    return f"{joined}-note" if is_reserved(joined) else joined
+
+
+def file_slug(title: str) -> str:
+    """A new note's slug. It is short enough for Windows."""
+    return _shortened(slug(title))
+
+
+def skill_slug(title: str) -> str:
+    """A skill's folder and `name`. The Agent Skills specification allows letters, digits and hyphens."""
+    plain = re.sub(r"(?<=[a-z])[\u0300-\u036f]+", "", unicodedata.normalize("NFKD", slug(title)).lower())
+    spaced = unicodedata.normalize("NFC", re.sub(r"[-_]", " ", plain.replace("+", " plus ")))
+    name = "-".join("".join(c for c in spaced if c.isalnum() or c == " ").split())
+    if not "".join(spaced.split()).isalnum():
+        # What was left out may be all that tells it from another.
+        name = f"{name or 'skill'}-{_digest(spaced)}"
+    return _shortened(slug(name))
+
+
+def is_link(given: str) -> bool:
+    return bool(_LINK.fullmatch(given.strip()))
 
 
 def project_folder(project: str) -> str:
@@ -66,11 +88,11 @@ def project_folder(project: str) -> str:
 
 
 def topic_name(category: str, title: str) -> str:
-    return f"{TOPICS}/{category}/{slug(title)}.md"
+    return f"{TOPICS}/{category}/{file_slug(title)}.md"
 
 
 def skill_name(title: str) -> str:
-    return f"{SKILLS}/{slug(title)}/{SKILL_FILE}"
+    return f"{SKILLS}/{skill_slug(title)}/{SKILL_FILE}"
 
 
 def split_topic(given: str) -> tuple[str | None, str]:
@@ -98,6 +120,9 @@ def short_name(name: str) -> str:
     return name.removeprefix(f"{TOPICS}/").removesuffix(f"/{SKILL_FILE}").removesuffix(".md")
 
 
-def _is_kept(character: str) -> bool:
-    # Marks are the vowels of Indic scripts, and "So" has the emoji.
-    return character.isalnum() or character in "_+" or unicodedata.category(character) in ("Mn", "Mc", "So")
+def _shortened(name: str) -> str:
+    return name if len(name) <= MAX_CHARS else f"{name[: MAX_CHARS - 9].rstrip('-')}-{_digest(name)}"
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:8]

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, get_args
 
@@ -17,9 +18,10 @@ from boundmem.language.compare import compare
 from boundmem.language.keys import key_words
 from boundmem.notes import daily, scratchpad, topics, writing
 from boundmem.notes.files import admitted_lines, inside, is_inside
-from boundmem.notes.lookup import existing_note, find_note, folders_of, names_of, new_note
-from boundmem.notes.names import TOPICS, NoteType, area, checked, split_topic, stem
+from boundmem.notes.lookup import existing_note, find_note, folders_of, known_note, names_of, new_note
+from boundmem.notes.names import TOPICS, NoteType, area, checked, is_link, split_topic, stem
 from boundmem.notes.picking import pick
+from boundmem.notes.properties import stamp
 from boundmem.notes.provenance import Provenance
 from boundmem.notes.writing import Written
 from boundmem.store.format import unix_lines
@@ -37,6 +39,8 @@ class Notebook:
     author: str
     project: str | None = None
     session: str | None = None
+    # The session's page, as a link names it, if it has one.
+    session_page: Callable[[], str] = str
 
     @property
     def directory(self) -> Path:
@@ -63,7 +67,7 @@ class Notebook:
         """
 
         def change(draft: Draft) -> Written:
-            name = self._target(given, type)
+            name = self._target(given, type, by_alias=is_link(given))
             if area(name) == TOPICS:
                 return self._claim(draft, name, given, content, replaces)
             if replaces and draft.text(name):
@@ -74,7 +78,7 @@ class Notebook:
 
     def append(self, given: str, content: str, type: Type | None = None) -> Written:
         def change(draft: Draft) -> Written:
-            name = self._target(given, type)
+            name = self._target(given, type, by_alias=True)
             if area(name) == TOPICS:
                 return self._claim(draft, name, given, content, "")
             return writing.append_note(draft, name, content, _note_type(type))
@@ -124,9 +128,9 @@ class Notebook:
 
     def log(self, content: str) -> str:
         """Append to today's log, and give the file's name."""
-        now = datetime.now()
+        now, page = datetime.now(), self._page
         return self.folder.commit(
-            self.author, "added to the daily log", lambda draft: daily.append_log(draft, content, now)
+            self.author, "added to the daily log", lambda draft: daily.append_log(draft, content, now, page)
         ).value
 
     def add_items(self, content: str) -> list[str]:
@@ -145,19 +149,32 @@ class Notebook:
             self.author, "cleared scratchpad items", lambda draft: scratchpad.clear_items(draft, only)
         ).value
 
+    @cached_property
+    def _page(self) -> str:
+        return self.session_page()
+
     def _commit(self, summary: str, change: Callable[[Draft], Written]) -> Written:
-        committed = self.folder.commit(self.author, summary, change)
+        # Asked for first, because writing the page takes the lock too.
+        page = self._page
+
+        def stamped(draft: Draft) -> Written:
+            written = change(draft)
+            stamp(draft, written.name, date.today(), page)
+            return written
+
+        committed = self.folder.commit(self.author, summary, stamped)
         return replace(committed.value, changed=committed.revision is not None)
 
-    def _target(self, given: str, type: Type | None) -> str:
-        found = find_note(self.folder, self.project, given, type)
+    def _target(self, given: str, type: Type | None, *, by_alias: bool) -> str:
+        found = (known_note if by_alias else find_note)(self.folder, self.project, given, type)
         return inside(
             self.folder, found or self.folder.files.spelt_on_disk(new_note(self.project, given, type))
         )
 
     def _claim(self, draft: Draft, name: str, given: str, content: str, replaces: str) -> Written:
         by = "agent" if self.author.startswith("tool") else "user"
-        source = Provenance(date.today(), by, tuple(filter(None, [self.session])), self.project or "")
+        source = Provenance(date.today(), by, project=self.project or "", page=self._page)
+        source = replace(source, sessions=tuple(filter(None, [self.session])))
         before = topics.draft_topic(draft, name).current
         named = pick([before], replaces, "claim") if replaces else None
         usual: topics.Kind = "preference" if name.startswith(f"{TOPICS}/preferences/") else "fact"

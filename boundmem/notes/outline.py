@@ -9,6 +9,14 @@ from dataclasses import dataclass, replace
 
 from boundmem.store.format import LIST_ITEM
 
+# What notes/provenance.py writes after a claim. A formatter may turn its asterisks into underscores.
+REMARK = (
+    r" [*_]\(((?:(?:said|added|noted|imported|retired)(?: \d{4}-\d\d-\d\d)?"
+    r"|\[\[[^\[\]|\n]++\|(?:session\]\]|replaced\]\] [\d-]++))"
+    r"(?: · (?:\[\[[^\[\]\n]*+\]\]|[^\[()\n])++)?)\)[*_]"
+)
+# The anchor that a superseded claim links to.
+_ANCHOR = r" \^[0-9a-f]{8}\b"
 _HEADING = re.compile(r"(#{1,6})\s+(\S.*)")
 
 
@@ -40,15 +48,19 @@ def one_line(text: str) -> str:
 
 
 def escaped(text: str) -> str:
-    """Keep a comment in given text from being hidden, or taken for one of ours."""
+    """Keep a comment or a remark in given text from being hidden, or taken for one of ours."""
+    text = re.sub(REMARK, lambda remark: f"{remark[0][:2]}&#40;{remark[0][3:]}", f" {text}")[1:]
     return text.replace("<!--", "&lt;!--")
 
 
 def unescaped(text: str) -> str:
-    return text.replace("&lt;!--", "<!--")
+    return text.replace("&lt;!--", "<!--").replace("*&#40;", "*(").replace("_&#40;", "_(")
 
 
 def without_comments(text: str) -> str:
+    """Without comments, and without the remarks that say where a line came from."""
+    if ")*" in text or ")_" in text:
+        text = re.sub(f"{REMARK}(?:{_ANCHOR})?", "", text)
     *closed, rest = text.split("-->")
     kept = [piece.partition("<!--")[0] if "<!--" in piece else piece + "-->" for piece in closed]
     return "".join([*kept, rest])

@@ -43,10 +43,10 @@ class Page:
         return self.frontmatter.get(key)
 
     def set(self, key: str, value: str) -> "Page":
-        return self._with(self.frontmatter.set(key, value))
+        return self.with_front(self.frontmatter.set(key, value))
 
     def with_keys_of(self, other: "Page") -> "Page":
-        return self._with(self.frontmatter.updated(other.frontmatter))
+        return self.with_front(self.frontmatter.updated(other.frontmatter))
 
-    def _with(self, front: Frontmatter) -> "Page":
+    def with_front(self, front: Frontmatter) -> "Page":
         return self if front == self.frontmatter else replace(self, front=front.lines)

@@ -13,10 +13,12 @@ from typing import TYPE_CHECKING, Literal
 
 from boundmem.errors import RefusedError
 from boundmem.language.keys import key_words
+from boundmem.logs.project import project_name
 from boundmem.notes.files import admitted_line, draft_page, put_rearranged
 from boundmem.notes.names import SKILLS, area, stem
 from boundmem.notes.outline import Block, blocks, escaped, sections, unescaped
 from boundmem.notes.page import Page
+from boundmem.notes.properties import as_skill
 from boundmem.notes.provenance import Provenance, read_provenance, with_provenance
 from boundmem.store.entry import Entry
 
@@ -64,6 +66,7 @@ class Topic:
 def parse_topic(name: str, page: Page) -> Topic:
     lines, claims, title = page.lines, [], ""
     above: dict[int, str] = {}
+    projects = _projects(page)
     for section in sections(lines):
         above = {level: heading for level, heading in above.items() if level < section.level}
         if section.level == 1 and not title:
@@ -78,6 +81,7 @@ def parse_topic(name: str, page: Page) -> Topic:
                 struck = _is_struck(text)
                 superseded = struck or _SUPERSEDED.lower() in above.values()
                 source = read_provenance(lines[block.start])
+                source = replace(source, project=projects.get(source.project, source.project))
                 claims.append(Claim(text[2:-2] if struck else text, kind, source, superseded, block))
     return Topic(name, title or stem(name), tuple(claims))
 
@@ -115,10 +119,14 @@ def add_claim(
     lines = page.lines
     if same:
         start = _current(name, page, new_id).block.start
-        lines[start] = with_provenance(lines[start], same.source.confirmed(source))
+        lines[start] = with_provenance(lines[start], read_provenance(lines[start]).confirmed(source))
         put_rearranged(draft, name, page.with_lines(lines))
     else:
-        _insert(lines, HEADINGS[kind], [with_provenance(escaped(text), source)], numbered=kind == "step")
+        page, project = _with_project(page, source.project)
+        line = with_provenance(escaped(text), replace(source, project=project))
+        # What it supersedes links to this anchor.
+        line += f" ^{new_id}" * bool(replaces and source.by)
+        _insert(lines, HEADINGS[kind], [line], numbered=kind == "step")
         draft.put(name, page.with_lines(lines).text)
     return _current(name, page.with_lines(lines), new_id)
 
@@ -129,10 +137,25 @@ def supersede(draft: Draft, name: str, claim_id: str, on: date, replaced_by: str
     claim, lines = _current(name, page, claim_id), page.lines
     first, *rest = lines[claim.block.start : claim.block.end]
     del lines[claim.block.start : claim.block.end]
-    source = replace(claim.source, until=on, replaced_by=replaced_by)
+    source = replace(read_provenance(first), until=on, replaced_by=replaced_by)
     _insert(lines, _SUPERSEDED, [with_provenance(first[len(claim.block.marker) :], source), *rest])
     put_rearranged(draft, name, page.with_lines(lines))
     return claim
+
+
+def _projects(page: Page) -> dict[str, str]:
+    """A remark names a project. The page's `projects` property has the id for that name."""
+    ids = " ".join(page.frontmatter.get_list("projects")).replace(",", " ").split()
+    return {project_name(id): id for id in reversed(ids)}
+
+
+def _with_project(page: Page, project: str) -> tuple[Page, str]:
+    """Return the page, and what a remark on it calls the project: its id, if the name is taken."""
+    known, name = _projects(page), project_name(project)
+    if name == project or page.front is None or known.get(name, project) != project:
+        return page, project
+    ids = sorted({*known.values(), project})
+    return page.with_front(page.frontmatter.set_list("projects", ids)), name
 
 
 def _is_struck(text: str) -> bool:
@@ -149,7 +172,7 @@ def _current(name: str, page: Page, claim_id: str) -> Claim:
 def _new_page(name: str, title: str, first_claim: str) -> Page:
     page = Page.new(f"# {admitted_line(title, 'A title')}\n")
     if area(name) == SKILLS:
-        return page.set("name", stem(name)).set("description", first_claim)
+        return as_skill(name, page.set("description", first_claim), is_new=True)
     return page.with_keys_of(Page(front=("tags:", "  - topic")))
 
 

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING
 
 from boundmem.errors import RefusedError
 from boundmem.notes.files import admitted, admitted_line, draft_page
-from boundmem.notes.names import SKILLS, NoteType, area, stem
-from boundmem.notes.outline import one_line, paragraphs_joined, running_text, sections
+from boundmem.notes.names import SKILLS, NoteType, area
+from boundmem.notes.outline import one_line, paragraphs_joined, sections
 from boundmem.notes.page import Page
+from boundmem.notes.properties import as_skill
 from boundmem.store.entry import Entry
 from boundmem.store.format import unix_lines
 from boundmem.store.matching import MatchError, swap_span
-from boundmem.store.screen import preview
 
 if TYPE_CHECKING:
     from boundmem.folder.draft import Draft
@@ -44,13 +44,13 @@ def save_note(
     description = admitted_line(description, "The description") if description.strip() else ""
     description = description or given.get("description")
     if area(name) == SKILLS:
-        # A host loads a skill only if it has these two.
-        page = page.set("name", page.get("name") or stem(name))
-        description = description or old.get("description") or preview(running_text(given.body), 200)
+        description = description or old.get("description")
     else:
         page = page.set("type", note_type or page.get("type") or "project")
         description = description or (old.get("description") if page.lines == old.lines else "")
     page = page.set("description", description)
+    if area(name) == SKILLS:
+        page = as_skill(name, page, is_new=draft.text(name) is None)
     draft.put(name, page.text)
     return Written(name, _dropped(old, page), kept=tuple(heading for heading, _ in kept))
 

@@ -7,6 +7,7 @@ the block: models leave colons unquoted.
 
 import json
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 _BLOCK = re.compile(r"\s*+---[^\S\n]*+\n((?:.*+\n)*?)(?:---|\.\.\.)[^\S\n]*+(?:\n|\Z)")
@@ -25,6 +26,10 @@ class Frontmatter(NamedTuple):
     @property
     def text(self) -> str:
         return "".join(f"{line}\n" for line in ("---", *self.lines, "---"))
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._spans())
 
     def get(self, key: str) -> str:
         """Return the key's value, or "". Of a block list, the first item."""
@@ -48,6 +53,27 @@ class Frontmatter(NamedTuple):
         if self.get(key) == value:
             return self
         return self._with_blocks({key: (f"{key}: {_quoted(value)}",) if value else ()})
+
+    def set_time(self, key: str, moment: object) -> "Frontmatter":
+        """Set a date, or a date and time. It is left bare, so that YAML readers take it for one."""
+        return self._with_blocks({key: (f"{key}: {str(moment).replace(' ', 'T')}",)})
+
+    def set_list(self, key: str, items: Sequence[str]) -> "Frontmatter":
+        if self.get_list(key) == list(items):
+            return self
+        return self._with_blocks({key: (f"{key}:", *(f"  - {_quoted(item)}" for item in items))})
+
+    def below_metadata(self, keys: Sequence[str]) -> "Frontmatter":
+        """Move keys into the `metadata` block, each as one string. A block on one line takes none."""
+        first, *rest = self._blocks().get("metadata", ("metadata:",))
+        if not keys or first.partition(":")[2].strip():
+            return self
+        inner = Frontmatter(tuple(rest))
+        for key in keys:
+            is_list = self._value(key)[0][:1] in ("", "[")
+            inner = inner.set(key, ", ".join(self.get_list(key)) if is_list else self.get(key))
+        block = (first, *(inner.lines if rest else (f"  {line}" for line in inner.lines)))
+        return self._with_blocks({**dict.fromkeys(keys, ()), "metadata": block if inner.lines else ()})
 
     def updated(self, other: "Frontmatter") -> "Frontmatter":
         """Take every key of `other`."""

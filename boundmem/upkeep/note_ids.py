@@ -6,13 +6,16 @@ from collections.abc import Callable
 from boundmem.folder.seal.envelope import original_name
 from boundmem.logs.said import PROJECT_HASHES, project_name
 from boundmem.notes.names import ONLY_IN
+from boundmem.notes.outline import REMARK
 from boundmem.notes.provenance import read_provenance
 
 _PROVENANCE = r"<!-- (?:(?:on|by|session|project|turn|confidence|until|replaced_by)=[^\s>]*+ )++-->"
 # Each match ends with its id, after a group that stays.
 _IDS = (
     rf"(){_PROVENANCE}",
-    rf"^({ONLY_IN}: .*?){PROJECT_HASHES}(?=\W*$)",
+    rf"(){REMARK}(?: \^[0-9a-f]{{8}})?",
+    r"^( *)(?:(?:created|updated|date): \"?\d{4}-\d\d-\d\d\"?|sources:|projects:|metadata:)(?=\s*$)",
+    rf"^( *(?:{ONLY_IN}:|projects:|-) \"?[\w-]+?){PROJECT_HASHES}(?=\W*$)",
     r"^( *(?i:(?:origin)?_?session(?:_?id)?): )[\"']?[0-9a-f-]{8,}[\"']?(?=\s*$)",
 )
 _IDS_BY_FOLDER = {

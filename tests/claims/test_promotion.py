@@ -22,11 +22,11 @@ def twice(memory, *messages, **options):
 
 
 def test_a_claim_needs_two_sessions_and_keeps_its_provenance(memory, folder):
-    first = converse(memory, OLD, OLD)
+    converse(memory, OLD, OLD)
     assert folder.names("topics") == []
-    second = converse(memory, "As I said, my NAS lives at 10.0.0.20")
+    converse(memory, "As I said, my NAS lives at 10.0.0.20")
     (claim,) = parse_topic(NAS, read_page(folder, NAS)).claims
-    assert (claim.source.by, claim.source.sessions) == ("user", (first.id, second.id))
+    assert (claim.source.by, claim.source.said_in, claim.source.is_promoted) == ("user", 2, True)
 
 
 @pytest.mark.parametrize(

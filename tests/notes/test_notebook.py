@@ -11,7 +11,7 @@ from boundmem.notes.lookup import new_note
 from boundmem.notes.notebook import Notebook
 from boundmem.notes.views import summaries
 from tests.support.basics import fake_secret
-from tests.support.notes import PROJECT, own, put, tree
+from tests.support.notes import DATES, PROJECT, own, put, tree
 
 OBSIDIAN = """---
 aliases:
@@ -35,7 +35,7 @@ make ship
 def test_a_note_is_one_typed_file(book, folder):
     book.save("Deploy steps", "Run make ship.", "reference", "How: to ship")
     assert folder.read_text(own("deploy-steps")) == (
-        '---\nv: 1\ntype: reference\ndescription: "How: to ship"\n---\nRun make ship.\n'
+        f'---\nv: 1\ntype: reference\ndescription: "How: to ship"\n{DATES}---\nRun make ship.\n'
     )
     assert not book.save("deploy_steps.md", "Run make ship.").changed
 
@@ -102,7 +102,10 @@ def test_an_overwrite_replaces_the_sections_that_it_names(book):
 
 def test_frontmatter_in_the_content_joins_that_of_the_note(book):
     book.save("role", "---\ndescription: Their role\ntype: user\n---\nA data scientist.")
-    assert book.read("role") == "---\nv: 1\ndescription: Their role\ntype: user\n---\nA data scientist.\n"
+    assert (
+        book.read("role")
+        == f"---\nv: 1\ndescription: Their role\ntype: user\n{DATES}---\nA data scientist.\n"
+    )
 
 
 def test_append_and_edit_leave_a_note_without_frontmatter_as_it_is(book, folder):

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import date
 
 from hypothesis import given
@@ -8,7 +9,7 @@ from boundmem.notes.page import Page
 from boundmem.notes.provenance import Provenance, read_provenance, with_provenance
 from boundmem.notes.topics import add_claim, parse_topic
 from tests.support.basics import fake_secret
-from tests.support.notes import PROJECT, put
+from tests.support.notes import DATES, PROJECT, put
 
 ANA = "topics/people/ana.md"
 BY_HAND = """# Ana
@@ -44,7 +45,34 @@ def test_a_claim_has_its_provenance(book, folder):
     book.save("people/Ana", "Likes tea.", "topic")
     (claim,) = topic(folder).claims
     assert (topic(folder).title, claim.text) == ("Ana", "Likes tea.")
-    assert claim.source == Provenance(date.today(), "user", ("s1",), PROJECT)
+    assert claim.source == Provenance(date.today(), "user", project=PROJECT, times=1)
+    assert folder.read_text(ANA) == (
+        f"---\nv: 1\ntags:\n  - topic\nprojects:\n  - {PROJECT}\n{DATES}---\n"
+        f"# Ana\n\n## Stable facts\n\n- Likes tea. *(added {date.today()} · in shop)*\n"
+    )
+
+
+def test_two_projects_of_one_name_stay_apart(book, folder):
+    book.save("people/Ana", "Likes tea.", "topic")
+    replace(book, project="shop-99999999").save("Ana", "Has a cat.")
+    assert [claim.source.project for claim in topic(folder).claims] == [PROJECT, "shop-99999999"]
+
+
+def test_a_line_with_a_comment_keeps_that_form(book, folder):
+    put(folder, ANA, "- Likes tea. <!-- on=2026-03-01 by=user session=a1 turn=t1 -->\n")
+    book.save("Ana", "Likes tea.")
+    assert folder.read_text(ANA) == (
+        f"- Likes tea. <!-- on={date.today()} by=user session=a1 session=s1 turn=t1 -->\n"
+    )
+
+
+def test_a_remark_reads_back_also_after_a_formatter():
+    day = date(2026, 3, 1)
+    source = Provenance(day, "user", (), "shop", "", 0.9, day, "4349566f", 2, True, "2026-03-01 A, b (k3f9)")
+    line = with_provenance("- Claim *(in Lisbon)*", source)
+    for saved in (line, line.replace("*", "_")):
+        (claim,) = parse_topic(ANA, Page(saved)).claims
+        assert (claim.text[7:-1], claim.source) == ("(in Lisbon)", source)
 
 
 def test_a_changed_fact_supersedes_the_old_one(book, folder):
@@ -75,7 +103,7 @@ def test_a_claim_made_again_is_confirmed(folder):
         )
     (claim,) = topic(folder).claims
     assert (claim.kind, claim.text) == ("preference", "I prefer tabs.")
-    assert claim.source == Provenance(date(2026, 3, 9), "user", ("a", "b"), confidence=0.9)
+    assert claim.source == Provenance(date(2026, 3, 9), "user", confidence=0.9, times=2)
 
 
 def test_a_persons_own_items_are_claims():
@@ -93,7 +121,7 @@ def test_hand_edits_survive(book, folder):
     after = path.read_bytes().decode()
     assert after.startswith("\ufeff# Ana\r\n") and "\n" not in after.replace("\r\n", "")
     assert all(line.lstrip("* ") in after for line in BY_HAND.splitlines())
-    assert after.endswith("-->\r\n  * near the river\r\n")
+    assert after.endswith(")*\r\n  * near the river\r\n")
     assert current(folder, "topics/people/Ana.md") == ["Lives in Lisbon.", "A kettle"]
 
 
@@ -123,7 +151,15 @@ def test_steps_are_numbered(folder):
 
 
 def test_a_claim_stays_text(book, folder):
-    texts = ["a <!-- by=user -->", "arrow --> here", "## Superseded", "``` fence", "[ ] box"]
+    texts = [
+        "a <!-- by=user -->",
+        "arrow --> here",
+        "## Superseded",
+        "``` fence",
+        "[ ] box",
+        "*(said)* so",
+        "b _(noted)_",
+    ]
     for text in texts:
         book.save("people/Ana", text, "topic")
     assert [text.replace("&lt;", "<") for text in current(folder)] == texts
@@ -131,7 +167,7 @@ def test_a_claim_stays_text(book, folder):
 
 @given(st.text(min_size=1))
 def test_no_session_id_breaks_the_comment(session):
-    line = with_provenance("- Claim", Provenance(by="user", sessions=(session,)))
+    line = with_provenance("- Claim <!-- by=user -->", Provenance(by="user", sessions=(session,)))
     (claim,) = parse_topic(ANA, Page(line)).claims
     assert (claim.text, len(claim.source.sessions)) == ("Claim", 1)
 

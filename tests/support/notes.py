@@ -1,8 +1,10 @@
 """Notes as a person or a sync client leaves them in the memory directory."""
 
 import os
+from datetime import date
 
 PROJECT = "shop-1a2b3c4d"
+DATES = f"created: {date.today()}\nupdated: {date.today()}\n"
 
 
 def put(folder, name, text, encoding="utf-8", modified=None):

@@ -40,7 +40,7 @@ def test_a_claim_says_what_it_superseded(call):
     call("add", type="topic", name="household/NAS", content="Has two disks.")
     result = call("add", type="topic", name="NAS", content="Has four disks.", old_text="two disks")
     assert (result["name"], result["superseded"]) == ("topics/household/nas.md", "Has two disks.")
-    assert "by=agent" in call("read", name="household/nas")["text"]
+    assert "*(noted 2" in call("read", name="household/nas")["text"]
 
 
 def test_the_scratchpad_and_the_daily_log(call):

@@ -6,7 +6,7 @@ archived. Superseded claims, skills, checkpoints and daily logs are never touche
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import reduce
 
@@ -18,7 +18,7 @@ from boundmem.folder.draft import Draft
 from boundmem.folder.folder import Folder
 from boundmem.notes.files import draft_page, is_inside, modified_at, note_names
 from boundmem.notes.names import TOPICS, short_name
-from boundmem.notes.provenance import Provenance, with_provenance
+from boundmem.notes.provenance import Provenance, read_provenance, with_provenance
 from boundmem.notes.topics import Claim, parse_topic
 from boundmem.store.screen import objection, preview
 
@@ -80,7 +80,7 @@ def _item(group: Sequence[_Placed], uses: Sequence[datetime], now: datetime) -> 
     kept, *rest = sorted(group, key=lambda placed: (bool(placed.mention.by), -len(placed.claim.text)))
     source = reduce(Provenance.confirmed, (placed.claim.source for placed in rest), kept.claim.source)
     idle = (now - max([*uses, *(placed.mention.at for placed in group)])).days
-    sessions, confidence = len(source.sessions), max(placed.mention.confidence for placed in group)
+    sessions, confidence = source.said_in, max(placed.mention.confidence for placed in group)
     times_used = len({use.date() for use in uses}) + max(0, sessions - 1)
     said = f"{short_name(kept.mention.note)}: {preview(kept.claim.text)}"
     if idle >= COLD_DAYS and score(times_used, idle, confidence, sessions) < LOW_SCORE:
@@ -89,6 +89,7 @@ def _item(group: Sequence[_Placed], uses: Sequence[datetime], now: datetime) -> 
         return None
     first, *more = kept.lines.splitlines(keepends=True)
     bare = first.rstrip("\r\n")
+    source = replace(source, project=read_provenance(bare).project)
     confirmed = "".join([with_provenance(bare, source), first[len(bare) :], *more])
     edits = [NoteEdit(kept.mention.note, kept.lines, confirmed)] if kept.mention.by else []
     return _taking_out(rest, f"Merge {len(group)} equal claims in {said}", *edits)

@@ -131,7 +131,7 @@ class Needle:
             return self._described in words or (
                 is_cut and breaks_off_in(words, self._described, _LEAST_PIECE_CHARS)
             )
-        return bool(self.claims and read_provenance(line).turn) and bare_line(line) in self.claims
+        return bool(self.claims and read_provenance(line).is_promoted) and bare_line(line) in self.claims
 
     def _said_spans(self, name: str, lines: list[str]) -> list[tuple[int, int]]:
         if spans := self._spans(lines):

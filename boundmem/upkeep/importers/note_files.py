@@ -15,9 +15,10 @@ from boundmem.errors import BoundmemError, RefusedError, StorageError
 from boundmem.folder.draft import Draft
 from boundmem.folder.folder import Folder
 from boundmem.notes.files import draft_page, refuse_markers
-from boundmem.notes.names import SKILL_FILE
+from boundmem.notes.names import SKILL_FILE, skill_name, stem
 from boundmem.notes.outline import one_line
 from boundmem.notes.page import Page
+from boundmem.notes.properties import as_skill
 from boundmem.store.copies import as_copy
 from boundmem.store.encoding import decode, why_not_text
 from boundmem.store.format import unix_lines
@@ -108,6 +109,7 @@ def whole_note(source: Path, name: str, page: Page, remark: str = "") -> Arrival
     digest, origin = _digest(page), hashlib.sha256(bytes(source.resolve())).hexdigest()[:8]
     ending = f"/{SKILL_FILE}" if name.endswith(f"/{SKILL_FILE}") else ".md"
     beside = f"{name.removesuffix(ending)}-{digest[:6]}{ending}"
+    beside = skill_name(stem(beside)) if ending != ".md" else beside
 
     def put(draft: Draft) -> int:
         here = {candidate: draft_page(draft, candidate) for candidate in (name, beside)}
@@ -119,7 +121,8 @@ def whole_note(source: Path, name: str, page: Page, remark: str = "") -> Arrival
             raise RefusedError(f"{name} and {beside} both hold other text. Rename one, and import again.")
         front = (old if old and is_ours else Page.new()).with_keys_of(page).set("imported", digest)
         front = front.set("imported_from", origin)
-        draft.put(name if is_ours else beside, front.with_lines(page.lines).text)
+        target, new = name if is_ours else beside, front.with_lines(page.lines)
+        draft.put(target, (as_skill(target, new, is_new=True) if ending != ".md" else new).text)
         return 1
 
     return Arrival(name + remark, 1, put)

@@ -18,8 +18,9 @@ from boundmem.language.keys import key_words
 from boundmem.notes.daily import append_log, day_of, read_log
 from boundmem.notes.files import admitted, admitted_line, draft_page
 from boundmem.notes.names import CATEGORIES, SCRATCHPAD, SKILL_FILE, skill_name, slug, stem, topic_name
-from boundmem.notes.outline import one_line, passages, running_text, sections
+from boundmem.notes.outline import one_line, passages, sections
 from boundmem.notes.page import Page
+from boundmem.notes.properties import as_skill
 from boundmem.notes.provenance import Provenance, with_provenance
 from boundmem.notes.scratchpad import add_items, parse_items
 from boundmem.notes.topics import add_claim, draft_topic, parse_topic, supersede
@@ -154,8 +155,8 @@ def _skills(reader: Reader) -> Iterator[Arrival]:
         for path, text in reader.files(reader.root, pattern):
             if reader.sieve.passes(title := stem(path.as_posix()), text):
                 name, page = skill_name(slug(defused(title)) or "skill"), _tidied(text)
-                when = page.get("description") or page.get("trigger") or preview(running_text(page.body), 200)
-                yield whole_note(path, name, page.set("name", stem(name)).set("description", when))
+                page = page.set("description", page.get("description") or page.get("trigger"))
+                yield whole_note(path, name, as_skill(name, page, is_new=True))
 
 
 def _tidied(text: str) -> Page:
