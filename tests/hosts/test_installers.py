@@ -287,14 +287,6 @@ def test_gemini_clis_comments_stay_through_install_and_uninstall(user_home, home
     assert path.read_text() == text.replace("Mine", "Changed")
 
 
-@pytest.mark.parametrize(
-    ("host", "name"),
-    [
-        ("claude-code", ".claude/commands/remember.md"),
-        ("codex", ".codex/skills/remember/SKILL.md"),
-        ("gemini", ".gemini/commands/remember.toml"),
-    ],
-)
 def test_doctor_names_a_folder_that_gemini_cli_was_told_not_to_trust(user_home, home, tmp_path, monkeypatch):
     install("gemini")
     rules = {str(tmp_path): "DO_NOT_TRUST", str(tmp_path / "mine" / "app"): "TRUST_PARENT"}
@@ -316,6 +308,14 @@ def test_claude_codes_variables_stay_the_persons(user_home, theirs):
     assert json.loads(path.read_text())["env"] == theirs
 
 
+@pytest.mark.parametrize(
+    ("host", "name"),
+    [
+        ("claude-code", ".claude/commands/remember.md"),
+        ("codex", ".codex/skills/remember/SKILL.md"),
+        ("gemini", ".gemini/commands/remember.toml"),
+    ],
+)
 def test_the_persons_own_command_of_our_name_is_left_alone(host, name, user_home):
     write(user_home, name, "Run boundmem remember.")
     assert f"{name} is yours" in run_cli("install", host).stderr
