@@ -244,7 +244,7 @@ class Session:
     def _caller(self) -> Caller:
         from boundmem.tools.call import Caller
 
-        return Caller(self.folder, f"tool:{self._host}", self.project, self.id)
+        return Caller(self.folder.in_session(self.id), f"tool:{self._host}", self.project, self.id)
 
     def _keep_out_of_imports(self) -> None:
         """The host's transcript does not show that capture was off, so the session's id is marked."""

@@ -59,6 +59,9 @@ def import_source(arguments: list[str]) -> int:
             say(f"Skipped: {problem}")
         if plan.expired:
             say(f"Turns past retention are left out. To take them, raise {_limits(folder)} in config.json.")
+        if plan.excluded:
+            why = folder.config.capture.why_excluded(None) or "capture.exclude holds their folder"
+            say(f"Excluded sessions are left out, because {why}.")
 
     applies = bool(plan.preview) and not options.dry_run
     if applies:
@@ -71,7 +74,7 @@ def import_source(arguments: list[str]) -> int:
     else:
         say("Imported." if applies else "Nothing was changed.")
     nothing_was_readable = plan.problems and not (
-        plan.new or plan.already_here or plan.forgotten or plan.expired
+        plan.new or plan.already_here or plan.forgotten or plan.expired or plan.excluded
     )
     # A skipped line or file is a known loss; a folder may hold any amount.
     return int(bool(nothing_was_readable) or any(each.startswith(UNREADABLE) for each in plan.problems))
@@ -121,6 +124,7 @@ def _counts(plan: ImportPlan) -> str:
         "already here": plan.already_here,
         "past retention": plan.expired,
         "forgotten": plan.forgotten,
+        "excluded": plan.excluded,
         "skipped": len(plan.problems),
     }
     return ", ".join(

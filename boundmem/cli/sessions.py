@@ -1,25 +1,31 @@
-"""`boundmem sessions`: list past sessions, and show one."""
+"""`boundmem sessions`: list past sessions, show one, or delete one."""
 
 import os
+from dataclasses import asdict
 from datetime import datetime
 
 import msgspec
 
-from boundmem.cli.common import Style, command_parser, emit, emit_json, say
+from boundmem.cli.common import AUTHOR, Style, command_parser, confirm, emit, emit_json, say
 from boundmem.folder.folder import Folder
 from boundmem.logs.exchanges import Exchange, exchanges
 from boundmem.logs.project import project_id, project_name
 from boundmem.logs.sessions.catalog import Catalog, PastSession, with_catalog
 from boundmem.logs.sessions.story import record, story, title
 from boundmem.logs.turn import Turn
+from boundmem.store.screen import preview
+from boundmem.store.snapshot import counted
 
 _NONE = "No sessions found. To bring in a host's past ones: boundmem import claude-code-sessions"
+_OUT_OF_REACH = "Out of reach: the host's own transcript, earlier exports, backups, and other devices."
 _STYLES: dict[str, Style | None] = {"request": "bold", "work": "dim", "answer": None}
 
 
-def sessions(arguments: list[str]) -> None:
-    parser = command_parser("sessions", "List past sessions, newest first, or show one.", json=True)
-    parser.add_argument("action", nargs="?", choices=["list", "show"], default="list")
+def sessions(arguments: list[str]) -> int:
+    parser = command_parser(
+        "sessions", "List past sessions, newest first; show one; or delete one for good.", json=True, yes=True
+    )
+    parser.add_argument("action", nargs="?", choices=["list", "show", "delete"], default="list")
     parser.add_argument("id", nargs="?", metavar="ID", help="a session's id, or the start of it")
     parser.add_argument("--project", metavar="PATH", help="only those of the project at PATH")
     parser.add_argument("--since", metavar="DATE", help="only those active on or after DATE, as 2026-03-01")
@@ -33,11 +39,14 @@ def sessions(arguments: list[str]) -> None:
     except (ValueError, OverflowError, OSError):
         parser.error("--since takes a date, such as 2026-03-01")
     folder = Folder.open()
+    if options.action == "delete":
+        return _delete(folder, options.id, options.yes, options.json)
     if options.action == "show":
         _show(folder, options.id, options.json)
     else:
         project = project_id(folder.home, folder.directory, options.project) if options.project else None
         _list(folder, project, since, options.json)
+    return 0
 
 
 def _list(folder: Folder, project: str | None, since: datetime | None, as_json: bool) -> None:
@@ -74,6 +83,32 @@ def _show(folder: Folder, id: str, as_json: bool) -> None:
         emit(f"\nThe host's summary: {summary.text}")
     for beat in story(turns):
         emit({"request": "\n", "work": "  "}.get(beat.kind, "") + str(beat), _STYLES[beat.kind])
+
+
+def _delete(folder: Folder, id: str, yes: bool, as_json: bool) -> int:
+    from boundmem.upkeep.deletion import Deletion
+
+    deletion = Deletion(folder, AUTHOR, id)
+    report, show = deletion.preview(), say if as_json else emit
+    show(f"Session {deletion.session}: {deletion.title}".removesuffix(": "))
+    turns = counted(report.turns, "turn", "turns")
+    show(f"Goes: {turns} and {counted(report.checkpoints, 'checkpoint', 'checkpoints')}")
+    for label, texts in (("the claim", report.claims), ("the name", report.names)):
+        for text in texts:
+            show(f"  - {label}: {preview(text, 200)}")
+    if report.saved:
+        show("Stays, as it was saved on purpose (erase it with `boundmem forget TEXT`):")
+    for saved in report.saved:
+        show(f"  - {saved.file}" + (f": {preview(saved.text, 200)}" if saved.text else ""))
+    say(_OUT_OF_REACH)
+    confirm("Delete this session for good?", yes)
+    problems = deletion.erase()
+    if as_json:
+        emit_json({"id": deletion.session, **asdict(report), "problems": problems})
+    for problem in problems:
+        say(f"Not reached: {problem}")
+    say("It is erased from all other places." if problems else "Deleted. An import will not bring it back.")
+    return int(bool(problems))
 
 
 def _labels(session: PastSession) -> tuple[str, str, str]:

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, TypeVar
 from boundmem.config import Config, load_config
 from boundmem.errors import ConfigError, StorageError, storage_errors
 from boundmem.folder.files import Files, Found, checked_name
-from boundmem.places import Home
+from boundmem.places import Home, session_name
 from boundmem.store.entry import STORE_FILES, Store
 
 if TYPE_CHECKING:
@@ -35,6 +35,7 @@ class Folder:
         self._use(config)
         # Set by `open`. With it, a running process follows `init` to another directory.
         self._config_stamp: tuple[int, ...] | None = None
+        self._session: str | None = None
 
     @classmethod
     def open(cls, home: str | os.PathLike[str] | None = None) -> Folder:
@@ -42,6 +43,12 @@ class Folder:
         stamp = _stamp(located.config_file)
         folder = cls(located, load_config(located.config_file))
         folder._config_stamp = stamp
+        return folder
+
+    def in_session(self, session: str) -> Folder:
+        """Return the same folder, whose revisions name the session."""
+        folder = Folder(self.home, self.config)
+        folder._config_stamp, folder._session = self._config_stamp, session_name(session)
         return folder
 
     def cap(self, store: Store) -> int:
@@ -81,7 +88,8 @@ class Folder:
         from boundmem.folder.journal import Heading
 
         with storage_errors("save the change"), self._exclusive() as journal:
-            return commit(journal, self.files, self.cap, Heading(author, summary, undoes), change)
+            heading = Heading(author, summary, undoes, self._session)
+            return commit(journal, self.files, self.cap, heading, change)
 
     @contextmanager
     def locked(self, doing: str) -> Iterator[None]:

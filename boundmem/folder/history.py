@@ -57,6 +57,8 @@ class Revision(msgspec.Struct, frozen=True, omit_defaults=True):
     summary: str
     changes: tuple[Change, ...]
     undoes: int | None = None
+    # The hashed id of the session whose tool call made it.
+    session: str | None = None
 
     def change_to(self, name: str) -> Change | None:
         return next((change for change in self.changes if change.file == name), None)

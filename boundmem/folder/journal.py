@@ -38,6 +38,7 @@ class Heading:
     author: str
     summary: str
     undoes: int | None = None
+    session: str | None = None
 
 
 class Journal:
@@ -162,7 +163,9 @@ class Journal:
     def _next_revision(self, heading: Heading, changes: list[Change]) -> Revision:
         now = datetime.now(UTC)
         number = self._mark.number + 1
-        return Revision(1, number, now, heading.author, heading.summary, tuple(changes), heading.undoes)
+        return Revision(
+            1, number, now, heading.author, heading.summary, tuple(changes), heading.undoes, heading.session
+        )
 
     def _stage(self, name: str, content: Content | None, found: Found) -> Staged | None:
         if content:

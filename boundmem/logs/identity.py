@@ -15,7 +15,7 @@ from boundmem.disk.jsonl import JsonLines
 from boundmem.errors import storage_errors
 from boundmem.language.names import Who, is_name, stated_names
 from boundmem.logs.said import Holds, erase_said
-from boundmem.logs.turn import Turn
+from boundmem.logs.turn import Turn, with_the_person
 from boundmem.places import Home
 
 _LINES: dict[Who, str] = {"user": "The user's name is {}.", "agent": "Your name is {}."}
@@ -30,10 +30,10 @@ class Naming(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def namings_in(turns: Iterable[Turn]) -> list[Naming]:
+    """Give a request before its answer: the agent takes no name from a script or a guest."""
     return [
         Naming(v=1, who=who, name=name, at=turn.at)
-        for turn in turns
-        if turn.by_person or turn.role == "assistant"
+        for turn in with_the_person(turns)
         for who, name in stated_names(turn.text, turn.role).items()
     ]
 
@@ -73,6 +73,11 @@ class Identity:
         if namings:
             with storage_errors("keep the name", "The name was not saved."):
                 self._lines.append(self.news(namings))
+
+    def drop(self, namings: Sequence[Naming]) -> None:
+        if namings:
+            with storage_errors("erase names"):
+                self._lines.erase(lambda line: self._lines.decode(line) in namings)
 
     def erase(self, holds: Holds, *, dry_run: bool = False) -> list[str]:
         with storage_errors("erase names"):

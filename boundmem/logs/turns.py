@@ -62,7 +62,9 @@ class TurnLog:
             with storage_errors("capture the turn", "The turn was not saved."):
                 # No fsync: a turn survives a kill, and a power cut may cost the last few.
                 self._lines.append([turn], durable=False)
-        Identity(self._home).record(namings_in([turn]))
+        if (namings := namings_in([turn])) and turn.role == "assistant":
+            namings = namings_in([*self.last_exchange(turn.session)[:1], turn])
+        Identity(self._home).record(namings)
         if retention:
             # The turn is saved, and the next capture or session applies the limits again.
             with suppress(OSError, StorageError):

@@ -1,6 +1,6 @@
 """The checkpoints, in one append-only file for each project: `logs/checkpoints/` in the home.
 
-Each holds its session's whole summary so far, so only the newest need be read. Only `forget` changes one.
+Each holds its session's whole summary so far, so only the newest need be read. Only erasing changes one.
 """
 
 import hashlib
@@ -74,6 +74,12 @@ class Checkpoints:
         # A session without a bookmark has no checkpoint, so a new session need not search the log.
         overwrite(self._bookmark(checkpoint.session), (checkpoint.project or "").encode())
         self._of(checkpoint.project).append([checkpoint], durable=False)
+
+    def drop(self, session: str) -> None:
+        """Erase a session's checkpoints, torn ones too."""
+        field = b'"session":' + msgspec.json.encode(session)
+        for lines in self.files():
+            lines.erase(lambda line: field in line)
 
     def latest(self, session: str) -> Checkpoint | None:
         if (project := read_if_present(self._bookmark(session))) is None:

@@ -16,7 +16,7 @@ from boundmem.folder.folder import Folder
 from boundmem.folder.pending import Pending, pending_log
 from boundmem.logs.checkpoints.erasure import Erasure
 from boundmem.logs.checkpoints.log import Checkpoint, Checkpoints
-from boundmem.logs.identity import Identity, Naming
+from boundmem.logs.identity import Identity, Naming, namings_in
 from boundmem.logs.observations.record import Observation
 from boundmem.logs.observations.store import Observations
 from boundmem.logs.overlap import Overlap, Verdict
@@ -50,13 +50,16 @@ class Logs:
         passes = self._sieve.passes
         if record.turn:
             turn = _recaptured(self._export.path, record.turn)
+            if turn and not self._sieve.passes_session(turn.session):
+                self._names = [name for name in self._names if name not in namings_in([turn])]
+                turn = None
             self._passed.append(bool(turn and passes(*said_in(turn))))
             if turn and self._passed[-1]:
                 self._overlap.add(turn)
             else:
                 self._forgotten_turns.add(record.turn.id)
-        if record.checkpoint and passes(project_name(record.checkpoint.project or "")):
-            self._checkpoint_count += 1
+        if record.checkpoint and self._sieve.passes_session(record.checkpoint.session):
+            self._checkpoint_count += passes(project_name(record.checkpoint.project or ""))
         if record.name and passes(record.name.name):
             self._names.append(record.name)
         if record.pending and passes(record.pending.text):
@@ -79,7 +82,7 @@ class Logs:
             (*names, "name", "names"),
             (len(observed), len(self._observations), "observation", "observations"),
             (len(self._missing_pending()), len(self._pending), "pending text", "pending texts"),
-            (len(marks), len(self._fingerprints), "mark of forgotten text", "marks of forgotten text"),
+            (len(marks), len(self._fingerprints), "mark of what was erased", "marks of what was erased"),
         ):
             tally.count(new, offered, counted(new, one, many))
 
@@ -107,13 +110,14 @@ class Logs:
 
     def _new_checkpoints(self) -> Iterator[Checkpoint]:
         """Those that cover turns which no checkpoint here does, without what was forgotten."""
-        holds = Forgotten(self._folder.home).holds
+        forgotten = Forgotten(self._folder.home)
+        holds = forgotten.holds
         erasure, covered = Erasure(holds), {hash(each.turns) for each in Checkpoints(self._folder.home)}
         erasure.turns |= self._forgotten_turns
         for record in self._export if self._checkpoint_count else ():
             if record.checkpoint and not holds(project_name(record.checkpoint.project or "")):
                 clean = erasure.cleaned(record.checkpoint)
-                if hash(clean.turns) not in covered:
+                if hash(clean.turns) not in covered and not forgotten.has_session(clean.session):
                     yield clean
 
     def _missing_pending(self) -> list[Pending]:

@@ -23,6 +23,8 @@ class ImportPlan:
     forgotten: int
     # Turns that are not here, and that retention would drop at once.
     expired: int = 0
+    # Messages of sessions for which capture is off.
+    excluded: int = 0
     # What cannot be imported, each with its file and cause. The rest still can.
     problems: tuple[str, ...]
     apply: Callable[[], object]

@@ -17,6 +17,7 @@ from boundmem.upkeep.export.gather import is_exported
 from boundmem.upkeep.export.logs import Logs
 from boundmem.upkeep.export.passphrase import passphrase
 from boundmem.upkeep.export.tally import Tally
+from boundmem.upkeep.forget.promoted import Promoted
 from boundmem.upkeep.forgotten import Forgotten, Sieve
 from boundmem.upkeep.importers import ImportPlan, trial_draft
 
@@ -31,10 +32,12 @@ def plan(folder: Folder, path: Path | None) -> ImportPlan:
         if record.file:
             offered.append(record.file)
     forgotten = Forgotten(folder.home)
+    checkpoints = (record.checkpoint for record in export if record.checkpoint)
+    deleted = Promoted(checkpoints if forgotten.has_sessions else (), forgotten.has_session)
     files = [
         (file.name, content)
         for file in _checked(path, offered)
-        if (content := sieved(sieve, forgotten, file))
+        if (content := deleted.without(file.name, sieved(sieve, forgotten, file)))
     ]
     trial = trial_draft(folder)
     bring(folder, trial, files, tally)

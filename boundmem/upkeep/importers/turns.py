@@ -9,6 +9,7 @@ import weakref
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 
 import msgspec
@@ -20,7 +21,7 @@ from boundmem.logs.identity import Identity, Naming, namings_in
 from boundmem.logs.overlap import Overlap, Verdict
 from boundmem.logs.project import project_id
 from boundmem.logs.said import said_in
-from boundmem.logs.turn import Turn, new_turn
+from boundmem.logs.turn import Turn, as_logged, new_turn
 from boundmem.logs.turns import TurnLog
 from boundmem.recall.catchup import Progress, no_progress
 from boundmem.upkeep.forgotten import Forgotten, Sieve
@@ -36,16 +37,26 @@ class Gate:
 
     def __init__(self, folder: Folder) -> None:
         self.sieve = Sieve(folder.home)
-        self._has_forgotten = bool(Forgotten(folder.home).fingerprints)
+        self.excluded = 0
+        self._forgotten = Forgotten(folder.home)
         self._folder = folder
         self._projects: dict[str, str] = {}
+        self._is_deleted = cache(lambda session: self._forgotten.has_session(as_logged(session)))
+        self._why_excluded = cache(folder.config.capture.why_excluded)
+        # A session stays out once it has been in an excluded folder.
+        self._excluded_sessions: set[str] = set()
+        # Hashes of the messages that were kept out. A fork's transcript has copies of them.
+        self._kept_out: set[int] = set()
 
     def turn(self, message: Message) -> Turn | None:
         """The turn to keep for a message, or None."""
+        cwd = message.cwd if message.cwd and message.cwd.isprintable() else None
+        if not self._may_keep(message, cwd):
+            return None
         turn = new_turn(
             message.text,
             session=message.session,
-            project=self._project(message.cwd),
+            project=cwd and self._project(cwd),
             role=message.role,
             speaker=message.speaker,
             at=message.at,
@@ -54,18 +65,31 @@ class Gate:
             host=message.host,
             origin=message.origin,
         )
-        if turn is None or not self._has_forgotten:
+        if turn is None or not self._forgotten.has_texts:
             return turn
         # Both forms: a cut can split the forgotten text, and cleaning can join it.
         texts = {message.text, message.argument, *said_in(turn)}
         return turn if self.sieve.passes(*filter(None, texts)) else None
 
-    def _project(self, cwd: str | None) -> str | None:
-        if not cwd or not cwd.isprintable():
-            return None
+    def _may_keep(self, message: Message, cwd: str | None) -> bool:
+        if message.session in self._excluded_sessions or self._why_excluded(cwd):
+            self._excluded_sessions.add(message.session)
+            self.excluded += 1
+        elif self._is_deleted(message.session) or (self._kept_out and _key(message) in self._kept_out):
+            self.sieve.forgotten += 1
+        else:
+            return True
+        self._kept_out.add(_key(message))
+        return False
+
+    def _project(self, cwd: str) -> str:
         if cwd not in self._projects:
             self._projects[cwd] = project_id(self._folder.home, self._folder.directory, cwd)
         return self._projects[cwd]
+
+
+def _key(message: Message) -> int:
+    return hash((message.role, message.at, message.text, message.argument))
 
 
 def plan_turns(
@@ -83,15 +107,20 @@ def plan_turns(
     log, identity = TurnLog(folder.home, folder.config.capture), Identity(folder.home)
     projects: list[str | None] = []
     stated: list[tuple[int, Naming]] = []
+    # The sessions whose last request was a script's or a guest's.
+    strangers: set[str] = set()
     with storage_errors("keep the turns in a temporary file"):
         for turn in filter(None, map(gate.turn, messages)):
-            if turn.is_speech:
+            if turn.role == "user":
+                (strangers.discard if turn.by_person else strangers.add)(turn.session)
+            if turn.is_speech and turn.session not in strangers:
                 stated += ((len(projects), naming) for naming in namings_in([turn]))
             projects.append(turn.project)
             overlap.add(turn)
             spool.add(turn)
     verdicts = overlap.verdicts(log, folder.config.capture)
     new_names = [naming for index, naming in stated if verdicts[index] == Verdict.NEW]
+    names = () if folder.config.capture.why_excluded(None) else names
     namings = identity.news([*new_names, *(naming for naming in names if gate.sieve.passes(naming.name))])
 
     def apply() -> None:
@@ -116,6 +145,7 @@ def plan_turns(
         already_here=verdicts.count(Verdict.HERE),
         forgotten=gate.sieve.forgotten,
         expired=verdicts.count(Verdict.EXPIRED),
+        excluded=gate.excluded,
         problems=tuple(problems),
         apply=apply,
     )

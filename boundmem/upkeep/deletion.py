@@ -1,0 +1,193 @@
+"""Deleting a session: its turns, and all that boundmem made from them. What was saved on purpose stays.
+
+It runs the erasers of `forget`, with the session's turns and a needle that finds its promoted claims.
+The turns go after what is found through them, so a deletion that was cut short is finished by the next.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import timedelta
+from functools import cached_property
+
+from boundmem import places
+from boundmem.errors import RefusedError, StorageError, storage_errors
+from boundmem.folder.folder import Folder
+from boundmem.folder.history import History, Revision
+from boundmem.folder.removals import DEVICES
+from boundmem.logs.checkpoints.due import Due
+from boundmem.logs.checkpoints.log import Checkpoints
+from boundmem.logs.identity import Identity, namings_in
+from boundmem.logs.sessions.catalog import Catalog, with_catalog
+from boundmem.logs.sessions.story import title
+from boundmem.logs.turn import Turn
+from boundmem.logs.turns import TurnLog
+from boundmem.notes.names import SKILLS, TOPICS
+from boundmem.store.entry import STORE_OF_FILE
+from boundmem.upkeep.forget.erasers import ERASERS, Eraser
+from boundmem.upkeep.forget.history import HistoryRewrite
+from boundmem.upkeep.forget.job import Job
+from boundmem.upkeep.forget.promoted import Promoted
+from boundmem.upkeep.forget.traces import Traces
+from boundmem.upkeep.forgotten import Forgotten
+
+# Their tools run in an MCP server, which is not told the session's id.
+_MCP_HOSTS = ("claude-code", "codex", "gemini")
+_LONGEST_TURN = timedelta(minutes=10)
+# A shorter line of a summary would be found in any prompt by chance.
+_TELLING_WORDS = 4
+
+
+@dataclass(frozen=True)
+class Saved:
+    """An entry, or with no text a note, that was saved in the session and is still there."""
+
+    file: str
+    text: str | None = None
+
+
+@dataclass(frozen=True)
+class Report:
+    turns: int
+    checkpoints: int
+    claims: list[str]
+    names: list[str]
+    saved: list[Saved]
+
+
+@dataclass(frozen=True)
+class SessionJob(Job):
+    session: str = field(kw_only=True)
+
+    @cached_property
+    def turns(self) -> list[Turn]:
+        log = TurnLog(self.home, self.folder.config.capture)
+        return [turn for turn in log if turn.session == self.session]
+
+
+class Deletion:
+    def __init__(self, folder: Folder, author: str, id: str) -> None:
+        """`id` is a session's, or the start of it."""
+        self._folder = folder
+        self.session, self.title = _find(folder, id)
+        with storage_errors("read the session"):
+            self._checkpoints = [each for each in Checkpoints(folder.home) if each.session == self.session]
+            others = Checkpoints(folder.home) if any(each.findings for each in self._checkpoints) else ()
+            self.needle = Promoted(others, self.session.__eq__)
+            self._claims = list(self._find_claims())
+        history = HistoryRewrite(folder, self.needle)
+        self._job = SessionJob(
+            folder, author, self.needle, Traces(self.needle.text), history, False, session=self.session
+        )
+
+    def preview(self) -> Report:
+        stated = set(namings_in(self._job.turns))
+        names = [naming.name for naming in Identity(self._folder.home) if naming in stated]
+        with storage_errors("read the history"):
+            saved = list(dict.fromkeys(self._saved()))
+        return Report(len(self._job.turns), len(self._checkpoints), self._claims, names, saved)
+
+    def erase(self) -> list[str]:
+        """Return the problems. A place that fails does not keep the others from being erased."""
+        job = self._job
+        with self._folder.locked("keep the session out of later imports"):
+            Forgotten(job.home).add_session(self.session)
+        points = [point.text for each in self._checkpoints for point in each.summary]
+        job.traces.sessions.add(self.session)
+        job.traces.add(text for text in points if len(text.split()) >= _TELLING_WORDS)
+        job.traces.add(finding.text for each in self._checkpoints for finding in each.findings)
+        job.traces.add([*self._claims, *(naming.name for naming in namings_in(job.turns))])
+        for label, erase, covers in STEPS:
+            # Replaying a long history is slow.
+            if places.HISTORY not in covers or self.needle.claims or self.needle.names:
+                with job.reporting(f"erase from the {label}"):
+                    erase(job)
+        return list(dict.fromkeys(job.problems))
+
+    def _find_claims(self) -> Iterator[str]:
+        folder = self._folder
+        for name in (*folder.names(TOPICS), *folder.names(SKILLS)) if self.needle.claims else ():
+            # The erasers report a note that cannot be read.
+            with suppress(StorageError):
+                gone, is_all = self.needle.take_in(name, folder.files.read(name).content)
+                authors = (revision.author for revision in History(folder.home).newest_first(name))
+                if is_all and set(authors) == {"checkpoint"}:
+                    self.needle.names.add(name)
+                yield from (claim.text for claim in gone)
+
+    def _saved(self) -> Iterator[Saved]:
+        states = self._folder.read_stores()
+        for revision in filter(self._was_made_in_it, History(self._folder.home).log):
+            for change in revision.changes:
+                if store := STORE_OF_FILE.get(change.file):
+                    entries = (entry for entry in states[store].entries if entry.id in change.added)
+                    yield from (Saved(change.file, entry.text) for entry in entries)
+                elif not change.file.startswith(DEVICES) and self._folder.files.path(change.file).exists():
+                    yield Saved(change.file)
+
+    def _was_made_in_it(self, revision: Revision) -> bool:
+        """A tool's revision that cannot name its session counts if it was made while this one ran."""
+        if revision.session == places.session_name(self.session):
+            return True
+        if not (turns := self._job.turns) or not revision.author.startswith("tool:"):
+            return False
+        first, last = turns[0], turns[-1]
+        may_be_its = not revision.session or (
+            last.host in _MCP_HOSTS and revision.author in (f"tool:{last.host}", "tool:mcp")
+        )
+        return may_be_its and first.at <= revision.at <= last.at + _LONGEST_TURN * (last.role == "user")
+
+
+def _find(folder: Folder, id: str) -> tuple[str, str]:
+    """Return the session's whole id, and its title."""
+
+    def find(catalog: Catalog) -> tuple[str, str]:
+        session = catalog.session(id)
+        return session.id, title(catalog.opening(session))
+
+    try:
+        return with_catalog(folder, find)
+    except RefusedError:
+        # Checkpoints outlive the turns that retention drops.
+        if any(checkpoint.session == id for checkpoint in Checkpoints(folder.home)):
+            return id, ""
+        raise
+
+
+def _names(job: Job) -> list[str]:
+    Identity(job.home).drop(namings_in(job.turns))
+    return []
+
+
+def _checkpoints(job: Job) -> list[str]:
+    assert isinstance(job, SessionJob)
+    log, due = Checkpoints(job.home), Due(job.home)
+    # Under this lock, so that no checkpoint of the session is added from here on.
+    with log.locked():
+        due.settle(job.session, set(due.turns(job.session)))
+        log.drop(job.session)
+    return []
+
+
+def _turns(job: Job) -> list[str]:
+    assert isinstance(job, SessionJob)
+    TurnLog(job.home, job.folder.config.capture).erase_where(lambda turn: turn.session == job.session)
+    return []
+
+
+def _own_files(job: Job) -> list[str]:
+    assert isinstance(job, SessionJob)
+    home, name = job.home, places.session_name(job.session)
+    # A model server's error may quote the session.
+    errors = [home.path(places.LAST_PROBLEM), home.path(places.UNTOLD_PROBLEM)]
+    for path in (*home.sessions.glob(f"{name}.*"), home.path(places.DREAM_STAGES, name), *errors):
+        path.unlink(missing_ok=True)
+    return []
+
+
+# In these places, a session's records are known by the session and not by their text.
+_BY_SESSION = {places.NAMES: _names, places.CHECKPOINTS: _checkpoints, places.TURNS: _turns}
+STEPS = (
+    *(eraser._replace(erase=_BY_SESSION.get(eraser.covers[0], eraser.erase)) for eraser in ERASERS),
+    Eraser("session's own files", _own_files, (places.KEPT_PROMPTS,)),
+)

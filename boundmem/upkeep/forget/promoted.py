@@ -1,0 +1,60 @@
+"""The lines of topics and skills that were promoted from some sessions alone. Pure.
+
+A claim that another session made too is not among them, and neither is one that was saved on purpose.
+"""
+
+import os
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
+
+from boundmem.claims.mentions import found_mentions, topic_mention
+from boundmem.logs.checkpoints.log import Checkpoint
+from boundmem.notes.names import SKILLS, TOPICS, area
+from boundmem.notes.page import Page
+from boundmem.notes.topics import Claim, parse_topic
+from boundmem.store.encoding import Content
+from boundmem.upkeep.forget.needle import Needle
+from boundmem.upkeep.forget.traces import bare_line
+
+
+class Promoted(Needle):
+    """A needle that holds no text: it finds only `claims`, and the files in `names`, which go whole."""
+
+    def __init__(self, checkpoints: Iterable[Checkpoint], goes: Callable[[str], bool]) -> None:
+        """`goes` is true for the sessions."""
+        super().__init__(os.urandom(16).hex())
+        self.names: set[str] = set()
+        # The bare lines of each claim, by its entity and key.
+        theirs: dict[tuple[str, str], set[str]] = {}
+        others: dict[tuple[str, str], set[str]] = {}
+        for checkpoint in checkpoints:
+            said = theirs if goes(checkpoint.session) else others
+            for mention, extract in found_mentions(checkpoint):
+                if mention.by == "user":
+                    lines = map(bare_line, extract.steps or [mention.reading.text])
+                    said.setdefault((mention.entity, mention.reading.key), set()).update(lines)
+        self._keys = theirs.keys() - others.keys()
+        self._said_by_others = {line for lines in others.values() for line in lines}
+        self.claims = {line for key in self._keys for line in theirs[key]} - self._said_by_others
+
+    def is_in_name(self, name: str) -> bool:
+        return name in self.names
+
+    def take_in(self, name: str, content: Content | None) -> tuple[list[Claim], bool]:
+        """Return (a note's claims that go, whether it has no other), and learn how the note words them."""
+        if not (self._keys and content and area(name) in (TOPICS, SKILLS)):
+            return [], False
+        claims = parse_topic(name, Page.parse(content.text)).claims
+        gone = [claim for claim in claims if claim.source.turn and self._is_theirs(name, claim)]
+        self.claims.update(bare_line(claim.text) for claim in gone)
+        return gone, 0 < len(gone) == len(claims)
+
+    def without(self, name: str, content: Content | None) -> Content | None:
+        """Return an imported file without these claims, or None if it is a note that has no other."""
+        gone, is_all = self.take_in(name, content)
+        return content if not gone else None if is_all else self.erased(name, content)[0]
+
+    def _is_theirs(self, name: str, claim: Claim) -> bool:
+        mention, line = topic_mention(name, claim, datetime.now(UTC)), bare_line(claim.text)
+        is_reworded = (mention.entity, mention.reading.key) in self._keys
+        return line in self.claims or (is_reworded and line not in self._said_by_others)
