@@ -12,7 +12,7 @@ from boundmem.language.own_words import own_words
 from boundmem.language.reading import USER, read_claim
 from boundmem.language.sentences import statements
 from boundmem.logs.checkpoints.log import Extract, ExtractKind
-from boundmem.logs.turn import Turn
+from boundmem.logs.turn import Turn, claiming_turns
 
 MAX_STEPS = 20
 _USER_CONFIDENCE, _AGENT_CONFIDENCE = 0.7, 0.5
@@ -54,16 +54,6 @@ _THEN = re.compile(r"(?i)[,;.]? (?:and )?(?:then|after that|finally),? |[,;.] (?
 
 def findings_in(turns: Sequence[Turn]) -> list[Extract]:
     return [finding for turn in claiming_turns(turns) for finding in _findings(turn)]
-
-
-def claiming_turns(turns: Sequence[Turn]) -> Iterator[Turn]:
-    """Yield the person's messages and the agent's, but not its answers to a script or a guest."""
-    with_person = next((turn.by_person for turn in turns if turn.role == "user"), True)
-    for turn in turns:
-        if turn.role == "user":
-            with_person = turn.by_person
-        if with_person and turn.is_speech:
-            yield turn
 
 
 def _findings(turn: Turn) -> Iterator[Extract]:

@@ -15,7 +15,7 @@ from boundmem.disk.jsonl import JsonLines
 from boundmem.errors import storage_errors
 from boundmem.language.names import Who, is_name, stated_names
 from boundmem.logs.said import Holds, erase_said
-from boundmem.logs.turn import Turn, with_the_person
+from boundmem.logs.turn import Turn, claiming_turns
 from boundmem.places import Home
 
 _LINES: dict[Who, str] = {"user": "The user's name is {}.", "agent": "Your name is {}."}
@@ -29,11 +29,11 @@ class Naming(msgspec.Struct, frozen=True, kw_only=True):
     at: Annotated[datetime, msgspec.Meta(tz=True)]
 
 
-def namings_in(turns: Iterable[Turn]) -> list[Naming]:
+def namings_in(turns: Sequence[Turn]) -> list[Naming]:
     """Give a request before its answer: the agent takes no name from a script or a guest."""
     return [
         Naming(v=1, who=who, name=name, at=turn.at)
-        for turn in with_the_person(turns)
+        for turn in claiming_turns(turns)
         for who, name in stated_names(turn.text, turn.role).items()
     ]
 

@@ -6,6 +6,7 @@ is it cut, so that a cut never leaves half of a secret. A result of one of our o
 
 import os
 import re
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import lru_cache
 from typing import Annotated, Literal, get_args
@@ -59,6 +60,16 @@ class Turn(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def is_speech(self) -> bool:
         return self.role in ("user", "assistant")
+
+
+def claiming_turns(turns: Sequence[Turn]) -> Iterator[Turn]:
+    """Yield the person's messages and the agent's, but not its answers to a script or a guest."""
+    with_person = next((turn.by_person for turn in turns if turn.role == "user"), True)
+    for turn in turns:
+        if turn.role == "user":
+            with_person = turn.by_person
+        if with_person and turn.is_speech:
+            yield turn
 
 
 def new_turn(

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
-from itertools import islice
+from itertools import dropwhile, islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
@@ -63,7 +63,7 @@ class TurnLog:
                 # No fsync: a turn survives a kill, and a power cut may cost the last few.
                 self._lines.append([turn], durable=False)
         if (namings := namings_in([turn])) and turn.role == "assistant":
-            namings = namings_in([*self.last_exchange(turn.session)[:1], turn])
+            namings = namings_in([*filter(None, [self.request_before(turn)]), turn])
         Identity(self._home).record(namings)
         if retention:
             # The turn is saved, and the next capture or session applies the limits again.
@@ -114,6 +114,13 @@ class TurnLog:
                     if turn.role == "user":
                         break
         return turns[::-1]
+
+    def request_before(self, turn: Turn) -> Turn | None:
+        """The request that a logged turn follows."""
+        with storage_errors("read the captured turns"):
+            found = self._lines.newest_first(containing=msgspec.json.encode(turn.session))
+            earlier = dropwhile(lambda other: other.id != turn.id, found)
+            return next((one for one in earlier if one.role == "user" and one.session == turn.session), None)
 
     def counts(self) -> TurnCounts:
         sessions, projects, times = set(), set(), []

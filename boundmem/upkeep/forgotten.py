@@ -71,6 +71,10 @@ class Forgotten:
     def has_texts(self) -> bool:
         return bool(self._texts)
 
+    @property
+    def has_sessions(self) -> bool:
+        return bool(self._sessions)
+
     def has_session(self, session: str) -> bool:
         return any(_hash(salt, _bytes(session)) in hashes for salt, hashes in self._sessions.items())
 

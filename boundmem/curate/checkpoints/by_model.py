@@ -9,7 +9,7 @@ from typing import get_args
 
 import msgspec
 
-from boundmem.claims.extraction import MAX_STEPS, claiming_turns
+from boundmem.claims.extraction import MAX_STEPS
 from boundmem.config import ModelConfig
 from boundmem.curate.model import ask
 from boundmem.curate.prompts import as_data, prompt_text
@@ -17,7 +17,7 @@ from boundmem.language.keys import key_words
 from boundmem.language.own_words import own_words
 from boundmem.language.reading import USER
 from boundmem.logs.checkpoints.log import Extract, ExtractKind, Point
-from boundmem.logs.turn import Turn
+from boundmem.logs.turn import Turn, claiming_turns
 from boundmem.notes.outline import one_line
 from boundmem.store.screen import defused, objection
 
