@@ -45,7 +45,7 @@ class Promoted(Needle):
         if not (self._keys and content and area(name) in (TOPICS, SKILLS)):
             return [], False
         claims = parse_topic(name, Page.parse(content.text)).claims
-        gone = [claim for claim in claims if claim.source.turn and self._is_theirs(name, claim)]
+        gone = [claim for claim in claims if claim.source.is_promoted and self._is_theirs(name, claim)]
         self.claims.update(bare_line(claim.text) for claim in gone)
         return gone, 0 < len(gone) == len(claims)
 
