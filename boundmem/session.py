@@ -23,9 +23,9 @@ if TYPE_CHECKING:
 
     from boundmem.curate.checkpoints.schedule import Schedule
     from boundmem.logs.turns import TurnLog
-    from boundmem.recall.answers import Answer
     from boundmem.recall.hits import Hit
-    from boundmem.recall.per_turn import Recall
+    from boundmem.recall.turn.answers import Answer
+    from boundmem.recall.turn.per_turn import Recall
     from boundmem.tools.call import Caller
 
 
@@ -211,7 +211,7 @@ class Session:
     def _answer(self) -> Answer | None:
         if not self.folder.config.recall.answer_checks:
             return None
-        from boundmem.recall.answers import Answer
+        from boundmem.recall.turn.answers import Answer
 
         return Answer()
 
@@ -231,7 +231,7 @@ class Session:
     @cached_property
     def _recall(self) -> Recall:
         from boundmem.curate.headings import without_continuity
-        from boundmem.recall.per_turn import Recall
+        from boundmem.recall.turn.per_turn import Recall
 
         def in_prompt() -> str:
             return without_continuity(kept_prompt(self.folder.home, self.id) or "") + self._host_prompt

@@ -14,9 +14,9 @@ from boundmem.folder.folder import Folder
 from boundmem.logs.project import project_id
 from boundmem.recall import search as searching
 from boundmem.recall.hits import Hit
+from boundmem.recall.index.maintenance import index_status, update_index
 from boundmem.recall.listing import NOTHING, heading, quotation
-from boundmem.recall.maintenance import index_status, update_index
-from boundmem.recall.modes import MODES, NO_EXTRA, Mode
+from boundmem.recall.semantic.modes import MODES, NO_EXTRA, Mode
 
 _RELATED = 5
 
@@ -100,7 +100,7 @@ def index(arguments: list[str]) -> None:
 
 def _download(folder: Folder, mode: Mode) -> None:
     try:
-        from boundmem.recall import models
+        from boundmem.recall.semantic import models
     except ImportError:
         raise LocalModelError(f"Nothing was downloaded: {NO_EXTRA}") from None
     config = folder.config.recall

@@ -8,8 +8,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from heapq import nlargest
 
-from boundmem.recall.matches import Match, Matches
-from boundmem.recall.passage import STRETCH_BITS, TOOL_OUTPUT
+from boundmem.recall.index.passage import STRETCH_BITS, TOOL_OUTPUT
+from boundmem.recall.rank.matches import Match, Matches
 
 # Where a candidate may stand, counted from a seed.
 _PLACES = (-1, 0, 1, 2)

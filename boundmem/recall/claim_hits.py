@@ -5,7 +5,7 @@ import re
 from boundmem.claims.lookup import look_up
 from boundmem.folder.folder import Folder
 from boundmem.recall.hits import Hit
-from boundmem.recall.query import ends_of
+from boundmem.recall.rank.query import ends_of
 
 _QUERY_CHARS = 400
 _ASKS_WHAT_IS_KNOWN = re.compile(r"(?i)\b(?:known?|remember|tell me|everything) about\b")

@@ -14,11 +14,11 @@ from boundmem.language import vocabulary
 from boundmem.language.words import words
 from boundmem.recall.excerpt import match_spans
 from boundmem.recall.finding import Ranking
-from boundmem.recall.index import Index
+from boundmem.recall.index.passage import Passage
+from boundmem.recall.index.tables import Index
 from boundmem.recall.literals import has_literal
-from boundmem.recall.matches import Match
-from boundmem.recall.passage import Passage
-from boundmem.recall.ranking import Ranked
+from boundmem.recall.rank.matches import Match
+from boundmem.recall.rank.ranking import Ranked
 from boundmem.recall.statement import Clause, content, statement_in, values_in
 
 

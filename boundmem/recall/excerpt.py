@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from boundmem.language.words import is_unspaced, plain, plain_with_places
-from boundmem.recall.query import Term
+from boundmem.recall.rank.query import Term
 
 
 def excerpt(text: str, terms: Iterable[Term], width: int) -> str:

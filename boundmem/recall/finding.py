@@ -2,10 +2,10 @@
 
 import msgspec
 
-from boundmem.recall.index import Scope
-from boundmem.recall.matches import Matches
-from boundmem.recall.query import Query
-from boundmem.recall.ranking import Meaning, Ranked
+from boundmem.recall.index.tables import Scope
+from boundmem.recall.rank.matches import Matches
+from boundmem.recall.rank.query import Query
+from boundmem.recall.rank.ranking import Meaning, Ranked
 
 
 class Ranking(msgspec.Struct, frozen=True):

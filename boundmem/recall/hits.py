@@ -4,8 +4,8 @@ from datetime import datetime
 
 import msgspec
 
-from boundmem.recall.index import Index
-from boundmem.recall.passage import Kind, Passage
+from boundmem.recall.index.passage import Kind, Passage
+from boundmem.recall.index.tables import Index
 from boundmem.store.screen import defused
 
 

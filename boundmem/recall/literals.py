@@ -6,7 +6,7 @@ tell `max_retries` from `max_retry_delay`, or server A from server B.
 
 from boundmem.language import vocabulary
 from boundmem.language.words import humps, words
-from boundmem.recall.passage import Passage
+from boundmem.recall.index.passage import Passage
 
 _AROUND = "\"'`“”‘’()[]{}<>,;:!?*"
 _MOST = 8

@@ -2,7 +2,7 @@
 
 from boundmem.language import vocabulary
 from boundmem.language.words import words
-from boundmem.recall.ranking import Ranked
+from boundmem.recall.rank.ranking import Ranked
 
 _FILLER = (vocabulary.STOP_WORDS | vocabulary.STEERING_WORDS) - vocabulary.DENIALS
 _REMARK_WORDS = 3

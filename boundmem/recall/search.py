@@ -7,12 +7,12 @@ from math import inf
 from boundmem.disk.sqlite import BusyError, with_database
 from boundmem.errors import RefusedError
 from boundmem.folder.folder import Folder
-from boundmem.recall.catchup import Progress, catch_up, catch_up_later, no_progress
-from boundmem.recall.finder import Finder, Method
 from boundmem.recall.hits import Hit, hit_for
-from boundmem.recall.index import Index
-from boundmem.recall.modes import MODES, Mode, Models, load_models
-from boundmem.recall.query import Query, parse_query
+from boundmem.recall.index.catchup import Progress, catch_up, catch_up_later, no_progress
+from boundmem.recall.index.tables import Index
+from boundmem.recall.rank.finder import Finder, Method
+from boundmem.recall.rank.query import Query, parse_query
+from boundmem.recall.semantic.modes import MODES, Mode, Models, load_models
 
 MAX_LIMIT = 1000
 _BEHIND = "The index is still catching up, so some text was not searched. Try again in a moment."
@@ -62,7 +62,7 @@ def search(
         hits = [hit_for(index, one.passage, one.score) for one in ranked]
         near = []
         if related:
-            from boundmem.recall.related import related_passages
+            from boundmem.recall.rank.related import related_passages
 
             found = related_passages(index, ranked, scope, related)
             near = [hit_for(index, passage, score) for passage, score in found if finder.is_current(passage)]
@@ -79,7 +79,7 @@ def update(index: Index, folder: Folder, models: Models, patience: float, progre
     if not models.embedder:
         return True
 
-    from boundmem.recall.vectors import embed_pending
+    from boundmem.recall.semantic.vectors import embed_pending
 
     try:
         return embed_pending(index, models.embedder, patience=patience, progress=progress)

@@ -13,7 +13,7 @@ from boundmem.language import vocabulary
 from boundmem.language.sentences import clauses, sentences
 from boundmem.language.words import words
 from boundmem.recall.excerpt import match_spans
-from boundmem.recall.query import Term
+from boundmem.recall.rank.query import Term
 
 Sort = Literal["number", "day", "name"]
 

@@ -1,45 +1,6 @@
-"""The background process of `catch_up_later`: it indexes and embeds what is waiting, and ends."""
+"""The former name of `boundmem.recall.index.worker`. A host that was running before an upgrade starts it."""
 
-import os
-import sqlite3
-import sys
-from contextlib import suppress
-
-from boundmem.disk.sqlite import with_database
-from boundmem.errors import BoundmemError
-from boundmem.folder.folder import Folder
-from boundmem.recall.catchup import catch_up, worker_mark
-from boundmem.recall.index import Index
-from boundmem.recall.modes import MODES, load_models
-
-
-def main(home: str, mode: str) -> None:
-    folder = Folder.open(home)
-    mark = worker_mark(folder.home)
-
-    def still_wanted(*progress: object) -> None:
-        try:
-            os.utime(mark)
-        except FileNotFoundError:
-            sys.exit()
-
-    def work(database: sqlite3.Connection) -> None:
-        still_wanted()
-        index = Index(database)
-        catch_up(index, folder, progress=still_wanted)
-        models = load_models(folder.config.recall, MODES[mode != "keyword"])
-        if models.embedder:
-            from boundmem.recall.vectors import embed_pending
-
-            embed_pending(index, models.embedder, progress=still_wanted)
-
-    still_wanted()
-    with_database(folder.home, work)
-    mark.unlink(missing_ok=True)
-
+from boundmem.recall.index.worker import main
 
 if __name__ == "__main__":
-    if sys.platform != "win32":
-        os.nice(10)
-    with suppress(BoundmemError):
-        main(*sys.argv[1:])
+    main()

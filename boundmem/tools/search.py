@@ -6,9 +6,9 @@ from boundmem.claims.lookup import look_up
 from boundmem.errors import RefusedError
 from boundmem.recall.excerpt import excerpt
 from boundmem.recall.hits import Hit
-from boundmem.recall.modes import MODES
-from boundmem.recall.query import Query
+from boundmem.recall.rank.query import Query
 from boundmem.recall.search import search
+from boundmem.recall.semantic.modes import MODES
 from boundmem.store.screen import defused, preview
 from boundmem.tools.call import Arguments, Caller, Result
 

@@ -9,13 +9,13 @@ from statistics import mean
 
 from boundmem.disk.sqlite import with_database
 from boundmem.folder.folder import Folder
-from boundmem.recall.finder import Finder, Method
-from boundmem.recall.index import Index
-from boundmem.recall.maintenance import update_index
-from boundmem.recall.modes import load_models
-from boundmem.recall.query import parse_query
-from boundmem.recall.ranking import WEIGHTS, WEIGHTS_WITH_MEANING, Signals
-from boundmem.recall.related import closure, page_rank
+from boundmem.recall.index.maintenance import update_index
+from boundmem.recall.index.tables import Index
+from boundmem.recall.rank.finder import Finder, Method
+from boundmem.recall.rank.query import parse_query
+from boundmem.recall.rank.ranking import WEIGHTS, WEIGHTS_WITH_MEANING, Signals
+from boundmem.recall.rank.related import closure, page_rank
+from boundmem.recall.semantic.modes import load_models
 from tests.bench.recall_data import in_short_messages, read_conversations
 from tests.bench.recall_quality import bench_parser, home_with
 

@@ -12,12 +12,12 @@ import numpy as np
 from boundmem.disk.sqlite import with_database
 from boundmem.folder.folder import Folder
 from boundmem.recall.correction_odds import Signs
-from boundmem.recall.corrections import suspects
-from boundmem.recall.finder import Finder, Method
-from boundmem.recall.index import Index
-from boundmem.recall.maintenance import update_index
-from boundmem.recall.modes import load_models
-from boundmem.recall.query import parse_query
+from boundmem.recall.index.maintenance import update_index
+from boundmem.recall.index.tables import Index
+from boundmem.recall.rank.corrections import suspects
+from boundmem.recall.rank.finder import Finder, Method
+from boundmem.recall.rank.query import parse_query
+from boundmem.recall.semantic.modes import load_models
 from tests.bench.recall_data import coding_projects, read_conversations, short_histories
 from tests.bench.recall_quality import bench_parser, home_with
 

@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from boundmem.recall.query import parse_query
+from boundmem.recall.rank.query import parse_query
 
 A_WEDNESDAY = date(2026, 3, 11)
 

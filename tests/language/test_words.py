@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from boundmem.recall.excerpt import match_spans
-from boundmem.recall.query import parse_query
+from boundmem.recall.rank.query import parse_query
 from tests.support.recall import found, say
 
 SPELLINGS = [

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from boundmem.config import RecallConfig
 from boundmem.disk.sqlite import with_database
-from boundmem.recall.index import Index
+from boundmem.recall.index.tables import Index
 from tests.support.basics import ROOT
 
 MODEL_CACHE = ROOT / ".tools" / "huggingface"

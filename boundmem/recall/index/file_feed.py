@@ -16,7 +16,7 @@ from boundmem.disk.sqlite import writing
 from boundmem.errors import BoundmemError
 from boundmem.folder.folder import Folder
 from boundmem.folder.seal.signs import is_marker
-from boundmem.recall.index import OBSERVATIONS, Index
+from boundmem.recall.index.tables import OBSERVATIONS, Index
 
 _GLANCED_FILES = 200
 # In the `files` table a folder counts as changed later than any file.
@@ -73,7 +73,7 @@ def feed_files(index: Index, folder: Folder, batch: dict[str, Stamp | None]) -> 
 
 def _feed_file(index: Index, folder: Folder, name: str, stamp: Stamp | None) -> str | None:
     """Gives the reason, if the file cannot be read."""
-    from boundmem.recall.documents import index_document
+    from boundmem.recall.index.documents import index_document
 
     removed = []
     for thread in index.threads_named(name):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from boundmem.disk.sqlite import with_database
 from boundmem.errors import RefusedError
-from boundmem.recall.index import Index
+from boundmem.recall.index.tables import Index
 from boundmem.recall.search import search
 from tests.support.recall import found, say
 

@@ -12,7 +12,7 @@ import msgspec
 from boundmem.language import vocabulary
 from boundmem.language.sentences import clauses, is_question, sentences
 from boundmem.language.words import small_words, words
-from boundmem.recall.query import Query, ends_of, parse_query
+from boundmem.recall.rank.query import Query, ends_of, parse_query
 
 _PROMPT_CHARS = 1_200
 _TERMS = 12

@@ -8,7 +8,7 @@ from boundmem.config import RecallConfig
 from boundmem.errors import LocalModelError, NotDownloadedError
 
 if TYPE_CHECKING:
-    from boundmem.recall.models import Embedder, Reranker
+    from boundmem.recall.semantic.models import Embedder, Reranker
 
 Mode = Literal["keyword", "semantic", "deep"]
 MODES: tuple[Mode, ...] = get_args(Mode)
@@ -30,7 +30,7 @@ def load_models(config: RecallConfig, mode: Mode) -> Models:
     if mode == "keyword":
         return loaded
     try:
-        from boundmem.recall.models import embedder, reranker
+        from boundmem.recall.semantic.models import embedder, reranker
 
         loaded = Models(embedder(config.embedding_model))
         return Models(loaded.embedder, reranker(config.rerank_model)) if mode == "deep" else loaded

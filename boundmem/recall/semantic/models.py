@@ -21,8 +21,8 @@ from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
 from boundmem.errors import LocalModelError, NotDownloadedError
-from boundmem.recall.bert import BertClassifier
-from boundmem.recall.passage import digest_of
+from boundmem.recall.index.passage import digest_of
+from boundmem.recall.semantic.bert import BertClassifier
 from boundmem.store.screen import preview
 
 _MAX_TOKENS = 256

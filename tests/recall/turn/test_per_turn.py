@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 import pytest
 
 from boundmem import Memory, places
-from boundmem.recall.per_turn import HEADING
-from boundmem.recall.seen import Seen, load_seen
+from boundmem.recall.turn.per_turn import HEADING
+from boundmem.recall.turn.seen import Seen, load_seen
 from boundmem.session import Session
 from tests.support.basics import ROOT, configure
 from tests.support.recall import model_folders, say, write_note

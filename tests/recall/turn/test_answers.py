@@ -1,7 +1,7 @@
 import pytest
 
 from boundmem import Memory
-from boundmem.recall.answers import check_answer
+from boundmem.recall.turn.answers import check_answer
 from tests.support.basics import configure, fake_secret
 
 RECALLED = "2026-03-01 user: the staging database moved to the second rack after the flood in March"

@@ -13,8 +13,8 @@ from boundmem.disk.sqlite import start_afresh, writing
 from boundmem.folder.folder import Folder
 from boundmem.logs.turn import Turn
 from boundmem.logs.turns import TurnLog
-from boundmem.recall.index import Index
-from boundmem.recall.passage import Passage, pieces
+from boundmem.recall.index.passage import Passage, pieces
+from boundmem.recall.index.tables import Index
 
 Backlog = Literal["removals", "additions"] | None
 

@@ -8,16 +8,16 @@ from msgspec.structs import replace
 
 from boundmem.folder.folder import Folder
 from boundmem.language.sentences import is_question, sentences
-from boundmem.recall.corrections import corrections_first
-from boundmem.recall.file_feed import is_unchanged
 from boundmem.recall.finding import Ranking
-from boundmem.recall.index import Index, Scope
-from boundmem.recall.matches import Matches, find_matches
-from boundmem.recall.modes import Models
+from boundmem.recall.index.file_feed import is_unchanged
+from boundmem.recall.index.passage import Passage
+from boundmem.recall.index.tables import Index, Scope
 from boundmem.recall.ordering import diversified, worth_showing
-from boundmem.recall.passage import Passage
-from boundmem.recall.query import Query
-from boundmem.recall.ranking import WEIGHTS, WEIGHTS_WITH_MEANING, Meaning, Ranked, Signals, rank
+from boundmem.recall.rank.corrections import corrections_first
+from boundmem.recall.rank.matches import Matches, find_matches
+from boundmem.recall.rank.query import Query
+from boundmem.recall.rank.ranking import WEIGHTS, WEIGHTS_WITH_MEANING, Meaning, Ranked, Signals, rank
+from boundmem.recall.semantic.modes import Models
 
 _RERANKED = 20
 _RERANKER_WEIGHT = 0.3
@@ -69,7 +69,7 @@ class Finder(msgspec.Struct, frozen=True):
         if not self.models.embedder or not query.terms:
             return Meaning()
 
-        from boundmem.recall.vectors import meaning_of
+        from boundmem.recall.semantic.vectors import meaning_of
 
         # A speaker says "I" where the query has their name.
         text = query.text

@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boundmem.language import vocabulary
-from boundmem.recall.index import Index
-from boundmem.recall.matches import Match
-from boundmem.recall.models import Embedding
-from boundmem.recall.ranking import TOLD_REACH, Surroundings
+from boundmem.recall.index.tables import Index
+from boundmem.recall.rank.matches import Match
+from boundmem.recall.rank.ranking import TOLD_REACH, Surroundings
+from boundmem.recall.semantic.models import Embedding
 
 Matrix = NDArray[np.float32]
 

@@ -16,12 +16,12 @@ from boundmem.language.words import words
 from boundmem.recall.correction_odds import Fact, Signs
 from boundmem.recall.excerpt import match_spans
 from boundmem.recall.finding import Ranking
-from boundmem.recall.index import Index
+from boundmem.recall.index.passage import ONLY_ASKS, SUPERSEDED, TELLS_NAME, TELLS_NUMBER, TELLS_TIME, Passage
+from boundmem.recall.index.tables import Index
 from boundmem.recall.literals import has_literal
 from boundmem.recall.ordering import telling_words
-from boundmem.recall.passage import ONLY_ASKS, SUPERSEDED, TELLS_NAME, TELLS_NUMBER, TELLS_TIME, Passage
-from boundmem.recall.query import Query
-from boundmem.recall.ranking import Ranked, Signals
+from boundmem.recall.rank.query import Query
+from boundmem.recall.rank.ranking import Ranked, Signals
 from boundmem.recall.statement import ORDINARY, content
 
 _SHORT_WORDS = 25

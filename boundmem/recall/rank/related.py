@@ -11,9 +11,9 @@ from heapq import nlargest
 
 from boundmem.language import vocabulary
 from boundmem.language.words import words
-from boundmem.recall.index import Index, Scope
-from boundmem.recall.passage import ENDS_ASKING, Passage
-from boundmem.recall.ranking import Ranked
+from boundmem.recall.index.passage import ENDS_ASKING, Passage
+from boundmem.recall.index.tables import Index, Scope
+from boundmem.recall.rank.ranking import Ranked
 
 _ENTITY = re.compile(
     r"(?<=[a-z,] )[A-Z][\w-]+(?: [A-Z][\w-]+){0,3}"

@@ -1,7 +1,7 @@
 import pytest
 
 from boundmem import Memory
-from boundmem.recall.query import parse_query
+from boundmem.recall.rank.query import parse_query
 from tests.support.basics import configure
 from tests.support.recall import found, model_folders, say
 

@@ -12,7 +12,7 @@ import msgspec
 from msgspec.structs import astuple, replace
 
 from boundmem.language.words import plain, searchable, words
-from boundmem.recall.passage import (
+from boundmem.recall.index.passage import (
     NO_PROJECT,
     PROJECT_SHIFT,
     Passage,

@@ -12,7 +12,7 @@ import pytest
 from boundmem.disk.sqlite import index_folder, remove_index
 from boundmem.errors import StorageError
 from boundmem.logs.turns import TurnLog
-from boundmem.recall.catchup import worker_is_busy
+from boundmem.recall.index.catchup import worker_is_busy
 from boundmem.recall.search import search
 from tests.support.recall import found, indexed, say, wait_until
 

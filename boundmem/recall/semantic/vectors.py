@@ -16,12 +16,12 @@ from numpy.typing import NDArray
 
 from boundmem.disk.sqlite import writing
 from boundmem.language.words import seems_foreign, words
-from boundmem.recall.catchup import Progress, no_progress
-from boundmem.recall.index import Index, Scope
-from boundmem.recall.matches import Match
-from boundmem.recall.models import Embedder
-from boundmem.recall.ranking import Meaning
-from boundmem.recall.surroundings import surroundings, word_bits
+from boundmem.recall.index.catchup import Progress, no_progress
+from boundmem.recall.index.tables import Index, Scope
+from boundmem.recall.rank.matches import Match
+from boundmem.recall.rank.ranking import Meaning
+from boundmem.recall.semantic.models import Embedder
+from boundmem.recall.semantic.surroundings import surroundings, word_bits
 
 _BATCH = 64
 _MOST_SIMILAR = 1000

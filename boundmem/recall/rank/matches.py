@@ -4,9 +4,9 @@ from math import log
 
 import msgspec
 
-from boundmem.recall.index import Index, Scope
-from boundmem.recall.passage import first_address
-from boundmem.recall.query import Query, Term
+from boundmem.recall.index.passage import first_address
+from boundmem.recall.index.tables import Index, Scope
+from boundmem.recall.rank.query import Query, Term
 
 # People tell of a day on the days after it.
 AFTERMATH_DAYS = 10

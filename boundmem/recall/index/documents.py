@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from boundmem.folder.folder import Folder
-from boundmem.recall.index import OBSERVATIONS, Index
-from boundmem.recall.passage import STRETCH_BITS, SUPERSEDED, Kind, Passage, pieces
+from boundmem.recall.index.passage import STRETCH_BITS, SUPERSEDED, Kind, Passage, pieces
+from boundmem.recall.index.tables import OBSERVATIONS, Index
 from boundmem.store.entry import STORE_OF_FILE, is_made_of_entries
 from boundmem.store.format import parse
 from boundmem.store.screen import defused

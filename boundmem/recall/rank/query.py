@@ -13,8 +13,8 @@ from boundmem.errors import RefusedError
 from boundmem.language import vocabulary
 from boundmem.language.dates import Period, find_period
 from boundmem.language.words import humps, is_unspaced, marked_words, words
+from boundmem.recall.index.passage import TELLS_NAME, TELLS_NUMBER, TELLS_TIME
 from boundmem.recall.literals import literals_in
-from boundmem.recall.passage import TELLS_NAME, TELLS_NUMBER, TELLS_TIME
 
 QUERY_CHARS = 2_000
 _TERMS = 32

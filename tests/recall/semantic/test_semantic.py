@@ -11,12 +11,12 @@ from boundmem import Memory
 from boundmem.disk.sqlite import with_database
 from boundmem.folder.folder import Folder
 from boundmem.logs.turns import TurnLog
-from boundmem.recall.catchup import worker_is_busy
-from boundmem.recall.finder import Method
-from boundmem.recall.maintenance import index_status
-from boundmem.recall.models import Embedder, reranker
-from boundmem.recall.ranking import Signals
+from boundmem.recall.index.catchup import worker_is_busy
+from boundmem.recall.index.maintenance import index_status
+from boundmem.recall.rank.finder import Method
+from boundmem.recall.rank.ranking import Signals
 from boundmem.recall.search import search
+from boundmem.recall.semantic.models import Embedder, reranker
 from tests.support.basics import cases, configure
 from tests.support.recall import capture_all, found, model_folders, say, wait_until, write_note
 
@@ -136,7 +136,7 @@ def test_a_damaged_model_falls_back_and_says_so(memory, home, tmp_path):
 
 
 def test_without_the_extra_python_callers_get_a_warning(memory, monkeypatch):
-    monkeypatch.delitem(sys.modules, "boundmem.recall.models")
+    monkeypatch.delitem(sys.modules, "boundmem.recall.semantic.models")
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     with pytest.warns(UserWarning, match=r"\.\[semantic\]"):
         assert found(memory, "peanuts", mode="semantic") == [FACT]

@@ -15,13 +15,13 @@ from typing import NamedTuple
 import msgspec
 
 from boundmem.language.words import plain, words
-from boundmem.recall import passage as traits
 from boundmem.recall.candidates import candidates, stretch_scores
-from boundmem.recall.index import Index
+from boundmem.recall.index import passage as traits
+from boundmem.recall.index.passage import STRETCH_BITS, Passage
+from boundmem.recall.index.tables import Index
 from boundmem.recall.literals import literals_held
-from boundmem.recall.matches import AFTERMATH_DAYS, Match, Matches
-from boundmem.recall.passage import STRETCH_BITS, Passage
-from boundmem.recall.query import Query
+from boundmem.recall.rank.matches import AFTERMATH_DAYS, Match, Matches
+from boundmem.recall.rank.query import Query
 
 
 class Signals(NamedTuple):

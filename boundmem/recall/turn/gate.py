@@ -14,11 +14,11 @@ from boundmem.language.dates import Period
 from boundmem.language.words import words
 from boundmem.recall.excerpt import excerpt, match_spans
 from boundmem.recall.finding import Ranking
-from boundmem.recall.focus import Focus
-from boundmem.recall.matches import Match, Matches
-from boundmem.recall.passage import ONLY_ASKS, SUPERSEDED
-from boundmem.recall.query import Query
-from boundmem.recall.ranking import Ranked
+from boundmem.recall.index.passage import ONLY_ASKS, SUPERSEDED
+from boundmem.recall.rank.matches import Match, Matches
+from boundmem.recall.rank.query import Query
+from boundmem.recall.rank.ranking import Ranked
+from boundmem.recall.turn.focus import Focus
 
 # The closeness that is enough for a question, and what is added to it: a task seldom asks anything of the
 # past; with a name that was never said, what is close is about someone else; and among more passages the

@@ -1,0 +1,49 @@
+"""The background process of `catch_up_later`: it indexes and embeds what is waiting, and ends."""
+
+import os
+import sqlite3
+import sys
+from contextlib import suppress
+
+from boundmem.disk.sqlite import with_database
+from boundmem.errors import BoundmemError
+from boundmem.folder.folder import Folder
+from boundmem.recall.index.catchup import catch_up, worker_mark
+from boundmem.recall.index.tables import Index
+from boundmem.recall.semantic.modes import MODES, load_models
+
+
+def _work(home: str, mode: str) -> None:
+    folder = Folder.open(home)
+    mark = worker_mark(folder.home)
+
+    def still_wanted(*progress: object) -> None:
+        try:
+            os.utime(mark)
+        except FileNotFoundError:
+            sys.exit()
+
+    def work(database: sqlite3.Connection) -> None:
+        still_wanted()
+        index = Index(database)
+        catch_up(index, folder, progress=still_wanted)
+        models = load_models(folder.config.recall, MODES[mode != "keyword"])
+        if models.embedder:
+            from boundmem.recall.semantic.vectors import embed_pending
+
+            embed_pending(index, models.embedder, progress=still_wanted)
+
+    still_wanted()
+    with_database(folder.home, work)
+    mark.unlink(missing_ok=True)
+
+
+def main() -> None:
+    if sys.platform != "win32":
+        os.nice(10)
+    with suppress(BoundmemError):
+        _work(*sys.argv[1:])
+
+
+if __name__ == "__main__":
+    main()

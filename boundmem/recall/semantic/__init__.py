@@ -1,0 +1,1 @@
+"""Search by meaning, with local models. All but `modes` need the `semantic` extra."""
