@@ -95,8 +95,8 @@ class RecallConfig(NamedTuple):
         _choice("keyword", "semantic", "deep"),
         "how search ranks: keyword, semantic or deep",
     ] = "keyword"
-    lines: Annotated[int, _integer(0, 20), "the most recalled lines per turn; 0 turns that off"] = 3
-    line_chars: Annotated[int, _integer(40, 2000), "the most characters in a recalled line"] = 120
+    lines: Annotated[int, _integer(0, 20), "the most recalled lines per turn; 0 turns that off"] = 5
+    line_chars: Annotated[int, _integer(40, 2000), "the most characters in a recalled line"] = 330
     federate: Annotated[bool, _FLAG, "reach into other projects when this one has nothing"] = False
     embedding_model: Annotated[str, _TEXT, "the model for semantic search: a hub name or a folder"] = (
         "Xenova/all-MiniLM-L6-v2"

@@ -144,7 +144,7 @@ def test_public_names_and_result_fields_stay(memory):
     assert hit.score > 0
 
 
-@pytest.mark.parametrize("module", ["boundmem.recall.index.worker", "boundmem.curate.checkpoints.worker"])
+@pytest.mark.parametrize("module", ["boundmem.recall.worker", "boundmem.curate.checkpoints.worker"])
 def test_a_running_host_can_still_start_each_worker_by_name(module):
     code = f"import importlib.util as util; raise SystemExit(util.find_spec({module!r}) is None)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

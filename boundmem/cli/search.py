@@ -14,8 +14,8 @@ from boundmem.folder.folder import Folder
 from boundmem.logs.project import project_id
 from boundmem.recall import search as searching
 from boundmem.recall.hits import Hit
-from boundmem.recall.index.maintenance import index_status, update_index
 from boundmem.recall.listing import NOTHING, heading, quotation
+from boundmem.recall.maintenance import index_status, update_index
 from boundmem.recall.semantic.modes import MODES, NO_EXTRA, Mode
 
 _RELATED = 5

@@ -19,36 +19,6 @@ from boundmem.places import Home
 
 Value = TypeVar("Value")
 
-# Raise it with any change to the tables, or to how a text becomes words and traits.
-VERSION = 12
-_TEXT_TABLES = {
-    "state": "TABLE state (key TEXT PRIMARY KEY, value) WITHOUT ROWID",
-    "projects": "TABLE projects (number INTEGER PRIMARY KEY, name TEXT UNIQUE, passages INTEGER DEFAULT 0)",
-    "threads": """TABLE threads (
-        number INTEGER PRIMARY KEY, name TEXT, project INTEGER, UNIQUE (name, project))""",
-    "voices": "TABLE voices (word TEXT, thread INTEGER, PRIMARY KEY (word, thread)) WITHOUT ROWID",
-    "files": """TABLE files (
-        name TEXT PRIMARY KEY, stamp TEXT, changed INTEGER, retry INTEGER, problem TEXT) WITHOUT ROWID""",
-    "passages": """TABLE passages (
-        kind TEXT, text TEXT, key TEXT, piece INTEGER, role TEXT, speaker TEXT, at TEXT, ref TEXT,
-        expires REAL, address INTEGER UNIQUE, day INTEGER, length INTEGER, traits INTEGER,
-        digest INTEGER, serial INTEGER PRIMARY KEY AUTOINCREMENT)""",
-    "words": """VIRTUAL TABLE words USING fts5 (told, asked, columnsize = 0,
-        tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* M*'")""",
-}
-_INDEXES = (
-    "INDEX by_change ON files (changed)",
-    "INDEX by_day ON passages (day, address)",
-    "INDEX by_digest ON passages (digest)",
-    "INDEX by_key ON passages (key)",
-)
-_VECTORS = (
-    "TABLE IF NOT EXISTS vectors (digest INTEGER PRIMARY KEY, model INTEGER, vector BLOB)",
-    # Apart, because each process reads all of the vectors and only a few of these.
-    "TABLE IF NOT EXISTS word_bits (digest INTEGER PRIMARY KEY, bits BLOB)",
-    """TRIGGER IF NOT EXISTS with_its_vector AFTER DELETE ON vectors
-        BEGIN DELETE FROM word_bits WHERE digest = old.digest; END""",
-)
 _BUSY = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL)
 _OUT_OF_REACH = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY)
 _ATTEMPTS = 4
@@ -84,10 +54,9 @@ def with_database(
     work: Callable[[sqlite3.Connection], Value],
     *,
     wait: float = 10.0,
-    schema: Schema | None = None,
+    schema: Schema,
 ) -> Value:
     """Do the work on the index; if that proves damaged, or is deleted meanwhile, on a new one."""
-    schema = schema or Schema("index.sqlite", VERSION, start_afresh)
     path = index_folder(home) / schema.file
     deadline = time.monotonic() + max(wait, 1)
     for attempt in range(_ATTEMPTS):
@@ -125,17 +94,6 @@ def writing(database: sqlite3.Connection) -> Iterator[None]:
         raise BusyError("Another process is writing to the search index. Try again.") from error
     with database:
         yield
-
-
-def start_afresh(database: sqlite3.Connection) -> None:
-    """Empty every table but the vectors, which are costly to make and are found by their text's digest."""
-    for name in _TEXT_TABLES:
-        database.execute(f"DROP TABLE IF EXISTS {name}")
-    for definition in (*_TEXT_TABLES.values(), *_INDEXES, *_VECTORS):
-        database.execute(f"CREATE {definition}")
-    database.execute("INSERT INTO projects (number, name) VALUES (0, '')")
-    database.execute("INSERT INTO state VALUES ('generation', ?)", [os.urandom(8).hex()])
-    database.execute(f"PRAGMA user_version = {VERSION}")
 
 
 def remove_index(home: Home) -> None:

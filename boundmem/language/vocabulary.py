@@ -75,6 +75,11 @@ NO_ANSWER = (
     "Let me check ",
     "Let me look ",
 )
+# The last sentence of a message that only says what comes next: "Let me check the tests."
+ANNOUNCEMENT = (
+    r"(?i)(?:^|[.!,:] )(?:(?:now|first|next),? )?(?:let me(?! know)|let['’]s|I['’]ll|I will|I['’]m going to) "
+    r"(?:(?![.!?] ).)*$|[\w`](?::|…|\.\.\.)$"
+)
 FIRST_PERSON = word_set("i me my mine myself we our us")
 NUMBER_WORDS = word_set("two three four five six seven eight nine ten twelve twenty hundred twice dozen")
 
@@ -88,6 +93,7 @@ ASKS_NUMBER = _phrases("""
     how big, how far, how large, how many, how much, how often, how old, limit, number, port, size, version,
     what time
 """)
+ASKS_COMMAND = _phrases("command, commands, ran, run")
 # Whose words a question is about.
 ABOUT_ASSISTANT = _phrases("did you, you said, you told, you suggested, you recommended, assistant")
 ABOUT_USER = _phrases("i, my, user")

@@ -24,8 +24,11 @@ class Hit(msgspec.Struct, frozen=True):
     speaker: str | None = None
     session: str | None = None
     project: str | None = None
-    # The part of a long turn that matched.
+    # The part of a long text that matched.
     passage: str = ""
+    # For a turn, the id that `open` takes, and whose words they are.
+    turn: str | None = None
+    origin: str | None = None
 
     @property
     def day(self) -> str | None:
@@ -33,12 +36,16 @@ class Hit(msgspec.Struct, frozen=True):
 
     @property
     def source(self) -> str:
-        """Who said it, or where it stands."""
-        return (self.speaker or self.role if self.kind == "turn" else self.ref) or self.kind
+        """Who said it, or where it stands. A script's or a guest's words are never shown as the user's."""
+        if self.kind != "turn":
+            return self.ref or self.kind
+        if self.origin in ("script", "guest"):
+            return f"{self.origin} {self.speaker}" if self.speaker else self.origin
+        return self.speaker or self.role or self.kind
 
 
 def hit_for(index: Index, passage: Passage, score: float) -> Hit:
-    is_turn = passage.kind == "turn"
+    thread = index.thread_at(passage.address)
     # Screened again, because a log can be edited, and an index can be older than a rule of the screen.
     text = defused(index.whole_text(passage))
     return Hit(
@@ -50,7 +57,9 @@ def hit_for(index: Index, passage: Passage, score: float) -> Hit:
         id=passage.key if passage.kind in ("memory", "user", "rules") else None,
         role=passage.role,
         speaker=passage.speaker and defused(passage.speaker),
-        session=index.thread_name(passage.address).partition(" ")[2] if is_turn else None,
-        project=index.project_name(passage.address),
+        session=thread.session,
+        project=thread.project,
         passage=passage.text if passage.text in text else text,
+        turn=passage.key if passage.kind == "turn" else None,
+        origin=passage.origin,
     )

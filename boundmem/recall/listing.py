@@ -1,7 +1,7 @@
 """Search results as a person reads them, in a terminal or in a host."""
 
-from boundmem.recall.excerpt import excerpt
 from boundmem.recall.hits import Hit
+from boundmem.recall.rank.excerpt import excerpt
 from boundmem.recall.search import Results
 from boundmem.store.screen import preview
 

@@ -1,6 +1,42 @@
-"""The former name of `boundmem.recall.index.worker`. A host that was running before an upgrade starts it."""
+"""The background process of `catch_up_later`: it indexes and embeds what is waiting, and ends."""
 
-from boundmem.recall.index.worker import main
+import os
+import sys
+from contextlib import suppress
+
+from boundmem.errors import BoundmemError
+from boundmem.folder.folder import Folder
+from boundmem.recall.index.catchup import catch_up, worker_mark
+from boundmem.recall.index.tables import Index, with_index
+from boundmem.recall.semantic.modes import MODES, load_models
+
+
+def main(home: str, mode: str) -> None:
+    folder = Folder.open(home)
+    mark = worker_mark(folder.home)
+
+    def still_wanted(*progress: object) -> None:
+        try:
+            os.utime(mark)
+        except FileNotFoundError:
+            sys.exit()
+
+    def work(index: Index) -> None:
+        still_wanted()
+        catch_up(index, folder, progress=still_wanted)
+        models = load_models(folder.config.recall, MODES[mode != "keyword"])
+        if models.embedder:
+            from boundmem.recall.semantic.vectors import embed_pending
+
+            embed_pending(index, models.embedder, progress=still_wanted)
+
+    still_wanted()
+    with_index(folder.home, work)
+    mark.unlink(missing_ok=True)
+
 
 if __name__ == "__main__":
-    main()
+    if sys.platform != "win32":
+        os.nice(10)
+    with suppress(BoundmemError):
+        main(*sys.argv[1:])

@@ -4,9 +4,8 @@ import msgspec
 
 from boundmem.claims.lookup import look_up
 from boundmem.errors import RefusedError
-from boundmem.recall.excerpt import excerpt
 from boundmem.recall.hits import Hit
-from boundmem.recall.rank.query import Query
+from boundmem.recall.rank.excerpt import excerpt
 from boundmem.recall.search import search
 from boundmem.recall.semantic.modes import MODES
 from boundmem.store.screen import defused, preview
@@ -29,7 +28,6 @@ DEFINITION = {
 _DEFAULT_HITS = 8
 _MOST_HITS = 30
 _RELATED = 3
-_HIT_CHARS = 600
 _RELATED_CHARS = 200
 _PATIENCE_SECONDS = 10
 
@@ -48,6 +46,8 @@ def run(caller: Caller, arguments: Arguments) -> Result:
         limit=arguments.integer("limit", _DEFAULT_HITS, _MOST_HITS),
         mode=arguments.choice("mode", MODES, caller.folder.config.recall.mode),
         project=project,
+        session=caller.session,
+        by_exchange=True,
         related=_RELATED,
         patience=_PATIENCE_SECONDS,
     )
@@ -58,13 +58,21 @@ def run(caller: Caller, arguments: Arguments) -> Result:
         "success": True,
         "mode": results.mode,
         "message": defused(" ".join([found if results.hits or claims else nothing, *results.notices])),
-        "hits": [_shown(hit, results.query, caller.project, _HIT_CHARS) for hit in results.hits],
+        "hits": [
+            _shown(hit, extract.fields, caller.project)
+            for hit, extract in zip(results.hits, results.extracts, strict=True)
+        ],
     }
     if claims:
         result["claims"] = msgspec.to_builtins(claims)
     if results.related:
         result["related"] = [
-            _shown(hit, results.query, caller.project, _RELATED_CHARS) for hit in results.related
+            _shown(
+                hit,
+                {"text": defused(excerpt(hit.passage, results.query.terms, _RELATED_CHARS))},
+                caller.project,
+            )
+            for hit in results.related
         ]
     return result
 
@@ -88,15 +96,14 @@ def _opened(caller: Caller, id: str) -> Result:
     return {key: value for key, value in shown.items() if value}
 
 
-def _shown(hit: Hit, query: Query, project: str | None, width: int) -> Result:
-    text = hit.text if len(hit.text) <= width else defused(excerpt(hit.passage, query.terms, width))
+def _shown(hit: Hit, texts: Result, project: str | None) -> Result:
     shown = {
         "kind": hit.kind,
-        "id": hit.id,
+        "id": hit.id or hit.turn,
         "target": hit.kind if hit.kind in ("memory", "user") else None,
         "from": None if hit.id else preview(hit.source, 200),
         "date": hit.day,
         "project": hit.project if hit.project != project else None,
-        "text": text,
+        **texts,
     }
     return {key: value for key, value in shown.items() if value}

@@ -50,7 +50,7 @@ def _rebuild(folder: Folder) -> Result:
     from boundmem.disk.sqlite import remove_index
     from boundmem.notes.index import erase_listings
     from boundmem.recall.index.catchup import catch_up_later
-    from boundmem.recall.index.maintenance import index_status
+    from boundmem.recall.maintenance import index_status
 
     erase_listings(folder.home)
     remove_index(folder.home)
@@ -83,7 +83,7 @@ def _topics(folder: Folder) -> Result:
 
 
 def _search(folder: Folder) -> Result:
-    from boundmem.recall.index.maintenance import index_status
+    from boundmem.recall.maintenance import index_status
 
     status = index_status(folder)
     notices = {"notices": list(map(defused, status.notices[:5]))} if status.notices else {}

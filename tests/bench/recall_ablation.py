@@ -9,8 +9,8 @@ from statistics import mean
 
 from boundmem.disk.sqlite import with_database
 from boundmem.folder.folder import Folder
-from boundmem.recall.index.maintenance import update_index
 from boundmem.recall.index.tables import Index
+from boundmem.recall.maintenance import update_index
 from boundmem.recall.rank.finder import Finder, Method
 from boundmem.recall.rank.query import parse_query
 from boundmem.recall.rank.ranking import WEIGHTS, WEIGHTS_WITH_MEANING, Signals

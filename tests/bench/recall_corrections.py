@@ -8,12 +8,12 @@ LoCoMo nothing counts as a correction. This reaches inside, as the ablation does
 from typing import NamedTuple
 
 import numpy as np
+from boundmem.recall.correction_odds import Signs
 
 from boundmem.disk.sqlite import with_database
 from boundmem.folder.folder import Folder
-from boundmem.recall.correction_odds import Signs
-from boundmem.recall.index.maintenance import update_index
 from boundmem.recall.index.tables import Index
+from boundmem.recall.maintenance import update_index
 from boundmem.recall.rank.corrections import suspects
 from boundmem.recall.rank.finder import Finder, Method
 from boundmem.recall.rank.query import parse_query

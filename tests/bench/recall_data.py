@@ -1,10 +1,14 @@
 """The conversations that the recall benchmarks read, and two harder forms of them."""
 
 import json
+import random
 import re
-from collections import defaultdict
+from collections import defaultdict, deque
 from datetime import UTC, datetime
 from pathlib import Path
+from pydoc_data.topics import topics
+
+from boundmem.language.vocabulary import STOP_WORDS
 
 from tests.support.basics import cases
 
@@ -88,4 +92,32 @@ def in_first_person(conversation):
         return text
 
     questions = [asked | {"question": reworded(asked["question"])} for asked in conversation["questions"]]
+    return conversation | {"turns": turns, "questions": questions}
+
+
+def with_a_wordy_assistant(conversation):
+    """The user writes a few lines, and the assistant answers with a page that keeps coming back to them.
+
+    A page is the reply, then sentences from a Python manual with words of the user's last turns spliced in.
+    Only the questions about what the user said are kept.
+    """
+    conversation, chance = in_first_person(conversation), random.Random(0)
+    manual = re.findall(r"[A-Z][a-z ,]{50,140}\.", " ".join(" ".join(topics.values()).split()))
+    turns, recent = [], deque(maxlen=40)
+
+    def sentence():
+        said = chance.choice(manual).split()
+        for word in chance.sample(list(recent), min(3, len(recent))):
+            said.insert(chance.randrange(1, len(said)), word)
+        return " ".join(said)
+
+    for turn in conversation["turns"]:
+        if turn["role"] == "user":
+            recent.extend(word for word in re.findall(r"\w{3,}", turn["text"]) if word.lower() not in STOP_WORDS)
+            turns.append(turn)
+        else:
+            page = [turn["text"], *(" ".join(sentence() for _ in range(3)) for _ in range(5))]
+            turns.append(turn | {"text": "\n\n".join(page)})
+    by_user = {turn["ref"] for turn in turns if turn["role"] == "user"}
+    questions = [asked for asked in conversation["questions"] if set(asked["evidence"]) <= by_user]
     return conversation | {"turns": turns, "questions": questions}

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from boundmem.recall.excerpt import match_spans
+from boundmem.recall.rank.excerpt import match_spans
 from boundmem.recall.rank.query import parse_query
 from tests.support.recall import found, say
 

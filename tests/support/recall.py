@@ -7,8 +7,7 @@ from itertools import groupby
 from pathlib import Path
 
 from boundmem.config import RecallConfig
-from boundmem.disk.sqlite import with_database
-from boundmem.recall.index.tables import Index
+from boundmem.recall.index.tables import with_index
 from tests.support.basics import ROOT
 
 MODEL_CACHE = ROOT / ".tools" / "huggingface"
@@ -68,7 +67,7 @@ def capture_all(memory, turns):
 
 def indexed(home):
     """How many passages the index holds, without bringing it up to date."""
-    return with_database(home, lambda database: Index(database).everything().size)
+    return with_index(home, lambda index: index.everything().size)
 
 
 def wait_until(condition, seconds=90):

@@ -118,7 +118,7 @@ def catch_up_later(folder: Folder, mode: str | None = None) -> None:
     with suppress(OSError):
         overwrite(worker_mark(folder.home), b"working\n")
         # -P: the project in the working directory must not be able to stand in for a module.
-        worker = [sys.executable, "-P", "-m", "boundmem.recall.index.worker"]
+        worker = [sys.executable, "-P", "-m", "boundmem.recall.worker"]
         process = subprocess.Popen(
             [*worker, folder.home.root, mode or folder.config.recall.mode],
             stdin=subprocess.DEVNULL,

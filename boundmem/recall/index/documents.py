@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from boundmem.folder.folder import Folder
-from boundmem.recall.index.passage import STRETCH_BITS, SUPERSEDED, Kind, Passage, pieces
-from boundmem.recall.index.tables import OBSERVATIONS, Index
+from boundmem.recall.index.passage import EXCHANGE, STRETCH_SHIFT, SUPERSEDED, Kind, Passage, pieces
+from boundmem.recall.index.tables import OBSERVATIONS, Index, Thread
 from boundmem.store.entry import STORE_OF_FILE, is_made_of_entries
 from boundmem.store.format import parse
 from boundmem.store.screen import defused
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from boundmem.notes.page import Page
 
 _TITLE_CHARS = 300
+_SECTION_PASSAGES = 4
 
 
 def index_document(index: Index, folder: Folder, name: str) -> None:
@@ -59,14 +60,15 @@ def _observations(folder: Folder) -> list[Passage]:
 
 
 def _add_apart(index: Index, name: str, wholes: list[Passage]) -> None:
-    thread = index.thread(name, None)
-    gap = min(1 << STRETCH_BITS, len(thread) // 2 // (len(wholes) + 1))
-    passages, address = [], thread.start
-    for whole in wholes:
-        texts = pieces(whole.text)
-        passages += [replace(whole, text=text, piece=n, address=address + n) for n, text in enumerate(texts)]
-        address += len(texts) + gap
-    index.add(passages)
+    thread = index.open_thread(Thread(name, None, None))
+    gap = min(1 << STRETCH_SHIFT, len(thread) // (len(wholes) + 1) & -EXCHANGE) or EXCHANGE
+    index.add(
+        [
+            replace(whole, text=text, piece=piece, address=start + piece)
+            for start, whole in zip(thread[::gap], wholes, strict=False)
+            for piece, text in enumerate(pieces(whole.text)[:gap])
+        ]
+    )
 
 
 def _add_note(index: Index, folder: Folder, name: str) -> None:
@@ -79,13 +81,16 @@ def _add_note(index: Index, folder: Folder, name: str) -> None:
     project = below.pop(0) if top == "projects" and len(below) > 1 else page.get(ONLY_IN) or None
     note = Passage("note", "", at=_written_at(folder, name), ref=defused(name))
     title = defused(" ".join([*(below or [top]), page.get("title"), *_tags(page)]))
-    addresses = iter(index.thread(name, project))
+    starts = iter(index.open_thread(Thread(name, None, project))[::EXCHANGE])
     passages, titles = [], []
     for heading, text in _sections(page):
-        outdated = heading.lower() == "superseded"
+        traits = SUPERSEDED * (heading.lower() == "superseded")
         for number, piece in enumerate(pieces(text)):
-            shown = f"Superseded: {piece.strip()}" if outdated and number else piece.strip()
-            passages.append(replace(note, text=shown, address=next(addresses), traits=SUPERSEDED * outdated))
+            # A long section is several hits.
+            if not (slot := number % _SECTION_PASSAGES):
+                start = next(starts)
+            shown = f"Superseded: {piece}" if traits and number else piece
+            passages.append(replace(note, text=shown, piece=slot, address=start + slot, traits=traits))
             titles.append(f"{title[:_TITLE_CHARS]} {heading[:_TITLE_CHARS]}")
     index.add(passages, titles)
 

@@ -76,7 +76,7 @@ def _feed_file(index: Index, folder: Folder, name: str, stamp: Stamp | None) -> 
     from boundmem.recall.index.documents import index_document
 
     removed = []
-    for thread in index.threads_named(name):
+    for thread in index.threads("source = ?", name):
         removed += index.remove("address BETWEEN ? AND ?", thread[0], thread[-1])
     try:
         if stamp:

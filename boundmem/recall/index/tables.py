@@ -1,33 +1,83 @@
-"""Reading and changing the index, over one connection. Changes belong inside `database.writing`."""
+"""The index's tables, read and changed over one connection. Changes belong inside `disk.sqlite.writing`."""
 
+import os
 import sqlite3
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date
 from itertools import chain, repeat
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec.structs import astuple, replace
 
+from boundmem.disk.sqlite import Schema, with_database
 from boundmem.language.words import plain, searchable, words
+from boundmem.places import Home
 from boundmem.recall.index.passage import (
+    CALLS,
+    EXCHANGE,
+    EXCHANGE_SHIFT,
     NO_PROJECT,
     PROJECT_SHIFT,
+    REPLIES,
+    THREAD_SHIFT,
     Passage,
     analyze,
     digest_of,
-    first_address,
-    project_addresses,
-    thread_addresses,
-    thread_of,
+    span_of,
+    start_of,
 )
 
-# The name of the observations in the `files` table. No real file can have it.
-OBSERVATIONS = "/observations"
+Value = TypeVar("Value")
+
+# Raise it with any change to the tables, or to how a text becomes passages, words and traits.
+VERSION = 20
+# The two sources that are no files of the memory directory. No file's name starts with a slash.
+TURN_LOG, OBSERVATIONS = "/turns", "/observations"
+
+_TOKENS = """columnsize = 0, tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* M*'" """
+_TEXT_TABLES = {
+    "state": "TABLE state (key TEXT PRIMARY KEY, value) WITHOUT ROWID",
+    "projects": "TABLE projects (number INTEGER PRIMARY KEY, name TEXT UNIQUE, passages INTEGER DEFAULT 0)",
+    "threads": """TABLE threads (
+        number INTEGER PRIMARY KEY, source TEXT, session TEXT, summaries INTEGER, project INTEGER)""",
+    "voices": "TABLE voices (word TEXT, thread INTEGER, PRIMARY KEY (word, thread)) WITHOUT ROWID",
+    "files": """TABLE files (
+        name TEXT PRIMARY KEY, stamp TEXT, changed INTEGER, retry INTEGER, problem TEXT) WITHOUT ROWID""",
+    "passages": """TABLE passages (
+        kind TEXT, text TEXT, key TEXT, piece INTEGER, role TEXT, speaker TEXT, origin TEXT, at TEXT,
+        ref TEXT, expires REAL, traits INTEGER, address INTEGER UNIQUE, day INTEGER, length INTEGER,
+        digest INTEGER, serial INTEGER PRIMARY KEY AUTOINCREMENT)""",
+    # By address: all words of a passage, and once more those of its questions.
+    "words": f"VIRTUAL TABLE words USING fts5 (text, {_TOKENS})",
+    "questions": f"VIRTUAL TABLE questions USING fts5 (text, {_TOKENS})",
+}
+_INDEXES = (
+    "INDEX by_source ON threads (source, session)",
+    "INDEX by_session ON threads (session)",
+    "INDEX by_change ON files (changed)",
+    "INDEX by_day ON passages (day, address)",
+    "INDEX by_digest ON passages (digest, address)",
+    "INDEX by_key ON passages (key)",
+)
+_VECTORS = (
+    "TABLE IF NOT EXISTS vectors (digest INTEGER PRIMARY KEY, model INTEGER, vector BLOB)",
+    # Apart, because each process reads all of the vectors and only a few of these.
+    "TABLE IF NOT EXISTS word_bits (digest INTEGER PRIMARY KEY, bits BLOB)",
+    """TRIGGER IF NOT EXISTS with_its_vector AFTER DELETE ON vectors
+        BEGIN DELETE FROM word_bits WHERE digest = old.digest; END""",
+)
 _INSERT = f"INSERT INTO passages VALUES ({', '.join('?' * len(Passage.__struct_fields__))})"
 _AMONG = "IN (SELECT value FROM json_each(?))"
+_THREAD_START = f"project << {PROJECT_SHIFT} | number << {THREAD_SHIFT}"
+_SIZE = "(SELECT count(*) FROM passages WHERE address BETWEEN value AND value + {} - 1)"
+_SHAPES = f"""SELECT value, {_SIZE.format(EXCHANGE)},
+    (SELECT address - piece FROM passages WHERE address BETWEEN value + {REPLIES} AND value + {CALLS - 1}
+        ORDER BY address DESC LIMIT 1),
+    (SELECT max(serial) FROM passages WHERE address BETWEEN value + {CALLS} AND value + {EXCHANGE - 1})
+    FROM json_each(?)"""
 
 
 class Scope(msgspec.Struct, frozen=True):
@@ -37,12 +87,26 @@ class Scope(msgspec.Struct, frozen=True):
     size: int
 
 
+class Shape(msgspec.Struct, frozen=True):
+    """An exchange's count of passages, where its last reply starts, and the serial of its last tool call."""
+
+    size: int
+    last_reply: int | None
+    last_call: int | None
+
+
+class Thread(msgspec.Struct, frozen=True):
+    source: str
+    session: str | None
+    project: str | None
+
+
 class Index:
     def __init__(self, database: sqlite3.Connection) -> None:
         self.database = database
 
     def value(self, statement: str, *parameters: object) -> Any:
-        """The first column of the first row, or None."""
+        """Return the first column of the first row, or None."""
         row = self.database.execute(statement, parameters).fetchone()
         return row and row[0]
 
@@ -58,20 +122,18 @@ class Index:
     def everything(self) -> Scope:
         return Scope((range(2**63 - 1),), self.value("SELECT sum(passages) FROM projects"))
 
-    def scope(self, project: str | None, *, tools: bool = True) -> Scope:
+    def scope(self, project: str | None) -> Scope:
         """A project, and what belongs to none."""
         statement = "SELECT number, passages FROM projects WHERE number = ? OR name = ?"
-        rows = self.database.execute(statement, (NO_PROJECT, project)).fetchall()
-        return Scope(
-            tuple(project_addresses(number, tools=tools) for number, _ in rows), sum(size for _, size in rows)
-        )
+        sizes = dict(self.database.execute(statement, (NO_PROJECT, project)))
+        return Scope(tuple(span_of(n << PROJECT_SHIFT, PROJECT_SHIFT) for n in sizes), sum(sizes.values()))
 
-    def holding(self, phrases: Iterable[str], scope: Scope, column: str = "", *, most: int = -1) -> set[int]:
+    def holding(self, phrases: Iterable[str], scope: Scope, table: str = "words", most: int = -1) -> set[int]:
         """The addresses of the passages with any of the phrases. Quoted, a phrase is never FTS syntax."""
         quoted = " OR ".join('"' + plain(phrase).replace('"', " ") + '"' for phrase in phrases)
         statement = f"""SELECT json_group_array(rowid) FROM (
-            SELECT rowid FROM words WHERE words MATCH ? AND rowid BETWEEN ? AND ? LIMIT {most})"""
-        return self._addresses(statement, scope, f"{column} : ({quoted})" if column else quoted)
+            SELECT rowid FROM {table} WHERE {table} MATCH ? AND rowid BETWEEN ? AND ? LIMIT {most})"""
+        return self._addresses(statement, scope, quoted)
 
     def dated(self, first: int, last: int, scope: Scope, limit: int) -> set[int]:
         """The addresses of the passages from these days; the earliest, if there are more than `limit`."""
@@ -80,95 +142,128 @@ class Index:
         return self._addresses(statement, scope, first, last)
 
     def threads_with_voice(self, word: str, scope: Scope) -> set[int]:
-        """The threads in which somebody with this word in their name speaks, by their first addresses."""
+        """The first addresses of the threads in which somebody with this word in their name speaks."""
         statement = "SELECT json_group_array(thread) FROM voices WHERE word = ? AND thread BETWEEN ? AND ?"
         return self._addresses(statement, scope, plain(word))
 
     def passages(self, addresses: Iterable[int]) -> list[Passage]:
-        """Those that exist and have not expired, in order."""
+        """Return those that exist and have not expired, in order."""
         statement = f"SELECT * FROM passages WHERE address {_AMONG} AND coalesce(expires > ?, 1)"
-        rows = self.database.execute(statement, (_listed(sorted(addresses)), time.time()))
-        return [Passage(*row) for row in rows]
+        return [Passage(*row) for row in self.database.execute(statement, (_listed(addresses), time.time()))]
+
+    def within(self, span: range, *, last: int = -1) -> list[Passage]:
+        """Return the passages of a span, or only its `last` ones, in order."""
+        statement = "SELECT * FROM passages WHERE address BETWEEN ? AND ? ORDER BY address DESC LIMIT ?"
+        return [Passage(*row) for row in self.database.execute(statement, (span[0], span[-1], last))][::-1]
+
+    def last_address(self, span: range) -> int | None:
+        statement = "SELECT max(address) FROM passages WHERE address BETWEEN ? AND ?"
+        return self.value(statement, span[0], span[-1])  # type: ignore[no-any-return]
+
+    def sizes(self, starts: Iterable[int], length: int) -> dict[int, int]:
+        """Count the passages in the `length` addresses from each start."""
+        statement = f"SELECT value, {_SIZE.format(length)} FROM json_each(?)"
+        return dict(self.database.execute(statement, [_listed(starts)]))
+
+    def shapes(self, exchanges: Iterable[int]) -> dict[int, Shape]:
+        return {start: Shape(*rest) for start, *rest in self.database.execute(_SHAPES, [_listed(exchanges)])}
 
     def embedded(self, addresses: Iterable[int]) -> dict[int, tuple[bytes, bytes]]:
-        """The vector and the word bits of those that have them."""
+        """Return the vector and the word bits of the passages that have them."""
         statement = f"""SELECT address, vector, bits FROM passages
             JOIN vectors USING (digest) JOIN word_bits USING (digest) WHERE address {_AMONG}"""
-        rows = self.database.execute(statement, [_listed(sorted(addresses))])
+        rows = self.database.execute(statement, [_listed(addresses)])
         return {address: (vector, bits) for address, vector, bits in rows}
 
     def whole_text(self, passage: Passage) -> str:
-        """The turn or the entry that a passage is a piece of. A piece of a note stands alone."""
+        """Return the turn, entry or section that a passage is a piece of."""
         if not passage.key:
-            return passage.text
-        statement = "SELECT key, text FROM passages WHERE address >= ? ORDER BY address"
-        found = []
-        for key, text in self.database.execute(statement, [passage.start]):
-            if key != passage.key:
-                break
-            found.append(text)
-        return "".join(found)
+            return "".join(one.text for one in self.within(span_of(passage.address, EXCHANGE_SHIFT)))
+        statement = """SELECT piece, text FROM passages INDEXED BY by_key
+            WHERE key = ? AND address BETWEEN ? AND ? ORDER BY piece"""
+        thread = span_of(passage.address, THREAD_SHIFT)
+        return "".join(dict(self.database.execute(statement, (passage.key, thread[0], thread[-1]))).values())
 
-    def thread_name(self, address: int) -> str:
-        return str(self.value("SELECT name FROM threads WHERE number = ?", thread_of(address)))
+    def thread_at(self, address: int) -> Thread:
+        statement = """SELECT source, session, nullif(name, '') FROM threads
+            JOIN projects ON projects.number = project WHERE threads.number = ?"""
+        number = address % (1 << PROJECT_SHIFT) >> THREAD_SHIFT
+        return Thread(*self.database.execute(statement, [number]).fetchone())
 
-    def project_name(self, address: int) -> str | None:
-        return self.value("SELECT name FROM projects WHERE number = ?", address >> PROJECT_SHIFT) or None
+    def threads(self, condition: str, *parameters: object) -> list[range]:
+        rows = self.database.execute(f"SELECT {_THREAD_START} FROM threads WHERE {condition}", parameters)
+        return [span_of(start, THREAD_SHIFT) for (start,) in rows]
 
-    def threads_named(self, name: str) -> list[range]:
-        rows = self.database.execute("SELECT project, number FROM threads WHERE name = ?", [name])
-        return [thread_addresses(*row) for row in rows]
-
-    def thread(self, name: str, project: str | None, *, tools: bool = False) -> range:
-        """The addresses of a thread, which is made if it is new."""
-        self.database.execute("INSERT OR IGNORE INTO projects (name) VALUES (?)", [project or ""])
-        number = self.value("SELECT number FROM projects WHERE name = ?", project or "")
-        self.database.execute("INSERT OR IGNORE INTO threads (name, project) VALUES (?, ?)", (name, number))
-        thread = self.value("SELECT number FROM threads WHERE name = ? AND project = ?", name, number)
-        return thread_addresses(number, thread, tools=tools)
-
-    def next_address(self, thread: range) -> int:
-        last = self.value(
-            "SELECT max(address) FROM passages WHERE address BETWEEN ? AND ?", thread[0], thread[-1]
-        )
-        return thread[0] if last is None else int(last) + 1
+    def open_thread(self, thread: Thread, *, summaries: bool = False, new: bool = False) -> range:
+        """Return a thread's addresses. It is made if there is none, or if a `new` one must continue it."""
+        name = thread.project or ""
+        self.database.execute("INSERT OR IGNORE INTO projects (name) VALUES (?)", [name])
+        project = self.value("SELECT number FROM projects WHERE name = ?", name)
+        row = thread.source, thread.session, summaries, project
+        condition = "source = ? AND session IS ? AND summaries = ? AND project = ? ORDER BY number"
+        if new or not self.threads(condition, *row):
+            self.database.execute("INSERT INTO threads VALUES (NULL, ?, ?, ?, ?)", row)
+        return self.threads(condition, *row)[-1]
 
     def add(self, passages: Sequence[Passage], titles: Sequence[str] = ()) -> None:
         """Add passages that have their addresses. Each is also found by the words of its title."""
-        rows, texts, voices = [], [], set()
+        rows, texts, questions = [], [], []
         for passage, title in zip(passages, chain(map(searchable, titles), repeat("")), strict=False):
             found = analyze(passage.text)
             day = date.fromisoformat(passage.at[:10]).toordinal() if passage.at else None
+            traits, length = passage.traits | found.traits, found.words.count(" ") + 1
             digest = digest_of(passage.text)
-            traits = passage.traits | found.traits
-            rows.append(astuple(replace(passage, day=day, length=found.length, traits=traits, digest=digest)))
-            texts.append((passage.address, f"{title} {found.told}", found.asked))
-            if passage.speaker and passage.role != "tool":
-                voices.add((passage.speaker, first_address(passage.address)))
+            rows.append(astuple(replace(passage, day=day, length=length, traits=traits, digest=digest)))
+            texts.append((passage.address, f"{title} {found.words}"))
+            if found.asked:
+                questions.append((passage.address, found.asked))
         self.database.executemany(_INSERT, rows)
         # FTS5 writes a new segment whenever a row id is lower than the one before.
-        self.database.executemany("INSERT INTO words (rowid, told, asked) VALUES (?, ?, ?)", sorted(texts))
-        self.database.executemany(
-            "INSERT OR IGNORE INTO voices VALUES (?, ?)",
-            [(word, thread) for speaker, thread in voices for word in words(plain(speaker))],
-        )
+        self.database.executemany("INSERT INTO words (rowid, text) VALUES (?, ?)", sorted(texts))
+        self.database.executemany("INSERT INTO questions (rowid, text) VALUES (?, ?)", sorted(questions))
+        self._add_voices((one.speaker, one.address) for one in passages if one.speaker and one.role != "tool")
         self._count((passage.address for passage in passages), 1)
 
-    def remove(self, condition: str, *parameters: int | str) -> list[int]:
-        """Gives the digests of what went, for `drop_vectors`."""
+    def remove(self, condition: str, *parameters: object) -> list[int]:
+        """Delete passages, and return their digests for `drop_vectors`."""
         statement = f"SELECT address, digest FROM passages WHERE {condition}"
         digests = dict(self.database.execute(statement, parameters))
         rows = [(address,) for address in sorted(digests)]
         self.database.executemany("DELETE FROM words WHERE rowid = ?", rows)
+        self.database.executemany("DELETE FROM questions WHERE rowid = ?", rows)
         self.database.executemany("DELETE FROM passages WHERE address = ?", rows)
         self._count(digests, -1)
         return list(digests.values())
 
     def drop_vectors(self, digests: list[int]) -> None:
-        """Those that no passage needs any longer. Much of a text could be read back from them."""
+        """Delete those that no passage needs any longer. Much of a text could be read back from them."""
         statement = f"""DELETE FROM vectors WHERE digest {_AMONG}
             AND NOT EXISTS (SELECT 1 FROM passages WHERE passages.digest = vectors.digest)"""
         self.database.execute(statement, [_listed(digests)])
+
+    def drop_leftovers(self) -> None:
+        """Delete what removed passages leave behind: names, vectors, and words that are only marked as gone."""
+        for statement in (
+            f"""DELETE FROM threads WHERE NOT EXISTS (SELECT 1 FROM passages
+                WHERE address BETWEEN {_THREAD_START} AND ({_THREAD_START}) + {(1 << THREAD_SHIFT) - 1})""",
+            f"DELETE FROM projects WHERE passages = 0 AND number != {NO_PROJECT}",
+            "DELETE FROM vectors WHERE digest NOT IN (SELECT digest FROM passages)",
+            "DELETE FROM voices",
+            "INSERT INTO words (words) VALUES ('optimize')",
+            "INSERT INTO questions (questions) VALUES ('optimize')",
+        ):
+            self.database.execute(statement)
+        spoken = "SELECT speaker, address FROM passages WHERE speaker IS NOT NULL AND role != 'tool'"
+        self._add_voices(self.database.execute(spoken))
+        # Processes that hold vectors in memory read them again.
+        self.set_state("generation", os.urandom(8).hex())
+
+    def _add_voices(self, spoken: Iterable[tuple[str, int]]) -> None:
+        voices = {(speaker, start_of(address, THREAD_SHIFT)) for speaker, address in spoken}
+        self.database.executemany(
+            "INSERT OR IGNORE INTO voices VALUES (?, ?)",
+            [(word, thread) for speaker, thread in voices for word in words(plain(speaker))],
+        )
 
     def _count(self, addresses: Iterable[int], sign: int) -> None:
         counts = Counter(address >> PROJECT_SHIFT for address in addresses)
@@ -185,5 +280,24 @@ class Index:
         return found
 
 
-def _listed(numbers: list[int]) -> str:
-    return msgspec.json.encode(numbers).decode()
+def start_afresh(database: sqlite3.Connection) -> None:
+    """Empty every table but the vectors, which are costly to make and are found by their text's digest."""
+    for name in _TEXT_TABLES:
+        database.execute(f"DROP TABLE IF EXISTS {name}")
+    for definition in (*_TEXT_TABLES.values(), *_INDEXES, *_VECTORS):
+        database.execute(f"CREATE {definition}")
+    database.execute(f"INSERT INTO projects (number, name) VALUES ({NO_PROJECT}, '')")
+    database.execute("INSERT INTO state VALUES ('generation', ?)", [os.urandom(8).hex()])
+    database.execute(f"PRAGMA user_version = {VERSION}")
+
+
+SCHEMA = Schema("index.sqlite", VERSION, start_afresh)
+
+
+def with_index(home: Home, work: Callable[[Index], Value], *, wait: float = 10.0) -> Value:
+    """Do the work on the index; if that proves damaged, or is deleted meanwhile, on a new one."""
+    return with_database(home, lambda database: work(Index(database)), wait=wait, schema=SCHEMA)
+
+
+def _listed(numbers: Iterable[int]) -> str:
+    return msgspec.json.encode(sorted(numbers)).decode()

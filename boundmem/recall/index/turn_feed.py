@@ -1,27 +1,44 @@
-"""Following the turn log into the index.
+"""Following the turn log into the index, and placing turns in their exchanges.
 
-A session's messages are one thread and its tools' results another, so that an answer stays beside its
-question however much work lay between them. A log that was rewritten is indexed from its start.
+A log that was rewritten is indexed from its start. `add_turns` also takes turns from any other source.
 """
 
+import re
+from collections.abc import Iterable
+from functools import partial
 from typing import Literal
 
 import msgspec
 
 from boundmem.disk.jsonl import Cursor, Erased
-from boundmem.disk.sqlite import start_afresh, writing
+from boundmem.disk.sqlite import writing
 from boundmem.folder.folder import Folder
+from boundmem.language import vocabulary
+from boundmem.logs.exchanges import changed_file, is_command
 from boundmem.logs.turn import Turn
 from boundmem.logs.turns import TurnLog
-from boundmem.recall.index.passage import Passage, pieces
-from boundmem.recall.index.tables import Index
+from boundmem.recall.index.passage import (
+    ANNOUNCES,
+    BRIEF,
+    CALLS,
+    CHANGES,
+    COMMAND,
+    EXCHANGE,
+    EXCHANGE_SHIFT,
+    FAILED,
+    OUTPUT,
+    PART,
+    REPLIES,
+    REQUEST,
+    Passage,
+    pieces,
+    span_of,
+    start_of,
+)
+from boundmem.recall.index.tables import TURN_LOG, Index, Thread, start_afresh
 
 Backlog = Literal["removals", "additions"] | None
-
-
-def session_thread(session: str) -> str:
-    # No file's name starts with a slash.
-    return f"/session {session}"
+_BRIEF_CHARS = 200
 
 
 def turn_cursor(index: Index) -> Cursor:
@@ -46,7 +63,7 @@ def feed_turns(index: Index, folder: Folder, at_most_bytes: int) -> None:
         for change, cursor in news.changes:
             if isinstance(change, Erased):
                 # They may be in the batch.
-                index.add(_passages(index, batch))
+                add_turns(index, TURN_LOG, batch)
                 batch = []
                 _drop(index, change.ids)
             else:
@@ -54,7 +71,7 @@ def feed_turns(index: Index, folder: Folder, at_most_bytes: int) -> None:
             if (size := size + cursor.end - cursor.start) >= at_most_bytes:
                 break
         if size:
-            index.add(_passages(index, batch))
+            add_turns(index, TURN_LOG, batch)
             index.set_state("cursor", msgspec.json.encode(cursor))
 
 
@@ -71,26 +88,80 @@ def _drop(index: Index, ids: list[str]) -> None:
     index.drop_vectors(index.remove(among, msgspec.json.encode(ids).decode()))
 
 
-def _passages(index: Index, batch: list[Turn]) -> list[Passage]:
+def add_turns(index: Index, source: str, turns: Iterable[Turn]) -> None:
+    """Index turns in the order in which they were said. `source` is the log, or the file that holds them."""
+    writers: dict[tuple[Thread, bool], _ThreadWriter] = {}
     passages = []
-    following: dict[tuple[str, str | None, bool], int] = {}
-    for turn in batch:
-        name, project, tools = thread = session_thread(turn.session), turn.project, turn.role == "tool"
-        if thread not in following:
-            following[thread] = index.next_address(index.thread(name, project, tools=tools))
-        for piece, text in enumerate(pieces(turn.text)):
-            passages.append(
-                Passage(
-                    "turn",
-                    text,
-                    key=turn.id,
-                    piece=piece,
-                    role=turn.role,
-                    speaker=turn.speaker,
-                    at=turn.at.isoformat(),
-                    ref=turn.ref,
-                    address=following[thread],
-                )
+    for turn in turns:
+        # A summary tells of a whole session, so it stands apart from the exchange that it interrupts.
+        key = Thread(source, turn.session, turn.project), turn.role == "summary"
+        if key not in writers:
+            writers[key] = _ThreadWriter(index, *key)
+        passages += writers[key].place(turn)
+    index.add(passages)
+
+
+class _ThreadWriter:
+    """Gives addresses to the turns of one thread, after those that the index holds."""
+
+    def __init__(self, index: Index, thread: Thread, summaries: bool) -> None:
+        self._open = partial(index.open_thread, thread, summaries=summaries)
+        self._span = self._open()
+        last = index.last_address(self._span)
+        self._exchange = start_of(last or self._span.start, EXCHANGE_SHIFT)
+        held = index.within(span_of(self._exchange, EXCHANGE_SHIFT)) if last else []
+        # The next address of each part, and the files that were changed, in the last exchange.
+        self._following = {one.part: one.address + 1 for one in held}
+        self._changed = {one.text for one in held if one.part == CHANGES}
+
+    def place(self, turn: Turn) -> list[Passage]:
+        part = _part(turn)
+        if part == REQUEST and self._following:
+            self._next_exchange()
+        if part == CHANGES:
+            # A file is often edited many times for one request.
+            if not turn.text and turn.argument in self._changed:
+                return []
+            self._changed.add(turn.argument or "")
+        at = turn.at.isoformat()
+        return [
+            Passage(
+                "turn", text, turn.id, piece, turn.role, turn.speaker, turn.origin, at, turn.ref,
+                traits=traits, address=self._next_address(part),
             )
-            following[thread] += 1
-    return passages
+            for piece, (text, traits) in enumerate(_pieces(turn))
+        ]  # fmt: skip
+
+    def _next_address(self, part: int) -> int:
+        if self._following.get(part) == self._exchange + part + PART:
+            self._next_exchange()
+        address = self._following.get(part, self._exchange + part)
+        self._following[part] = address + 1
+        return address
+
+    def _next_exchange(self) -> None:
+        self._exchange += EXCHANGE
+        self._following, self._changed = {}, set()
+        if self._exchange not in self._span:
+            self._span = self._open(new=True)
+            self._exchange = self._span.start
+
+
+def _part(turn: Turn) -> int:
+    if turn.role == "tool":
+        return CHANGES if changed_file(turn) else CALLS
+    return REPLIES if turn.role == "assistant" else REQUEST
+
+
+def _pieces(turn: Turn) -> list[tuple[str, int]]:
+    """Return the texts of a turn's passages, with the traits that only the whole turn shows."""
+    if turn.role == "assistant" and len(turn.text) < _BRIEF_CHARS:
+        return [(turn.text, BRIEF | ANNOUNCES * bool(re.search(vocabulary.ANNOUNCEMENT, turn.text)))]
+    if turn.role != "tool":
+        return [(text, 0) for text in pieces(turn.text)]
+    failed = FAILED * turn.failed
+    called = pieces(turn.argument + "\n" * bool(turn.text)) if turn.argument else []
+    return [
+        *((text, failed | COMMAND * is_command(turn)) for text in called),
+        *((text, failed | OUTPUT) for text in pieces(turn.text) if text),
+    ]

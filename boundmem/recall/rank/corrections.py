@@ -1,186 +1,265 @@
-"""Putting a correction before the fact that it corrects, and a doubtful one just after it.
+"""Finding the later passage that corrects a fact, so that an old value is not given as today's.
 
-A later passage is surely a correction if it takes the best hit back at once ("no wait, 25 MB"), repeats it
-with another value, or only announces one. One about a sibling is surely none: "the production database moved"
-leaves "the staging database" alone. The rest are weighed.
+A later passage surely corrects a fact if it takes it back at once ("no wait, 25 MB"), or if the comparator
+says that both cannot hold. One about a sibling never does: "the production database moved" leaves "the
+staging database" alone. The rest are weighed by a few signs, because no sign decides alone: people name the
+subject or only its old value, and say that it changed or only what it is now.
 """
 
-from collections.abc import Callable
+import re
 from datetime import datetime
+from math import log
+from operator import mul
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from boundmem.language import vocabulary
+from boundmem.language.sentences import is_question, sentences
 from boundmem.language.words import words
-from boundmem.recall.correction_odds import Fact, Signs
-from boundmem.recall.excerpt import match_spans
-from boundmem.recall.finding import Ranking
-from boundmem.recall.index.passage import ONLY_ASKS, SUPERSEDED, TELLS_NAME, TELLS_NUMBER, TELLS_TIME, Passage
-from boundmem.recall.index.tables import Index
-from boundmem.recall.literals import has_literal
-from boundmem.recall.ordering import telling_words
-from boundmem.recall.rank.query import Query
+from boundmem.recall.index.passage import EXCHANGE, ONLY_ASKS, SUPERSEDED, Passage
+from boundmem.recall.index.tables import Scope
+from boundmem.recall.rank.excerpt import match_spans
+from boundmem.recall.rank.finder import Finder, Ranking, telling_words
+from boundmem.recall.rank.query import Term, has_literal
 from boundmem.recall.rank.ranking import Ranked, Signals
-from boundmem.recall.statement import ORDINARY, content
 
-_SHORT_WORDS = 25
-_FEW_WORDS = 3
+
+class Signs(NamedTuple):
+    prior: float  # always 1
+    subject: float  # the share of the fact's query terms that the sentence has
+    opens: float  # the sentence opens with one of them
+    echo: float  # it repeats a rare word of the fact, often the old value
+    disowns: float  # "from npm", "not 5433"
+    new_value: float  # it has another value of the same sort
+    change: float  # it tells of a change
+    by_user: float
+    length: float
+    fact_length: float
+    fact_is_news: float  # the fact says "now", so it is a correction itself
+
+
+# They give log odds. A doubtful correction is shown from about one chance in six.
+WEIGHTS = Signs(-6.0, 3.0, 1.3, 1.8, 1.5, 1.6, 1.6, 1.0, -2.0, -0.8, -1.5)
+_SURE, _DOUBTFUL = 9.0, -1.6
+
+_ORDINARY = vocabulary.STOP_WORDS.union(vocabulary.CHANGE)
+_SHORT_WORDS = 15
 _WEIGHED = 20
 _LIKELY_ORIGINALS = 5
-# As log odds. A doubtful correction is shown from about one chance in eight.
-_SURE, _DOUBTFUL = 9.0, -2.0
+# A word in so few passages leads to those that speak of the same thing.
+_RARE = 8
+_FOLLOWED_WORDS = 8
 
 
-class Suspect(NamedTuple):
-    hit: Ranked
-    signs: Signs
+class Correction(NamedTuple):
+    passage: Passage
     odds: float
 
 
-def corrections_first(finding: Ranking, index: Index, admits: Callable[[Passage], bool]) -> list[Ranked]:
-    """But the fact as it was, if that is what the query asks for. A correction need not be a hit yet."""
-    ranked = finding.ranked
-    if finding.query.asks_formerly:
-        return ranked if finding.query.period else _original_first(finding, index)
-    found = [one for one in suspects(finding, index, admits) if one.odds > _DOUBTFUL]
-    if not found:
+def corrections_first(finder: Finder, ranking: Ranking) -> list[Ranked]:
+    """Put a correction before the best hit, and a doubtful one just after it. It need not be a hit yet."""
+    ranked = ranking.ranked
+    if not ranked or ranking.query.period:
         return ranked
-    likeliest = max(found, key=lambda one: one.odds)
-    # It may have been corrected in its turn. What directly follows it mostly confirms it.
-    again = [one for one in found if one.odds > 0 and _is_afterwards(one.hit.passage, likeliest.hit.passage)]
-    hit, _, odds = max(again, key=lambda one: _moment(one.hit.passage), default=likeliest)
-    fact, correction = ranked[0], replace(hit, score=ranked[0].score, corrects=ranked[0].passage.address)
-    pair = [correction, fact] if odds > 0 else [fact, correction]
-    return pair + [one for one in ranked[1:] if one.passage.start != hit.passage.start]
-
-
-def suspects(finding: Ranking, index: Index, admits: Callable[[Passage], bool]) -> list[Suspect]:
-    """The passages that may correct the best hit."""
-    ranked = finding.ranked
-    if not (ranked and ranked[0].held and ranked[0].passage.at) or finding.query.period:
-        return []
-    fact, weighed = Fact(ranked[0], finding, index), ranked[:_WEIGHED]
-    known = {one.passage.address: one for one in ranked}
-    leads = index.passages(fact.leads() - {one.passage.address for one in weighed})
-    weighed += [
-        known.get(lead.address) or Ranked(lead, weighed[-1].score, Signals(), frozenset())
-        for lead in leads
-        if admits(lead)
+    if ranking.query.asks_formerly:
+        return original_first(finder, ranking, ranked)
+    best = ranked[0]
+    found = Fact(best, finder, ranking, ranking.scope).correction()
+    if not found or not found.passage.at or any(found.passage.address in span for span in ranking.hidden):
+        return ranked
+    known = next((one for one in ranked if one.passage.address == found.passage.address), None)
+    hit = replace(known or Ranked(found.passage, 0, Signals(), frozenset()), score=best.score)
+    return [
+        *([hit, best] if found.odds > 0 else [best, hit]),
+        *(one for one in ranked[1:] if one is not known),
     ]
-    return _weigh(fact, weighed, finding, index)
 
 
-def _original_first(finding: Ranking, index: Index) -> list[Ranked]:
-    ranked = finding.ranked
+def original_first(finder: Finder, ranking: Ranking, ranked: list[Ranked]) -> list[Ranked]:
+    """For a query that asks for the fact as it was: put the fact that the best hit corrects before it."""
+    best, *others = ranked
     corrected = [
         one
-        for one in ranked[1:_LIKELY_ORIGINALS]
-        if one.held
-        and any(odds > 0 for *_, odds in _weigh(Fact(one, finding, index), ranked[:1], finding, index))
+        for one in others[:_LIKELY_ORIGINALS]
+        if Fact(one, finder, ranking, ranking.scope).odds(best.passage) > 0
     ]
-    if not corrected:
+    if not (first := min(corrected, key=lambda one: _moment(one.passage), default=None)):
         return ranked
-    first = min(corrected, key=lambda one: _moment(one.passage))
-    return [replace(first, score=ranked[0].score), *(one for one in ranked if one is not first)]
+    return [replace(first, score=best.score), *(one for one in ranked if one is not first)]
 
 
-def _weigh(fact: Fact, hits: list[Ranked], finding: Ranking, index: Index) -> list[Suspect]:
-    old = fact.hit
-    later = [one for one in hits if _could_correct(one, old, finding)]
-    around = {one.passage.address + step for one in [old, *later] for step in (-1, 1)}
-    beside = {passage.address: passage for passage in index.passages(around)} if later else {}
-    literals = [literal for literal in finding.query.literals if has_literal(old.passage.text, literal)]
-    found = []
-    for one in later:
-        signs = fact.signs(one, beside)
-        has_literals = all(has_literal(one.passage.text, literal) for literal in literals)
-        if _takes_back(one, old, signs) or (has_literals and (_restates(one, old) or _announces(one, signs))):
-            found.append(Suspect(one, signs, _SURE))
-        elif has_literals:
-            odds = fact.odds(signs)
-            found.append(Suspect(one, signs, odds if _may_go_first(signs) else min(odds, 0)))
-    return found
+class Fact:
+    """A hit as the answer to a query: the sentence of it that holds most of the query's terms."""
+
+    def __init__(self, hit: Ranked, finder: Finder, ranking: Ranking, scope: Scope) -> None:
+        self._old, self._finder, self._ranking, self._scope = hit.passage, finder, ranking, scope
+        matches = [one for one in ranking.matches.terms if not one.term.optional]
+        self._terms = [one.term for one in matches]
+        self._weights = {one.term: one.weight for one in matches if one.term.text in hit.held}
+        self._sentence = max(sentences(self._old.text), key=self._share_in, default="")
+        self._literals = [one for one in ranking.query.literals if has_literal(self._old.text, one)]
+        self._sorts = set(self._values_in(self._sentence).values())
+        said = dict.fromkeys(words(self._sentence.lower())) if self._weights else {}
+        added = [w for w in said if not (w in vocabulary.IDLE_WORDS or match_spans(w, self._terms))]
+        holders = {w: finder.index.holding([w], scope, most=_RARE + 1) for w in added[:_FOLLOWED_WORDS]}
+        # "We went from npm to pnpm" may match no term of the query, but it shares a rare word.
+        self._rare = {word: found for word, found in holders.items() if len(found) <= _RARE}
+
+    def correction(self) -> Correction | None:
+        """Return its likeliest correction, or the last one if that was corrected in its turn."""
+        if not (self._weights and self._old.at):
+            return None
+        found = [Correction(one, self.odds(one)) for one in self._suspects()]
+        found = [one for one in found if one.odds > _DOUBTFUL and self._finder.is_current(one.passage)]
+        if not (likeliest := max(found, key=lambda one: one.odds, default=None)):
+            return None
+        # The reply to a correction only confirms it.
+        again = [one for one in found if one.odds > 0 and _is_later(one.passage, likeliest.passage)]
+        return max(again, key=lambda one: _moment(one.passage), default=likeliest)
+
+    def odds(self, new: Passage) -> float:
+        """The log odds that a passage corrects it."""
+        old = self._old
+        if not self._weights or new.role == "tool" or new.traits & (ONLY_ASKS | SUPERSEDED):
+            return -_SURE
+        of_another = self._ranking.matches.speakers and new.speaker != old.speaker
+        if (
+            of_another
+            or not _is_later(new, old)
+            or set(telling_words(new.text)) <= set(telling_words(old.text))
+        ):
+            return -_SURE
+        if self._is_taken_back_by(new):
+            return _SURE
+        if not all(has_literal(new.text, one) for one in self._literals) or self._is_sibling(new.text):
+            return -_SURE
+        told = [sentence for sentence in sentences(new.text) if not is_question(sentence)]
+        return max((self._weigh(sentence, new) for sentence in told), default=-_SURE)
+
+    def signs(self, sentence: str, new: Passage) -> Signs:
+        said = words(sentence.lower())
+        echoed = [word for word in self._rare if word in said]
+        fresh = {
+            sort
+            for value, sort in self._values_in(sentence).items()
+            if not has_literal(self._old.text, value)
+        }
+        return Signs(
+            prior=1,
+            subject=self._share_in(sentence),
+            opens=any(match_spans(word, self._weights) for word in _content(sentence)[:1]),
+            echo=bool(echoed),
+            disowns=vocabulary.has_phrase(
+                said, tuple(f"{a} {b}" for a in vocabulary.DISOWNING for b in echoed)
+            ),
+            new_value=not fresh.isdisjoint(self._sorts),
+            change=vocabulary.has_phrase(said, vocabulary.CHANGE),
+            by_user=new.role == "user" or new.kind != "turn",
+            length=_length(new),
+            fact_length=_length(self._old),
+            fact_is_news="now" in words(self._sentence.lower()),
+        )
+
+    def _weigh(self, sentence: str, new: Passage) -> float:
+        signs = self.signs(sentence, new)
+        if not (signs.subject or signs.echo):
+            return -_SURE
+        odds = float(sum(map(mul, signs, WEIGHTS)))
+        if signs.subject == 1 and odds <= 0 and not (signs.length or signs.fact_length):
+            from boundmem.language.compare import compare
+
+            if compare(sentence, self._sentence).relation == "corrects":
+                return _SURE
+        # To go first it must do more than come back to the subject.
+        return odds if signs.new_value or signs.change or signs.disowns else min(odds, 0)
+
+    def _suspects(self) -> list[Passage]:
+        index, old = self._finder.index, self._old
+        rarest = max(self._weights, key=self._weights.__getitem__)
+        same_subject = sorted(index.holding(rarest.forms, self._scope, most=10 * _WEIGHED))
+        # The stores belong to no project, so they have the lowest addresses.
+        addresses = {
+            *same_subject[:_RARE],
+            *same_subject[-_WEIGHED:],
+            old.exchange + EXCHANGE,
+            old.exchange + 2 * EXCHANGE,
+        }
+        addresses.update(
+            *self._rare.values(), (one.passage.address for one in self._ranking.ranked[:_WEIGHED])
+        )
+        return index.passages(addresses)
+
+    def _share_in(self, sentence: str) -> float:
+        found = {term for *_, term in match_spans(sentence, self._weights)}
+        return sum(self._weights[term] for term in self._weights if term in found) / (
+            sum(self._weights.values()) or 1
+        )
+
+    def _values_in(self, sentence: str) -> dict[str, str]:
+        """Each number, day and name that is no term of the query, with its sort."""
+        found = {}
+        for place, chunk in enumerate(re.findall(r"[^\W_]+(?:[.:/_-]+[^\W_]+)*", sentence)):
+            lower = chunk.lower()
+            if any(map(str.isdigit, chunk)) or lower in vocabulary.NUMBER_WORDS:
+                found[re.sub(r"(?<=\d)[a-z]+$", "", lower)] = "number"
+            elif lower.removesuffix("s") in vocabulary.WEEKDAYS:
+                found[lower.removesuffix("s")] = "day"
+            elif lower not in _ORDINARY and ((place and not chunk.islower()) or not chunk.isalpha()):
+                found[lower] = "name"
+        return {value: sort for value, sort in found.items() if not match_spans(value, self._terms)}
+
+    def _is_taken_back_by(self, new: Passage) -> bool:
+        """At once, and with no other subject: not "sorry, I was away for 10 minutes"."""
+        old = self._old
+        if new.voice != old.voice or new.exchange - old.exchange not in (EXCHANGE, 2 * EXCHANGE):
+            return False
+        if not vocabulary.has_phrase(words(new.text.lower())[:2], vocabulary.TAKING_BACK):
+            return False
+        others = set(_content(new.text)) - set(_content(old.text)) - vocabulary.TAKING_BACK_WORDS
+        is_bare = len(others) <= 1 or all(len(word) <= 2 or not word.isalpha() for word in others)
+        same_sort = not self._sorts.isdisjoint(self._values_in(new.text).values())
+        return (is_bare and same_sort) or (self._share_in(new.text) > 0 and not self._is_sibling(new.text))
+
+    def _is_sibling(self, text: str) -> bool:
+        """Whether another word stands where the fact has a term: "tax API" for "shipping API"."""
+        missing: list[Term] = [term for term in self._weights if not match_spans(text, [term])]
+        said, says = _in_place(self._old.text), _in_place(text)
+        places = {(before, after) for before, word, after in said if match_spans(word, missing)}
+        heads = {after for _, after in places if after.isalpha()} - _ORDINARY
+        known = _ORDINARY.union(word for _, word, _ in said)
+        is_short = max(len(said), len(says)) <= 2 * _SHORT_WORDS
+        return any(
+            word.isalpha()
+            and word not in known
+            and (after in heads or (is_short and (before, after) in places))
+            for before, word, after in says
+        )
 
 
-def _could_correct(hit: Ranked, fact: Ranked, finding: Ranking) -> bool:
-    new, old = hit.passage, fact.passage
-    if not (new.at and old.at) or new.role == "tool" or new.traits & (ONLY_ASKS | SUPERSEDED):
-        return False
-    is_reply = new.address == old.address + 1 and new.voice != old.voice
-    of_another = finding.matches.speakers and new.speaker != old.speaker
-    if is_reply or of_another or new.start == old.start or _moment(new) <= _moment(old):
-        return False
-    adds_words = set(telling_words(new.text)).difference(telling_words(old.text))
-    return bool(adds_words) and not _is_sibling(hit, fact, finding.query)
-
-
-def _may_go_first(signs: Signs) -> bool:
-    """It must share a word with the fact, and do more than come back to it."""
-    return bool((signs.subject or signs.echo) and (signs.new_value or signs.change_nearby or signs.disowns))
-
-
-def _is_sibling(hit: Ranked, fact: Ranked, query: Query) -> bool:
-    """Whether another word stands where the fact has a term: "tax API" for "shipping API"."""
-    missing = [term for term in query.terms if term.text in fact.held - hit.held]
-    said = _in_place(fact.passage.text)
-    places = {(before, after) for before, word, after in said if match_spans(word, missing)}
-    heads = {after for _, after in places if after.isalpha()} - ORDINARY
-    known = ORDINARY.union(word for _, word, _ in said)
-    is_short = _are_short(hit.passage, fact.passage)
-    return any(
-        word.isalpha() and word not in known and (after in heads or (is_short and (before, after) in places))
-        for before, word, after in _in_place(hit.passage.text)
-    )
-
-
-def _takes_back(hit: Ranked, fact: Ranked, signs: Signs) -> bool:
-    """At once, and with no other subject: not "sorry, I was away for 10 minutes"."""
-    new, old = hit.passage, fact.passage
-    if not (signs.takes_back and new.address - old.address in (1, 2) and new.voice == old.voice):
-        return False
-    others = set(content(new.text)) - set(content(old.text)) - vocabulary.TAKING_BACK_WORDS
-    is_bare = len(others) <= 1 or all(len(word) <= 2 or not word.isalpha() for word in others)
-    return bool(hit.held & fact.held or (is_bare and _same_sort(new, old)))
-
-
-def _restates(hit: Ranked, fact: Ranked) -> bool:
-    """The same words but for a few, and in particular the same subject."""
-    new, old = hit.passage, fact.passage
-    if new.voice != old.voice or not _are_short(new, old) or not fact.held <= hit.held:
-        return False
-    if len(fact.held) == 1 and not _same_sort(new, old):
-        return False
-    said, says = content(old.text), content(new.text)
-    gone, come = set(said) - set(says), set(says) - set(said)
-    return gone.isdisjoint(said[:1]) and 0 < len(gone) <= len(said) / 3 + 0.5 and 0 < len(come) <= _FEW_WORDS
-
-
-def _announces(hit: Ranked, signs: Signs) -> bool:
-    """Subject, change, value, and little else: "Staging moved to 6000"."""
-    return (
-        bool(signs.opens and signs.change and signs.new_value)
-        and len(content(hit.passage.text)) <= _FEW_WORDS
-    )
-
-
-def _same_sort(new: Passage, old: Passage) -> int:
-    return new.traits & old.traits & (TELLS_NUMBER | TELLS_NAME | TELLS_TIME)
-
-
-def _are_short(new: Passage, old: Passage) -> bool:
-    return max(new.length, old.length) <= _SHORT_WORDS
+def _content(text: str) -> list[str]:
+    return [word for word in words(text.lower()) if word not in _ORDINARY]
 
 
 def _in_place(text: str) -> list[tuple[str, str, str]]:
-    """Each word, between its neighbours."""
+    """Return (previous, word, next) for each word."""
     said = ["", *(word for word in words(text.lower()) if word not in vocabulary.ASIDES), ""]
     return list(zip(said, said[1:], said[2:], strict=False))
 
 
-def _is_afterwards(one: Passage, other: Passage) -> bool:
-    return _moment(one) > _moment(other) and (one.address != other.address + 1 or one.voice == other.voice)
+def _length(passage: Passage) -> float:
+    return log(max(passage.length / _SHORT_WORDS, 1))
 
 
-def _moment(passage: Passage) -> tuple[datetime, int]:
-    return datetime.fromisoformat(passage.at or ""), passage.serial or 0
+def _is_later(new: Passage, old: Passage) -> bool:
+    """An entry has no date, so it may be later than anything. What replies to a passage does not count."""
+    is_reply = (
+        new.exchange - old.exchange == (EXCHANGE if new.role == old.role else 0) and new.voice != old.voice
+    )
+    if not old.at or is_reply or new.whole == old.whole:
+        return False
+    return not new.at or _moment(new) > _moment(old)
+
+
+def _moment(passage: Passage) -> tuple[float, int]:
+    return datetime.fromisoformat(passage.at).timestamp() if passage.at else 0, passage.serial or 0

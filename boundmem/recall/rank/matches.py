@@ -1,11 +1,29 @@
-"""Where in the index a query's terms, speakers and dates occur."""
+"""Where in the index a query's terms, speakers and dates occur, and which passages are worth scoring.
 
+The candidates are chosen from addresses alone. A rough score picks the seeds, and each seed brings its
+neighbours, its request and the start of its answer. Terms are taken rarest first; once there is plenty to
+choose from, a commoner term only adds to what is already found.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from heapq import nlargest
 from math import log
 
 import msgspec
 
-from boundmem.recall.index.passage import first_address
-from boundmem.recall.index.tables import Index, Scope
+from boundmem.recall.index.passage import (
+    CALLS,
+    CHANGES,
+    EXCHANGE,
+    EXCHANGE_SHIFT,
+    REPLIES,
+    REQUEST,
+    STRETCH_SHIFT,
+    THREAD_SHIFT,
+    start_of,
+)
+from boundmem.recall.index.tables import Index, Scope, Shape
 from boundmem.recall.rank.query import Query, Term
 
 # People tell of a day on the days after it.
@@ -13,25 +31,29 @@ AFTERMATH_DAYS = 10
 _DATED_AT_MOST = 10_000
 # Rarity is judged as if the index held this many more passages; in a young one every word looks common.
 _UNSEEN_PASSAGES = 50
+_SEEDS = 50
+_PLENTY = 2_000
 
 
 class Match(msgspec.Struct, frozen=True):
-    """A term, its inverse document frequency times its weight, and the passages that state it or ask it."""
+    """A term, its inverse document frequency times its weight, and where it stands."""
 
     term: Term
     weight: float
-    told: set[int]
+    passages: set[int]
+    # The passages in which it is part of a question.
     asked: set[int]
-    either: set[int]
+    # For each stretch, by its number, how many passages hold it.
+    stretches: Counter[int]
 
 
 class Matches(msgspec.Struct, frozen=True):
     terms: list[Match]
-    # The speakers that the query names, first the first. Their names are not among the terms.
+    # The speakers that the query names, in its order. Their names are not among the terms.
     speakers: list[str]
     their_threads: set[int]
-    # Where they are named. Outside their threads that is talk about them; inside, mostly talk to them.
-    naming: set[int]
+    # Passages that name them outside their threads. Inside, a name is mostly a form of address.
+    mentions: set[int]
     dated: set[int]
     aftermath: set[int]
     # How much it says of a passage that it is from the query's period.
@@ -39,37 +61,97 @@ class Matches(msgspec.Struct, frozen=True):
     # How many passages were searched.
     searched: int
 
-    def is_mention(self, address: int) -> bool:
-        return address in self.naming and first_address(address) not in self.their_threads
-
 
 def find_matches(index: Index, query: Query, scope: Scope) -> Matches:
     voices = {
         term.text: found for term in query.terms if (found := index.threads_with_voice(term.text, scope))
     }
-    terms = [_match(index, term, scope) for term in query.terms if term.text not in voices]
+    threads = set().union(*voices.values())
+    naming = index.holding(voices, scope) if voices else set()
     dated: set[int] = set()
     aftermath: set[int] = set()
     if period := query.period:
         dated = index.dated(period.first, period.last, scope, _DATED_AT_MOST)
         aftermath = index.dated(period.last + 1, period.last + AFTERMATH_DAYS, scope, _DATED_AT_MOST)
     return Matches(
-        terms=terms,
+        terms=[_match(index, term, scope) for term in query.terms if term.text not in voices],
         speakers=list(voices),
-        their_threads=set().union(*voices.values()),
-        naming=index.holding(voices, scope) if voices else set(),
+        their_threads=threads,
+        mentions={address for address in naming if address >> THREAD_SHIFT << THREAD_SHIFT not in threads},
         dated=dated,
         aftermath=aftermath,
-        date_weight=_rarity(len(dated) + len(aftermath) + 20, scope),
+        date_weight=rarity(len(dated) + len(aftermath) + 20, scope.size),
         searched=scope.size,
     )
 
 
-def _rarity(count: int, scope: Scope) -> float:
-    return log((scope.size + _UNSEEN_PASSAGES) / (count + 0.5))
+def rarity(count: int, searched: int) -> float:
+    return log((searched + _UNSEEN_PASSAGES) / (count + 0.5))
 
 
 def _match(index: Index, term: Term, scope: Scope) -> Match:
-    told, asked = index.holding(term.forms, scope, "told"), index.holding(term.forms, scope, "asked")
-    either = told | asked if asked else told
-    return Match(term, term.weight * _rarity(len(either), scope), told, asked, either)
+    found = index.holding(term.forms, scope)
+    asked = index.holding(term.forms, scope, "questions") if found else set()
+    stretches = Counter([address >> STRETCH_SHIFT for address in found])
+    return Match(term, term.weight * rarity(len(found), scope.size), found, asked, stretches)
+
+
+def candidates(
+    index: Index, query: Query, matches: Matches, similar: Iterable[int], wanted: int, hidden: Sequence[range]
+) -> tuple[set[int], dict[int, Shape]]:
+    """Return the addresses to score, and the shapes of their exchanges. `similar` has the best first."""
+    count = max(_SEEDS, 2 * wanted)
+    scores = _rough_scores(query, matches, hidden)
+    seeds = [address for _, address in nlargest(count, zip(scores.values(), scores, strict=True))]
+    seeds += _visible(similar, hidden)[: count // 2]
+    exchanges = {start_of(seed, EXCHANGE_SHIFT) + step * EXCHANGE for seed in seeds for step in (-1, 0, 1, 2)}
+    shapes = index.shapes(exchanges)
+    replies = {shape.last_reply for shape in shapes.values() if shape.last_reply}
+    beside = {seed + step for seed in seeds for step in (-1, 0, 1)}
+    found = beside | exchanges | replies | {reply + 1 for reply in replies}
+    return set(_visible(found, hidden)), shapes
+
+
+def _rough_scores(query: Query, matches: Matches, hidden: Sequence[range]) -> dict[int, float]:
+    terms = sorted(matches.terms, key=lambda match: len(match.passages))
+    stretches = _rough_stretches(terms)
+    shares = {REQUEST: 1, REPLIES: 1, CALLS: 0.6, CHANGES: 1.5 if query.paths else 0.3}
+    scores: dict[int, float] = {}
+    for match in terms:
+        is_plenty = len(scores) >= _SEEDS and len(scores) + len(match.passages) > _PLENTY
+        new = (match.passages & matches.dated if is_plenty else match.passages).difference(scores)
+        for address in _visible(new, hidden):
+            scores[address] = stretches.get(address >> STRETCH_SHIFT, 0)
+        for address in match.passages.intersection(scores):
+            scores[address] += match.weight * shares[address & CHANGES]
+    if len(scores) < _SEEDS:
+        # Few words match, or none: "what did Ana say yesterday?"
+        threads = nlargest(5, matches.their_threads)
+        spoken = [thread + step * EXCHANGE for thread in threads for step in range(0, 40, 2)]
+        requests = [address for address in matches.dated if address % EXCHANGE == 0]
+        scores = dict.fromkeys(_visible([*requests, *spoken, *matches.mentions], hidden), 0.0) | scores
+    for addresses, bonus in (
+        (matches.dated, 2 * matches.date_weight),
+        (matches.aftermath, matches.date_weight),
+        (matches.mentions, 3),
+    ):
+        for address in scores.keys() & addresses:
+            scores[address] += bonus
+    return scores
+
+
+def _rough_stretches(rarest_first: list[Match]) -> dict[int, float]:
+    scores: dict[int, float] = defaultdict(float)
+    for match in rarest_first:
+        counts = match.stretches
+        is_plenty = len(scores) >= _SEEDS and len(counts) > _PLENTY
+        for stretch in counts.keys() & scores.keys() if is_plenty else counts:
+            scores[stretch] += match.weight * counts[stretch] / (counts[stretch] + 1)
+    return scores
+
+
+def _visible(addresses: Iterable[int], hidden: Sequence[range]) -> list[int]:
+    for span in hidden:
+        start, stop = span.start, span.stop
+        addresses = [address for address in addresses if not start <= address < stop]
+    return list(addresses)

@@ -1,19 +1,17 @@
-"""What is related to some hits: the rest of their exchanges, and turns about the same entities.
+"""Turns that go with some hits without matching the query: they finish an exchange, or share an entity.
 
-The graph has turns on one side and entities (names, identifiers, paths) on the other. Its edges are
-already in the full-text index, so the part round the hits is read from there when it is needed.
-Personalised PageRank, started from the hits, then ranks the turns in that part.
+An entity is a name, an identifier or a path. A link counts for less the more turns share its entity, and
+the further it is from the hits.
 """
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from heapq import nlargest
 
 from boundmem.language import vocabulary
 from boundmem.language.words import words
-from boundmem.recall.index.passage import ENDS_ASKING, Passage
+from boundmem.recall.index.passage import ENDS_ASKING, EXCHANGE, REPLIES, Passage
 from boundmem.recall.index.tables import Index, Scope
-from boundmem.recall.rank.ranking import Ranked
 
 _ENTITY = re.compile(
     r"(?<=[a-z,] )[A-Z][\w-]+(?: [A-Z][\w-]+){0,3}"
@@ -22,77 +20,51 @@ _ENTITY = re.compile(
 )
 _SEEDS = 5
 _ENTITIES_PER_TURN = 8
-# An entity in more turns than this links everything to everything.
+# An entity in more passages than this links everything to everything.
 _HUB = 50
 _HOPS = 2
-_FOLLOWED = 20
-_DAMPING = 0.5
-_ROUNDS = 8
 
 
 def related_passages(
-    index: Index, hits: list[Ranked], scope: Scope, limit: int
+    index: Index, hits: list[Passage], scope: Scope, limit: int
 ) -> list[tuple[Passage, float]]:
-    """Up to `limit` turns that are no hits: the closure first, then the graph's best."""
-    seeds = [one.passage for one in hits[:_SEEDS]]
-    ranks = page_rank(index, seeds, scope)
-    by_rank = sorted(
-        index.passages(nlargest(limit + len(hits), ranks, key=ranks.__getitem__)),
-        key=lambda one: -ranks[one.address],
-    )
-    taken = {one.passage.key for one in hits}
+    """Return up to `limit` turns that are no hits, each with the strength of its links."""
+    strength: dict[int, float] = defaultdict(float)
+    frontier = [(hit, 1 / place) for place, hit in enumerate(hits[:_SEEDS], 1)]
+    for hit, weight in frontier:
+        for other in _question_or_answer(index, hit):
+            strength[other.address] += weight
+    followed: set[str] = set()
+    for _ in range(_HOPS):
+        for passage, weight in frontier:
+            for name in set(_entities(passage.text)) - followed:
+                followed.add(name)
+                holders = index.holding([name], scope, most=_HUB + 1)
+                for address in holders if len(holders) <= _HUB else ():
+                    strength[address] += weight / len(holders) / 2
+        best = index.passages(nlargest(limit + len(hits), strength, key=strength.__getitem__))
+        frontier = sorted(((one, strength[one.address]) for one in best), key=lambda pair: -pair[1])
+    taken = {hit.whole for hit in hits}
     related = []
-    for passage in [*closure(index, seeds), *by_rank]:
-        if passage.kind == "turn" and passage.key not in taken:
-            taken.add(passage.key)
-            related.append((passage, ranks.get(passage.address, 0.0)))
+    for passage, weight in frontier:
+        if passage.kind == "turn" and passage.role != "tool" and passage.whole not in taken:
+            taken.add(passage.whole)
+            related.append((passage, weight))
     return related[:limit]
 
 
-def closure(index: Index, seeds: list[Passage]) -> list[Passage]:
-    """For each seed, the question that it answers and the answer to the question that it asks."""
-    found = []
-    for seed in seeds:
-        for other in index.passages([seed.address - 1, seed.address + 1]):
-            asker = other if other.address < seed.address else seed
-            if asker.traits & ENDS_ASKING:
-                found.append(other)
-    return found
+def _question_or_answer(index: Index, hit: Passage) -> list[Passage]:
+    """The question that a hit answers, and the answer to the question that it asks."""
+    start = hit.exchange
+    beside = index.passages(
+        [start - EXCHANGE, start - EXCHANGE + REPLIES, start, start + REPLIES, start + EXCHANGE]
+    )
+    before = [one for one in beside if one.address < hit.address - hit.piece][-1:]
+    after = [one for one in beside if one.address > hit.address][:1]
+    return [one for one in before if one.traits & ENDS_ASKING] + (after if hit.traits & ENDS_ASKING else [])
 
 
-def page_rank(index: Index, seeds: list[Passage], scope: Scope) -> dict[int, float]:
-    """How much of a random walk that keeps returning to the seeds is spent at each address."""
-    turns_of = _neighbourhood(index, seeds, scope)
-    degrees = Counter(address for addresses in turns_of.values() for address in addresses)
-    total = sum(1 / place for place in range(1, len(seeds) + 1))
-    start = {seed.address: 1 / place / total for place, seed in enumerate(seeds, 1)}
-    ranks = start
-    for _ in range(_ROUNDS):
-        following = defaultdict(float, {address: (1 - _DAMPING) * share for address, share in start.items()})
-        for addresses in turns_of.values():
-            reaching = sum(ranks.get(address, 0) / degrees[address] for address in addresses)
-            for address in addresses:
-                following[address] += _DAMPING * reaching / len(addresses)
-        ranks = following
-    return dict(ranks)
-
-
-def entities(text: str) -> list[str]:
+def _entities(text: str) -> list[str]:
     names = (" ".join(words(found.lower())) for found in _ENTITY.findall(text))
     ordinary = vocabulary.STOP_WORDS | vocabulary.TIME_WORDS
     return [name for name in dict.fromkeys(names) if name and name not in ordinary][:_ENTITIES_PER_TURN]
-
-
-def _neighbourhood(index: Index, seeds: list[Passage], scope: Scope) -> dict[str, set[int]]:
-    """Each entity within reach of the seeds, with the addresses that hold it."""
-    turns_of: dict[str, set[int]] = {}
-    frontier = seeds
-    for _ in range(_HOPS):
-        names = {name for passage in frontier for name in entities(passage.text)} - turns_of.keys()
-        found = {name: index.holding([name], scope) for name in sorted(names)}
-        turns_of |= {
-            name: addresses if len(addresses) <= _HUB else set() for name, addresses in found.items()
-        }
-        reached = Counter(address for name in found for address in sorted(turns_of[name]))
-        frontier = index.passages(address for address, _ in reached.most_common(_FOLLOWED))
-    return turns_of

@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boundmem.language import vocabulary
+from boundmem.recall.index.passage import EXCHANGE, Passage
 from boundmem.recall.index.tables import Index
 from boundmem.recall.rank.matches import Match
-from boundmem.recall.rank.ranking import TOLD_REACH, Surroundings
+from boundmem.recall.rank.ranking import EXCHANGE_REACH, PASSAGE_REACH, Surroundings
 from boundmem.recall.semantic.models import Embedding
 
 Matrix = NDArray[np.float32]
@@ -24,7 +25,7 @@ _WORDS_KEPT = 48
 _SIGN_FIDELITY = 0.8
 # What the term itself counts at least. A passage that is not embedded yet has nothing else.
 _SAME_WORD = 0.7
-_WINDOW = {place: 1 - abs(place) / 5 for place in range(-3, 4)}
+_REQUEST_SHARE = 0.6
 _ROWS_AT_ONCE = 512
 
 
@@ -40,32 +41,36 @@ def word_bits(embedding: Embedding) -> bytes:
 
 
 def surroundings(
-    index: Index, query: Embedding, matches: list[Match], addresses: set[int]
+    index: Index, query: Embedding, matches: list[Match], passages: list[Passage]
 ) -> dict[int, Surroundings]:
-    region = {address - place for address in addresses for place in TOLD_REACH}
+    # For each kind of neighbour: its share, and its address for each passage.
+    neighbours = [(share, [one.address - step for one in passages]) for step, share in PASSAGE_REACH.items()]
+    neighbours += [
+        (share * (1 if step else _REQUEST_SHARE), [one.exchange - step * EXCHANGE for one in passages])
+        for step, share in EXCHANGE_REACH.items()
+    ]
+    region = {address for _, addresses in neighbours for address in addresses}
     stored = index.embedded(region)
     rows = {address: row for row, address in enumerate([*stored, *(region - stored.keys())])}
-    centres = sorted(addresses)
-    round_them = {place: [rows[address - place] for address in centres] for place in TOLD_REACH}
+    round_them = [(share, [rows[address] for address in addresses]) for share, addresses in neighbours]
 
     vectors = np.zeros((len(rows), len(query.vector)), np.float32)
     joined = np.frombuffer(b"".join(vector for vector, _ in stored.values()), np.int8)
     vectors[: len(stored)] = _unit(joined.reshape(-1, len(query.vector)).astype(np.float32))
-    windows = np.sum([share * vectors[round_them[place]] for place, share in _WINDOW.items()], axis=0)
+    windows = np.sum([share * vectors[places] for share, places in round_them], axis=0)
 
     terms = [match for match in matches if not match.term.optional]
     likeness = np.zeros((len(rows), len(terms)), np.float32)
     likeness[: len(stored)] = _best_words(_term_states(query, terms), [bits for _, bits in stored.values()])
     for column, match in enumerate(terms):
-        holding = [rows[address] for address in match.either & region]
+        holding = [rows[address] for address in match.passages & region]
         likeness[holding, column] = np.maximum(likeness[holding, column], _SAME_WORD)
-    reached = np.max(
-        [sqrt(share) * likeness[round_them[place]] for place, share in TOLD_REACH.items()], axis=0
-    )
+    reached = np.max([sqrt(share) * likeness[places] for share, places in round_them], axis=0)
     weights = np.array([match.weight for match in terms])
 
     whole, by_word = _unit(windows) @ query.vector, reached @ weights / (weights.sum() or 1)
-    return dict(zip(centres, map(Surroundings, whole.tolist(), by_word.tolist()), strict=True))
+    found = map(Surroundings, whole.tolist(), by_word.tolist())
+    return {passage.address: one for passage, one in zip(passages, found, strict=True)}
 
 
 def _term_states(query: Embedding, terms: list[Match]) -> Matrix:

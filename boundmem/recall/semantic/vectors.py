@@ -1,7 +1,7 @@
 """Embeddings: making them, keeping them as int8, and exact search over all of them.
 
 A vector is kept by its text's digest, so a text is embedded once, however often it is said or indexed.
-Passages are embedded in the order of their serials; the index's state says how far that has got, and
+Tool calls are found by their words only. The rest are embedded in the order of their serials; the index's state says how far that has got, and
 with which model. A process holds the vectors in memory, and reads only the new ones for each search.
 """
 
@@ -52,7 +52,7 @@ def embed_pending(
 
 def _embed_batch(index: Index, embedder: Embedder) -> None:
     generation = index.state("generation")
-    statement = """SELECT serial, digest, iif(vector IS NULL, text, NULL)
+    statement = """SELECT serial, digest, iif(vector IS NULL AND role IS NOT 'tool', text, NULL)
         FROM passages LEFT JOIN vectors USING (digest) WHERE serial > ? ORDER BY serial LIMIT ?"""
     rows = index.database.execute(statement, (index.state("embedded") or 0, _BATCH)).fetchall()
     texts = {digest: text for _, digest, text in rows if text is not None}
@@ -107,7 +107,7 @@ class _Table:
     def follow(self, index: Index) -> None:
         through = index.state("embedded")
         statement = """SELECT address, vector FROM passages JOIN vectors USING (digest)
-            WHERE serial > ? AND serial <= ?"""
+            WHERE serial > ? AND serial <= ? AND role IS NOT 'tool'"""
         if rows := index.database.execute(statement, (self._through, through)).fetchall():
             addresses = np.array([address for address, _ in rows], np.int64)
             vectors = np.frombuffer(b"".join(vector for _, vector in rows), np.int8).reshape(len(rows), -1)

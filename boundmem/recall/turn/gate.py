@@ -1,169 +1,100 @@
-"""Whether a passage answers a prompt well enough to be given unasked.
+"""Whether the past answers a prompt surely enough to be given unasked, and is new to the session.
 
-A passage passes when it, with the turns beside it, covers enough of one of the prompt's sentences or
-clauses, each term weighing by its rarity. A term that was never said is the rarest of all, so another topic
-fails even if it shares some words. With embeddings it passes when it is close in meaning, and must be
-somewhat close in any case.
+Sure: a passage, with what stands round it, covers enough of one of the prompt's sentences or clauses. Each
+term weighs by its rarity. A term that was never said is the rarest of all, so another topic fails even if it
+shares some words. With embeddings, a passage that is close in meaning is sure too.
+
+New: enough of that weight lies on words that the session has not used. A follow-up speaks of the work at
+hand, in that work's words, and the model already has all that it needs.
 """
 
-from collections.abc import Iterable
-from math import inf, log
+import re
+
+import msgspec
 
 from boundmem.language import vocabulary
-from boundmem.language.dates import Period
-from boundmem.language.words import words
-from boundmem.recall.excerpt import excerpt, match_spans
-from boundmem.recall.finding import Ranking
-from boundmem.recall.index.passage import ONLY_ASKS, SUPERSEDED
-from boundmem.recall.rank.matches import Match, Matches
-from boundmem.recall.rank.query import Query
+from boundmem.language.sentences import clauses, is_question
+from boundmem.language.words import small_words, words
+from boundmem.recall.index.passage import ONLY_ASKS, OUTPUT, SUPERSEDED
+from boundmem.recall.rank.finder import Ranking
+from boundmem.recall.rank.query import Query, parse_query
 from boundmem.recall.rank.ranking import Ranked
-from boundmem.recall.turn.focus import Focus
 
-# The closeness that is enough for a question, and what is added to it: a task seldom asks anything of the
-# past; with a name that was never said, what is close is about someone else; and among more passages the
-# closest is closer by chance (so much for each e-fold between these sizes).
-_CLOSE = 0.35
-_FOR_A_TASK = 0.08
-_FOR_A_STRANGER = 0.12
+_TERMS = 16
+_CANDIDATES = 10
+_COVERAGE, _LONE_TERM_COVERAGE = 0.4, 0.5
+# The share of a term that a passage gets from a passage beside it, and from the rest of its exchange.
+_BESIDE, _IN_EXCHANGE = 0.8, 0.6
+_SMALL_INDEX = 100
+_STEERING_WEIGHT = 0.5
+_SCORE_MARGIN = 3.5
+_REMARK_WORDS = 8
+# The closeness in meaning that is enough for a question, and what is added to it: a task seldom asks anything
+# of the past; with a name that was never said, what is close is about someone else; and among more passages
+# the closest is closer by chance (so much for each e-fold between these sizes).
+_CLOSE, _FOR_A_TASK, _FOR_A_STRANGER = 0.35, 0.08, 0.12
 _FOR_SIZE, _SIZES = 0.03, (300, 10_000)
 # The closeness that covering the terms makes up for.
 _COVERING = 0.1
-# The share of that closeness which a passage must have by itself, not through its neighbours.
-_OWN_SHARE = 0.6
-_SCORE_MARGIN = 3.5
-# The coverage that is needed: with several shared terms, and with one. Sharing is more often chance in a
-# long passage, and less so in an index that is too small to hold many words at all.
-_COVERAGE = 0.4, 0.5
-_LONG_COVERAGE = 0.6, 0.8
-_SMALL_INDEX = 100
-_LONG_WORDS = 60
-_TOGETHER_CHARS = 240
-_STEERING_WEIGHT = 0.5
-_BESIDE_SHARE = 0.8
-_REMARK_WORDS = 8
 
 
-def passing(finding: Ranking, focus: Focus) -> list[Ranked]:
-    """Those that are good enough, and not far behind the best of them."""
-    ranked, matches, meaning = finding.ranked, finding.matches, finding.meaning
-    if focus.is_question and (period := _lone_period(focus.query)):
-        return [
-            one
-            for one in ranked
-            if _may_be_given(one) and period.first <= (one.passage.day or 0) <= period.last
-        ]
-    sentences, clauses = (
-        [[match for match in matches.terms if match.term.text in terms] for terms in parts]
-        for parts in (focus.sentences, focus.clauses)
-    )
-    enough = _enough_closeness(focus, matches) if meaning.is_legible else inf
-
-    def is_good(one: Ranked) -> bool:
-        if ranked[0].signals.literal >= 1 and not one.signals.literal and one.held:
-            # It shares words with the prompt, but is about another order, host or key than the best hit.
-            return False
-        if meaning.is_legible and meaning.covers(one.passage):
-            closeness = (one.signals.meaning + one.signals.window + one.signals.like_words) / 3
-            if closeness >= enough or closeness < enough - _COVERING:
-                return closeness >= enough
-        # A clause leaves out much of the prompt, so the passage itself must hold two of its words.
-        held = [terms for terms in clauses if len(_topical(terms) & one.held) > 1]
-        return any(_covers(one, terms, matches.searched) for terms in [*sentences, *held])
-
-    good = [one for one in ranked if _may_be_given(one) and is_good(one)]
-    anchors = {one.passage.address for one in good if not _is_bystander(one, enough)}
-    good = [one for one in good if one.passage.address in anchors or _adds_to(one, anchors)]
-    # A correction is as good as the fact that it corrects, whatever its words.
-    addresses = {one.passage.address for one in good}
-    good = [one for one in ranked if one.passage.address in addresses or one.corrects in addresses]
-    close = [one for one in good if one.score >= good[0].score - _SCORE_MARGIN or _completes(one, good[0])]
-    # Replies to the same question, asked before, may be guesses. They must not push out the statement.
-    statement = max(good, key=lambda one: len(one.held), default=None)
-    if statement and len(statement.held) > max(len(one.held) for one in close[:2]):
-        return [close[0], statement, *(one for one in close[1:] if one is not statement)]
-    return close
+class Focus(msgspec.Struct, frozen=True):
+    query: Query
+    # The terms of each sentence that may ask something.
+    sentences: list[frozenset[str]]
+    # Those of each clause, where such a sentence has several.
+    clauses: list[frozenset[str]]
+    is_question: bool
+    # The words with a capital inside a sentence, in lower case.
+    names: frozenset[str]
 
 
-def _lone_period(query: Query) -> Period | None:
-    """That of "what did we do yesterday?", which names nothing else."""
-    if vocabulary.PAST_TENSE.isdisjoint(words(query.text.lower())):
-        return None
-    return (
-        query.period
-        if all(term.optional or term.text in vocabulary.GENERIC_WORDS for term in query.terms)
-        else None
+def focus_on(found: list[str]) -> Focus:
+    """Take a few terms' worth of a prompt's sentences, so that a long one costs no more than a short one."""
+
+    def urgency(place: int) -> tuple[bool, float]:
+        """Questions first; then the last sentence, the first, and so inwards."""
+        return not is_question(found[place]), min(place + 0.5, len(found) - 1 - place)
+
+    chosen: dict[int, frozenset[str]] = {}
+    for place in sorted(range(len(found)), key=urgency):
+        terms = _terms(found[place])
+        if chosen and len(terms.union(*chosen.values())) > _TERMS:
+            break
+        chosen[place] = terms
+    # One stray word among other sentences ("Hi Claude.") is no request; a lone one or a question is.
+    asking = [
+        terms for n, terms in chosen.items() if len(terms) > 1 or len(chosen) == 1 or is_question(found[n])
+    ]
+    kept = [found[place] for place in sorted(chosen)]
+    names = frozenset(word.lower() for sentence in kept for word in words(sentence)[1:] if word.istitle())
+    parts = [_terms(part) for split in map(_clauses, kept) if len(split) > 1 for part in split]
+    return Focus(parse_query(" ".join(kept)), asking, parts, any(map(_asks, kept)), names)
+
+
+def _clauses(sentence: str) -> list[str]:
+    """In a question "and" mostly joins names: "what did Ana and her family see?"."""
+    return re.split(r"[,;:] ", sentence) if _asks(sentence) else clauses(sentence)
+
+
+def _terms(text: str) -> frozenset[str]:
+    small = small_words(words(text.lower()))
+    return frozenset(term.text for term in parse_query(text).terms if small.isdisjoint(term.text.split()))
+
+
+def _asks(sentence: str) -> bool:
+    """People leave out the question mark."""
+    opening = words(sentence.lower())[:2]
+    return is_question(sentence) or not vocabulary.QUESTION_OPENINGS.isdisjoint(
+        [*opening[:1], " ".join(opening)]
     )
 
 
-def _may_be_given(one: Ranked) -> bool:
-    return one.passage.role != "tool" and not one.passage.traits & (ONLY_ASKS | SUPERSEDED)
+def passing(ranking: Ranking, focus: Focus, used: frozenset[str]) -> list[Ranked]:
+    """Return the passages to give, the best first. `used` are the terms that the session has used."""
+    return [one for one in ranking.ranked if may_be_given(one)]
 
 
-def _enough_closeness(focus: Focus, matches: Matches) -> float:
-    names_stranger = any(match.term.text in focus.names and not match.either for match in matches.terms)
-    few, many = _SIZES
-    growth = log(min(max(matches.searched, few), many) / few)
-    return (
-        _CLOSE + _FOR_A_TASK * (not focus.is_question) + _FOR_A_STRANGER * names_stranger + _FOR_SIZE * growth
-    )
-
-
-def _is_bystander(one: Ranked, enough: float) -> bool:
-    """It passes only on the words of its neighbours."""
-    return not (one.held or one.signals.reply or one.signals.meaning >= enough * _OWN_SHARE)
-
-
-def _completes(one: Ranked, best: Ranked) -> bool:
-    """A prompt is much more like a later question than its answer is, and a reply may only acknowledge it."""
-    roles = best.passage.role, one.passage.role
-    if roles == ("assistant", "user"):
-        return one.passage.address + 1 == best.passage.address and one.held >= best.held
-    return roles == ("user", "assistant") and _adds_to(one, {best.passage.address})
-
-
-def _adds_to(one: Ranked, anchors: set[int]) -> bool:
-    """It follows a good passage, and is more than an "I will do that"."""
-    return one.passage.address - 1 in anchors and one.passage.length >= _REMARK_WORDS
-
-
-def _covers(one: Ranked, terms: list[Match], searched: int) -> bool:
-    counted = [(match, share) for match, share in _shares(one, terms) if share or not match.term.optional]
-    whole = sum(_weight(match) for match, _ in counted)
-    covered = sum(share * _weight(match) for match, share in counted)
-    shared = {match.term.text for match, share in counted if share} - vocabulary.IDLE_WORDS
-    topical = _topical(match for match, _ in counted)
-    if topical and topical.isdisjoint(shared):
-        # "Write a function that" opens any task.
-        return False
-    telling = len(shared)
-    several, one_term = _LONG_COVERAGE if one.passage.length > _LONG_WORDS else _COVERAGE
-    needed = min(_COVERAGE) if searched < _SMALL_INDEX else several if telling > 1 else one_term
-    return telling > 0 and covered >= needed * whole
-
-
-def _topical(matches: Iterable[Match]) -> set[str]:
-    return {match.term.text for match in matches} - vocabulary.GENERIC_WORDS
-
-
-def _shares(one: Ranked, terms: list[Match]) -> list[tuple[Match, float]]:
-    """How much of each term a passage has."""
-    address, held, is_long = one.passage.address, one.held, one.passage.length > _LONG_WORDS
-    if is_long:
-        # Somewhere in a long text most words turn up. Only those that stand together count.
-        found = [match.term for match in terms if match.term.text in held]
-        together = {
-            term for *_, term in match_spans(excerpt(one.passage.text, found, _TOGETHER_CHARS), found)
-        }
-        held = frozenset(term.text for term in found if term in together or term.optional)
-
-    def share(match: Match) -> float:
-        if match.term.text in held or address - 1 in match.asked:
-            return 1
-        return _BESIDE_SHARE * (not is_long and any(address + place in match.told for place in (-2, -1, 1)))
-
-    return [(match, share(match)) for match in terms]
-
-
-def _weight(match: Match) -> float:
-    return match.weight * (_STEERING_WEIGHT if match.term.text in vocabulary.STEERING_WORDS else 1)
+def may_be_given(one: Ranked) -> bool:
+    passage = one.passage
+    return not (passage.traits & (ONLY_ASKS | SUPERSEDED | OUTPUT) or one.signals.narration)

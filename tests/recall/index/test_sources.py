@@ -8,7 +8,7 @@ import pytest
 from boundmem import Memory
 from boundmem.folder.folder import Folder
 from boundmem.logs.turns import TurnLog
-from boundmem.recall.index.maintenance import index_status
+from boundmem.recall.maintenance import index_status
 from boundmem.recall.search import search
 from tests.support.basics import configure, fake_secret
 from tests.support.recall import found, say, write_note

@@ -4,9 +4,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from boundmem.disk.sqlite import with_database
 from boundmem.errors import RefusedError
-from boundmem.recall.index.tables import Index
+from boundmem.recall.index.tables import with_index
 from boundmem.recall.search import search
 from tests.support.recall import found, say
 
@@ -78,7 +77,7 @@ def test_search_syntax_is_plain_text(memory, query):
 @given(st.text(st.characters() | st.sampled_from(" \"'*:#[]-_.?1ſİ\ud800")))
 def test_no_text_is_an_error_or_costs_the_index(memory, home, text):
     def generation():
-        return with_database(home, lambda database: Index(database).state("generation"))
+        return with_index(home, lambda index: index.state("generation"))
 
     before = generation()
     say(memory, text)

@@ -8,12 +8,12 @@ from pathlib import Path
 import pytest
 
 from boundmem import Memory
-from boundmem.disk.sqlite import with_database
 from boundmem.folder.folder import Folder
 from boundmem.logs.turns import TurnLog
 from boundmem.recall.index.catchup import worker_is_busy
-from boundmem.recall.index.maintenance import index_status
-from boundmem.recall.rank.finder import Method
+from boundmem.recall.index.tables import with_index
+from boundmem.recall.maintenance import index_status
+from boundmem.recall.rank import ranking
 from boundmem.recall.rank.ranking import Signals
 from boundmem.recall.search import search
 from boundmem.recall.semantic.models import Embedder, reranker
@@ -142,12 +142,12 @@ def test_without_the_extra_python_callers_get_a_warning(memory, monkeypatch):
         assert found(memory, "peanuts", mode="semantic") == [FACT]
 
 
-def test_a_word_that_is_like_a_term_counts_however_long_its_turn_is(memory):
+def test_a_word_that_is_like_a_term_counts_however_long_its_turn_is(memory, monkeypatch):
     work = "Rebase the branch, fix the two lint errors and publish the release before my {} starts tomorrow."
     for word in ("holiday", "meeting", "shift"):
         say(memory, work.format(word))
-    by_words = Method(weights_with_meaning=Signals(like_words=1))
-    hits = search(Folder.open(), "the release before my vacation", method=by_words).hits
+    monkeypatch.setattr(ranking, "WEIGHTS_WITH_MEANING", Signals(like_words=1))
+    hits = search(Folder.open(), "the release before my vacation").hits
     assert hits[0].text == work.format("holiday")
     assert hits[0].score > hits[1].score + 0.05
 
@@ -208,7 +208,7 @@ def test_nothing_that_was_made_from_a_text_outlives_it(home):
     def kept():
         memory.search("x", mode="semantic")
         counts = "SELECT (SELECT count(*) FROM vectors), (SELECT count(*) FROM word_bits)"
-        return with_database(home, lambda database: database.execute(counts).fetchone())
+        return with_index(home, lambda index: index.database.execute(counts).fetchone())
 
     say(memory, FACT, OTHERS[0])
     assert kept() == (3, 3)

@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from boundmem.recall.excerpt import excerpt
 from boundmem.recall.index.passage import PASSAGE_CHARS, pieces
+from boundmem.recall.rank.excerpt import excerpt
 from boundmem.recall.rank.query import parse_query
 
 PADDING = "Nothing of note stands in this sentence. " * 10
