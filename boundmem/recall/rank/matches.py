@@ -32,7 +32,10 @@ _DATED_AT_MOST = 10_000
 # Rarity is judged as if the index held this many more passages; in a young one every word looks common.
 _UNSEEN_PASSAGES = 50
 _SEEDS = 50
+_SEEDS_PER_EXCHANGE = 3
 _PLENTY = 2_000
+# In a stretch of so many passages, it takes one more with a term to be as dense.
+_STRETCH_PASSAGES = 15
 
 
 class Match(msgspec.Struct, frozen=True):
@@ -101,20 +104,25 @@ def candidates(
 ) -> tuple[set[int], dict[int, Shape]]:
     """Return the addresses to score, and the shapes of their exchanges. `similar` has the best first."""
     count = max(_SEEDS, 2 * wanted)
-    scores = _rough_scores(query, matches, hidden)
-    seeds = [address for _, address in nlargest(count, zip(scores.values(), scores, strict=True))]
+    scores = _rough_scores(index, query, matches, hidden)
+    seeds: list[int] = []
+    taken: Counter[int] = Counter()
+    for _, address in nlargest(4 * count, zip(scores.values(), scores, strict=True)):
+        taken[address >> EXCHANGE_SHIFT] += 1
+        if len(seeds) < count and taken[address >> EXCHANGE_SHIFT] <= _SEEDS_PER_EXCHANGE:
+            seeds.append(address)
     seeds += _visible(similar, hidden)[: count // 2]
     exchanges = {start_of(seed, EXCHANGE_SHIFT) + step * EXCHANGE for seed in seeds for step in (-1, 0, 1, 2)}
     shapes = index.shapes(exchanges)
     replies = {shape.last_reply for shape in shapes.values() if shape.last_reply}
     beside = {seed + step for seed in seeds for step in (-1, 0, 1)}
-    found = beside | exchanges | replies | {reply + 1 for reply in replies}
+    found = beside | exchanges | replies | {reply + piece for reply in replies for piece in (1, 2)}
     return set(_visible(found, hidden)), shapes
 
 
-def _rough_scores(query: Query, matches: Matches, hidden: Sequence[range]) -> dict[int, float]:
+def _rough_scores(index: Index, query: Query, matches: Matches, hidden: Sequence[range]) -> dict[int, float]:
     terms = sorted(matches.terms, key=lambda match: len(match.passages))
-    stretches = _rough_stretches(terms)
+    stretches = _rough_stretches(index, terms)
     shares = {REQUEST: 1, REPLIES: 1, CALLS: 0.6, CHANGES: 1.5 if query.paths else 0.3}
     scores: dict[int, float] = {}
     for match in terms:
@@ -140,14 +148,26 @@ def _rough_scores(query: Query, matches: Matches, hidden: Sequence[range]) -> di
     return scores
 
 
-def _rough_stretches(rarest_first: list[Match]) -> dict[int, float]:
+def _rough_stretches(index: Index, rarest_first: list[Match]) -> dict[int, float]:
     scores: dict[int, float] = defaultdict(float)
     for match in rarest_first:
         counts = match.stretches
         is_plenty = len(scores) >= _SEEDS and len(counts) > _PLENTY
         for stretch in counts.keys() & scores.keys() if is_plenty else counts:
             scores[stretch] += match.weight * counts[stretch] / (counts[stretch] + 1)
-    return scores
+    best = [stretch << STRETCH_SHIFT for stretch in nlargest(_SEEDS, scores, key=scores.__getitem__)]
+    return {stretch: 2 * value for stretch, value in densities(index, rarest_first, best).items()}
+
+
+def densities(index: Index, terms: list[Match], starts: Iterable[int]) -> dict[int, float]:
+    """For each stretch, the weight of its terms. Repeats add less and less, and less in a long stretch."""
+    found = {}
+    for start, size in index.sizes(starts, 1 << STRETCH_SHIFT).items():
+        stretch, damping = start >> STRETCH_SHIFT, 0.5 + size / _STRETCH_PASSAGES
+        found[stretch] = sum(
+            one.weight * n / (n + damping) for one in terms if (n := one.stretches.get(stretch))
+        )
+    return found
 
 
 def _visible(addresses: Iterable[int], hidden: Sequence[range]) -> list[int]:

@@ -18,7 +18,7 @@ from boundmem.language.words import plain, words
 from boundmem.recall.index import passage as traits
 from boundmem.recall.index.passage import CHANGES, EXCHANGE, PART_SHIFT, STRETCH_SHIFT, Passage
 from boundmem.recall.index.tables import Index, Shape
-from boundmem.recall.rank.matches import AFTERMATH_DAYS, Match, Matches, candidates
+from boundmem.recall.rank.matches import AFTERMATH_DAYS, Match, Matches, candidates, densities
 from boundmem.recall.rank.query import Query, has_literal
 
 
@@ -26,11 +26,11 @@ class Signals(NamedTuple):
     own: float = 0  # the terms that it holds, or in part the passages beside it
     exchange: float = 0  # the terms that its exchange holds, or in part those round it
     stretch: float = 0  # how dense the terms are in its stretch
+    spread: float = 0  # the terms that its stretch holds at all
     reply: float = 0  # the terms of a question that it answers
     size: float = 0  # a large exchange holds more terms by chance
     lead: float = 0  # a message opens with its gist
-    answer: float = 0  # it is the answer of its exchange
-    outcome: float = 0  # the same, after tool calls
+    outcome: float = 0  # it is the answer that ends some tool calls
     narration: float = 0  # it is a remark between tool calls
     tool: float = 0  # it is a tool call, or what that printed
     command: float = 0  # it is a command, and the query asks for one
@@ -41,6 +41,7 @@ class Signals(NamedTuple):
     expected: float = 0  # it holds the time, name or number asked for
     substance: float = 0  # it is more than a few words, unless those are the ones asked for
     personal: float = 0  # its speaker tells of themselves
+    naming: float = 0  # it names something
     asking: float = 0  # it ends in a question
     saved: float = 0  # it was saved on purpose, and is not superseded
     literal: float = 0  # it holds the identifiers of the query exactly
@@ -53,24 +54,21 @@ class Signals(NamedTuple):
 
 # For a query that no model has read, or in a language that the model does not know.
 WEIGHTS = Signals(
-    own=1.3, exchange=3.1, stretch=4.8, reply=3.8, size=-0.4, lead=1.5, answer=0.5, outcome=1.0,
-    narration=-2.5, tool=-0.5, command=2, change=5, speaker=1.1, role=1.0, date=3.1, expected=1.4,
-    substance=0.7, personal=0.8, asking=-0.7, saved=1.0, literal=2.5, paraphrase=3,
+    own=1.4, exchange=3.2, stretch=4.3, spread=0.4, reply=2.8, size=-0.6, lead=1.9, outcome=1.1,
+    narration=-1.9, tool=-0.5, command=2, change=5, speaker=1, role=1.1, date=2.4, expected=1.1,
+    substance=1.2, personal=0.5, naming=0.6, asking=-0.7, saved=1, literal=2.1, paraphrase=3,
 )  # fmt: skip
-WEIGHTS_WITH_MEANING = Signals(
-    own=0.6, exchange=1.0, stretch=2.0, reply=3.4, size=-0.4, lead=1.5, answer=0.5, outcome=1.0,
-    narration=-2.5, tool=-0.5, command=2, change=5, speaker=1.1, role=1.0, date=3.0, expected=1.4,
-    substance=0.7, personal=0.4, asking=-0.7, saved=1.0, literal=4, meaning=1.0, paraphrase=5,
-    stretch_meaning=4, window=4, like_words=6,
+WEIGHTS_WITH_MEANING = WEIGHTS._replace(
+    own=0.6, exchange=1.0, stretch=2.0, literal=4, meaning=1.0, paraphrase=5, stretch_meaning=4, window=4,
+    like_words=6,
 )  # fmt: skip
 
 # The share of a term that reaches so many passages, or exchanges, after the one that holds it.
 PASSAGE_REACH = {-1: 0.5, 2: 0.5, 1: 0.7, 0: 1.0}
 EXCHANGE_REACH = {-4: 0.2, -3: 0.25, 4: 0.35, 3: 0.35, -2: 0.4, -1: 0.5, 2: 0.6, 1: 0.65, 0: 1.0}
-# In a stretch of so many passages, it takes one more with the term to be as dense.
-_STRETCH_PASSAGES = 15
 _LEAST_SIMILARITY = 0.2
 _FEW_WORDS = 14
+_SMALL_EXCHANGE = 3
 
 
 class Surroundings(NamedTuple):
@@ -150,10 +148,7 @@ class _Scorer:
         for match in found:
             self._spread(match, addresses, exchanges)
         stretches = {one.address >> STRETCH_SHIFT << STRETCH_SHIFT for one in passages}
-        self._stretches = {
-            start >> STRETCH_SHIFT: _density(found, start >> STRETCH_SHIFT, size)
-            for start, size in index.sizes(stretches, 1 << STRETCH_SHIFT).items()
-        }
+        self._stretches = densities(index, found, stretches)
 
         self._unmatched = 1 - max(self._own.values(), default=0) / self._whole
         self._stretch_meaning = {
@@ -188,10 +183,15 @@ class _Scorer:
             self._beside[address] * scale,
             self._round[exchange] * scale,
             self._stretches[address >> STRETCH_SHIFT] * scale,
+            sum(
+                m.weight * n / (n + 1)
+                for m in self._matches.terms
+                if (n := m.stretches.get(address >> STRETCH_SHIFT))
+            )
+            * scale,
             0 if has & traits.ONLY_ASKS else self._question_before(passage, is_answer) * scale,
-            log(shape.size or 1),
+            log(max(shape.size / _SMALL_EXCHANGE, 1)) * self._round[exchange] * scale,
             passage.piece == 0,
-            is_answer,
             is_answer and bool(shape.last_call),
             is_narration,
             passage.role == "tool",
@@ -203,6 +203,7 @@ class _Scorer:
             aptness * bool(has & query.expects & ~traits.COMMAND),
             (1 - share**2) * log(min(passage.length / _FEW_WORDS, 1)) if passage.kind == "turn" else 0,
             aptness * bool(has & traits.PERSONAL and not (is_answer and shape.last_call)),
+            aptness * bool(has & traits.TELLS_NAME),
             bool(has & traits.ENDS_ASKING) + bool(has & traits.ONLY_ASKS),
             -3 if has & traits.SUPERSEDED else aptness * (passage.kind != "turn"),
             self._literal(passage, is_answer, aptness),
@@ -260,12 +261,6 @@ class _Scorer:
             own = window = floor + share * (next(iter(similarity.values())) - floor)
             stretch = self._stretch_meaning.get(passage.address >> STRETCH_SHIFT, own)
         return own, own * self._unmatched, stretch, window, like_words
-
-
-def _density(matches: list[Match], stretch: int, size: int) -> float:
-    """A term's further occurrences add less and less, and count for less in a long stretch."""
-    damping = 0.5 + size / _STRETCH_PASSAGES
-    return sum(one.weight * n / (n + damping) for one in matches if (n := one.stretches.get(stretch)))
 
 
 def _reach(holders: set[int], shares: dict[int, float], distance: int) -> dict[int, float]:
