@@ -121,7 +121,7 @@ def _take_over(theirs: HostMemory, options: argparse.Namespace) -> bool:
     """Import the host's own memory. True if it may now be switched off."""
     from boundmem.folder.folder import Folder
     from boundmem.logs.foreign import shortened
-    from boundmem.recall.catchup import catch_up_later
+    from boundmem.recall.index.catchup import catch_up_later
 
     try:
         folder = Folder.open()

@@ -9,7 +9,6 @@ from pathlib import Path
 from pydoc_data.topics import topics
 
 from boundmem.language.vocabulary import STOP_WORDS
-
 from tests.support.basics import cases
 
 GENERAL = ("shop", "clinic", "game", "homelab", "fleet", "ledger")
@@ -113,7 +112,9 @@ def with_a_wordy_assistant(conversation):
 
     for turn in conversation["turns"]:
         if turn["role"] == "user":
-            recent.extend(word for word in re.findall(r"\w{3,}", turn["text"]) if word.lower() not in STOP_WORDS)
+            recent.extend(
+                word for word in re.findall(r"\w{3,}", turn["text"]) if word.lower() not in STOP_WORDS
+            )
             turns.append(turn)
         else:
             page = [turn["text"], *(" ".join(sentence() for _ in range(3)) for _ in range(5))]

@@ -15,7 +15,7 @@ from boundmem.errors import BoundmemError, RefusedError
 from boundmem.folder.folder import Folder
 from boundmem.hosts.claude_code import transcript
 from boundmem.hosts.transcripts.database import read_only
-from boundmem.recall.catchup import Progress, no_progress
+from boundmem.recall.index.catchup import Progress, no_progress
 from boundmem.upkeep.importers import ImportPlan
 from boundmem.upkeep.importers.turns import plan_turns
 from boundmem.upkeep.message import Message, moment

@@ -9,7 +9,7 @@ from boundmem.errors import BoundmemError, RefusedError, storage_errors
 from boundmem.folder.folder import Folder
 from boundmem.hosts.transcripts import Transcript, reader
 from boundmem.logs.injected import without_host_text
-from boundmem.recall.catchup import Progress, no_progress
+from boundmem.recall.index.catchup import Progress, no_progress
 from boundmem.upkeep.importers import ImportPlan
 from boundmem.upkeep.importers.turns import plan_turns
 from boundmem.upkeep.message import Message

@@ -71,7 +71,7 @@ _VECTORS = (
 )
 _INSERT = f"INSERT INTO passages VALUES ({', '.join('?' * len(Passage.__struct_fields__))})"
 _AMONG = "IN (SELECT value FROM json_each(?))"
-_THREAD_START = f"project << {PROJECT_SHIFT} | number << {THREAD_SHIFT}"
+_THREAD_START = f"((project << {PROJECT_SHIFT}) | (number << {THREAD_SHIFT}))"
 _SIZE = "(SELECT count(*) FROM passages WHERE address BETWEEN value AND value + {} - 1)"
 _SHAPES = f"""SELECT value, {_SIZE.format(EXCHANGE)},
     (SELECT address - piece FROM passages WHERE address BETWEEN value + {REPLIES} AND value + {CALLS - 1}
@@ -242,10 +242,10 @@ class Index:
         self.database.execute(statement, [_listed(digests)])
 
     def drop_leftovers(self) -> None:
-        """Delete what removed passages leave behind: names, vectors, and words that are only marked as gone."""
+        """Delete what removed passages leave behind: names, vectors, and words only marked as gone."""
         for statement in (
             f"""DELETE FROM threads WHERE NOT EXISTS (SELECT 1 FROM passages
-                WHERE address BETWEEN {_THREAD_START} AND ({_THREAD_START}) + {(1 << THREAD_SHIFT) - 1})""",
+                WHERE address BETWEEN {_THREAD_START} AND {_THREAD_START} + {(1 << THREAD_SHIFT) - 1})""",
             f"DELETE FROM projects WHERE passages = 0 AND number != {NO_PROJECT}",
             "DELETE FROM vectors WHERE digest NOT IN (SELECT digest FROM passages)",
             "DELETE FROM voices",

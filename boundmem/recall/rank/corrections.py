@@ -40,7 +40,7 @@ class Signs(NamedTuple):
 
 
 # They give log odds. A doubtful correction is shown from about one chance in six.
-WEIGHTS = Signs(-6.0, 3.0, 1.3, 1.8, 1.5, 1.6, 1.6, 1.0, -2.0, -0.8, -1.5)
+WEIGHTS = Signs(-5.7, 3.0, 1.3, 1.8, 1.5, 1.6, 1.6, 1.0, -2.0, -0.8, -1.5)
 _SURE, _DOUBTFUL = 9.0, -1.6
 
 _ORDINARY = vocabulary.STOP_WORDS.union(vocabulary.CHANGE)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 import msgspec
+from msgspec.structs import replace
 
 from boundmem.folder.folder import Folder
 from boundmem.language import vocabulary
@@ -61,10 +62,11 @@ class Finder(msgspec.Struct, frozen=True):
 
 
 def one_of_each(ranked: list[Ranked]) -> list[Ranked]:
-    """Keep the best passage of each turn, entry or section."""
+    """Keep one passage of each turn, entry or section: that with the most terms, in the best one's place."""
     best: dict[object, Ranked] = {}
     for one in ranked:
-        best.setdefault(one.passage.whole, one)
+        if len(one.held) > len((first := best.setdefault(one.passage.whole, one)).held):
+            best[one.passage.whole] = replace(one, score=first.score)
     return list(best.values())
 
 

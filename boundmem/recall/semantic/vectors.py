@@ -1,8 +1,9 @@
 """Embeddings: making them, keeping them as int8, and exact search over all of them.
 
 A vector is kept by its text's digest, so a text is embedded once, however often it is said or indexed.
-Tool calls are found by their words only. The rest are embedded in the order of their serials; the index's state says how far that has got, and
-with which model. A process holds the vectors in memory, and reads only the new ones for each search.
+Tool calls are found by their words only. The rest are embedded in the order of their serials; the index's
+state says how far that has got, and with which model. A process holds the vectors in memory, and reads only
+the new ones for each search.
 """
 
 import threading

@@ -9,14 +9,18 @@ hand, in that work's words, and the model already has all that it needs.
 """
 
 import re
+from collections.abc import Iterable
+from math import inf, log
 
 import msgspec
 
 from boundmem.language import vocabulary
+from boundmem.language.dates import Period
 from boundmem.language.sentences import clauses, is_question
 from boundmem.language.words import small_words, words
-from boundmem.recall.index.passage import ONLY_ASKS, OUTPUT, SUPERSEDED
-from boundmem.recall.rank.finder import Ranking
+from boundmem.recall.index.passage import EXCHANGE_SHIFT, ONLY_ASKS, OUTPUT, SUPERSEDED, span_of
+from boundmem.recall.rank.finder import Ranking, one_of_each
+from boundmem.recall.rank.matches import Match, Matches
 from boundmem.recall.rank.query import Query, parse_query
 from boundmem.recall.rank.ranking import Ranked
 
@@ -25,6 +29,7 @@ _CANDIDATES = 10
 _COVERAGE, _LONE_TERM_COVERAGE = 0.4, 0.5
 # The share of a term that a passage gets from a passage beside it, and from the rest of its exchange.
 _BESIDE, _IN_EXCHANGE = 0.8, 0.6
+_NEW = 0.6
 _SMALL_INDEX = 100
 _STEERING_WEIGHT = 0.5
 _SCORE_MARGIN = 3.5
@@ -92,9 +97,92 @@ def _asks(sentence: str) -> bool:
 
 def passing(ranking: Ranking, focus: Focus, used: frozenset[str]) -> list[Ranked]:
     """Return the passages to give, the best first. `used` are the terms that the session has used."""
-    return [one for one in ranking.ranked if may_be_given(one)]
+    ranked = [one for one in ranking.ranked if may_be_given(one)]
+    if focus.is_question and (period := _lone_period(focus.query)):
+        return [one for one in ranked if period.first <= (one.passage.day or 0) <= period.last]
+    matches = ranking.matches
+    sentences, clauses = (
+        [[match for match in matches.terms if match.term.text in terms] for terms in parts]
+        for parts in (focus.sentences, focus.clauses)
+    )
+    if used and _weight(one for one in matches.terms if one.term.text not in used) < _NEW * _weight(
+        matches.terms
+    ):
+        return []
+    enough = _enough_closeness(focus, matches) if ranking.meaning.is_legible else inf
+
+    def is_sure(one: Ranked) -> bool:
+        if ranked[0].signals.literal >= 1 and not one.signals.literal and one.held:
+            # It shares words with the prompt, but is about another order, host or key than the best hit.
+            return False
+        if ranking.meaning.is_legible and ranking.meaning.covers(one.passage):
+            closeness = (one.signals.meaning + one.signals.window + one.signals.like_words) / 3
+            if closeness >= enough or closeness < enough - _COVERING:
+                return closeness >= enough
+        # A clause leaves out much of the prompt, so the passage itself must hold two of its words.
+        held = [terms for terms in clauses if len(_topical(terms) & one.held) > 1]
+        return any(_covers(one, terms, matches.searched) for terms in [*sentences, *held])
+
+    sure = [one for one in one_of_each(ranked)[:_CANDIDATES] if not _is_remark(one) and is_sure(one)]
+    close = [one for one in sure if one.score >= sure[0].score - _SCORE_MARGIN]
+    # Replies to the same question, asked before, may be guesses. They must not push out the statement.
+    statement = max(sure, key=lambda one: len(one.held), default=None)
+    if statement and len(statement.held) > max(len(one.held) for one in close[:2]):
+        return [close[0], statement, *(one for one in close[1:] if one is not statement)]
+    return close
+
+
+def _is_remark(one: Ranked) -> bool:
+    return not (one.held or one.signals.meaning > _COVERING * 2 or one.passage.length >= _REMARK_WORDS)
 
 
 def may_be_given(one: Ranked) -> bool:
     passage = one.passage
     return not (passage.traits & (ONLY_ASKS | SUPERSEDED | OUTPUT) or one.signals.narration)
+
+
+def _lone_period(query: Query) -> Period | None:
+    """The period of a question such as "what did we do yesterday?", which names nothing else."""
+    is_past = not vocabulary.PAST_TENSE.isdisjoint(words(query.text.lower()))
+    is_lone = all(term.optional or term.text in vocabulary.GENERIC_WORDS for term in query.terms)
+    return query.period if is_past and is_lone else None
+
+
+def _enough_closeness(focus: Focus, matches: Matches) -> float:
+    names_stranger = any(match.term.text in focus.names and not match.passages for match in matches.terms)
+    few, many = _SIZES
+    growth = log(min(max(matches.searched, few), many) / few)
+    return (
+        _CLOSE + _FOR_A_TASK * (not focus.is_question) + _FOR_A_STRANGER * names_stranger + _FOR_SIZE * growth
+    )
+
+
+def _covers(one: Ranked, terms: list[Match], searched: int) -> bool:
+    address, exchange = one.passage.address, one.passage.exchange
+    shares = {}
+    for match in terms:
+        if address in match.passages:
+            shares[match.term.text] = 1.0
+        elif not match.passages.isdisjoint((address - 1, address + 1, exchange)):
+            shares[match.term.text] = _BESIDE
+        elif not match.passages.isdisjoint(span_of(exchange, EXCHANGE_SHIFT)):
+            shares[match.term.text] = _IN_EXCHANGE
+    counted = [match for match in terms if match.term.text in shares or not match.term.optional]
+    if (topical := _topical(counted)) and topical.isdisjoint(shares):
+        # "Write a function that" opens any task.
+        return False
+    telling = len(shares.keys() - vocabulary.IDLE_WORDS)
+    needed = _COVERAGE if telling > 1 or searched < _SMALL_INDEX else _LONE_TERM_COVERAGE
+    covered = sum(shares.get(match.term.text, 0) * _weight([match]) for match in counted)
+    return telling > 0 and covered >= needed * _weight(counted)
+
+
+def _topical(matches: Iterable[Match]) -> set[str]:
+    return {match.term.text for match in matches} - vocabulary.GENERIC_WORDS
+
+
+def _weight(matches: Iterable[Match]) -> float:
+    return sum(
+        one.weight * (_STEERING_WEIGHT if one.term.text in vocabulary.STEERING_WORDS else 1)
+        for one in matches
+    )

@@ -204,5 +204,5 @@ def _used_terms(ranking: Ranking, said: list[Passage], prompt: str) -> frozenset
     """The terms that the session has used, but for this prompt, which a host may have captured already."""
     last = next((one for one in reversed(said) if one.role == "user" and not one.piece), None)
     own = last.key if last and last.text in prompt and said[-1].key == last.key else None
-    earlier = {one.address for one in said if one.key != own}
+    earlier = {one.address for one in said if one.key != own and one.role != "user"}
     return frozenset(one.term.text for one in ranking.matches.terms if not earlier.isdisjoint(one.passages))

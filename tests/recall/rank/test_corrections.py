@@ -149,16 +149,14 @@ def test_a_correction_is_found_by_the_old_value_alone(memory):
     assert memory.session().recall("What is my favourite editor?")[0].text == "I switched from Vim to Zed."
 
 
-def test_the_old_value_leads_neither_into_another_project_nor_into_the_context(memory, tmp_path):
+def test_an_old_value_is_not_quoted_when_the_new_one_is_in_another_project_or_in_context(memory, tmp_path):
     here, there = tmp_path / "here", tmp_path / "there"
     here.mkdir()
     there.mkdir()
     say(memory, "The default editor is Vim.", cwd=here)
     say(memory, "I switched from Vim to Emacs.", cwd=there)
     session = say(memory, "I switched from Vim to Zed.", cwd=here)
-    assert [hit.text for hit in session.recall("What is the default editor?")] == [
-        "The default editor is Vim."
-    ]
+    assert session.recall("What is the default editor?") == []
 
 
 def test_a_doubtful_correction_is_quoted_after_the_fact(memory):

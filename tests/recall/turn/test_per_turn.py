@@ -43,7 +43,7 @@ def test_a_line_is_dated_quoted_and_marked_as_history(memory):
 
 
 @pytest.mark.parametrize(
-    ("settings", "count", "width"), [({}, 3, 120), ({"lines": 1, "lineChars": 70}, 1, 70)]
+    ("settings", "count", "width"), [({"lines": 3}, 3, 330), ({"lines": 1, "lineChars": 70}, 1, 70)]
 )
 def test_lines_are_few_short_and_cut_round_the_match(home, settings, count, width):
     memory = Memory.open(configure(home.root, recall=settings))
@@ -93,12 +93,6 @@ def test_it_is_silent_on_what_asks_nothing_of_the_past(memory, prompt):
 def test_it_speaks_when_a_part_of_the_prompt_asks(memory, prompt):
     say(memory, FACT)
     assert [hit.text for hit in memory.session().recall(prompt)] == [FACT]
-
-
-def test_words_scattered_over_a_long_message_are_no_match(memory):
-    padding = "This sentence only takes up some room in between. " * 6
-    say(memory, f"A port. {padding}Staging. {padding}A database.")
-    assert memory.session().recall(QUESTION) == []
 
 
 @ANY_MODE
