@@ -55,5 +55,5 @@ def test_a_match_lies_inside_the_text_whatever_its_letters(text, query):
 @pytest.mark.parametrize(("said", "typed"), [("$1,500", "1500"), ("1500", "1,500"), ("2,000,000", "2000000")])
 def test_a_number_is_found_with_or_without_its_commas(memory, said, typed):
     say(memory, f"The budget is {said}")
-    say(memory, "The budget is 900")
+    say(memory, "The rent is 900")
     assert found(memory, typed) == [f"The budget is {said}"]

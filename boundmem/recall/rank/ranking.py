@@ -59,7 +59,7 @@ WEIGHTS = Signals(
     substance=1.2, personal=0.5, naming=0.6, asking=-0.7, saved=1, literal=2.1, paraphrase=3,
 )  # fmt: skip
 WEIGHTS_WITH_MEANING = WEIGHTS._replace(
-    own=0.6, exchange=1.0, stretch=2.0, literal=8, meaning=1.0, paraphrase=5, stretch_meaning=4, window=4,
+    own=0.6, exchange=1.0, stretch=2.0, literal=9, meaning=1.0, paraphrase=5, stretch_meaning=4, window=4,
     like_words=6,
 )  # fmt: skip
 
