@@ -56,10 +56,10 @@ class Signals(NamedTuple):
 WEIGHTS = Signals(
     own=1.4, exchange=3.2, stretch=4.3, spread=0.4, reply=2.8, size=-0.6, lead=1.9, outcome=1.1,
     narration=-1.9, tool=-0.5, command=2, change=5, speaker=1, role=1.1, date=2.4, expected=1.1,
-    substance=1.2, personal=0.5, naming=0.6, asking=-0.7, saved=1, literal=2.1, paraphrase=3,
+    substance=1.2, personal=0.5, naming=0.6, asking=-0.7, saved=1, literal=3.5, paraphrase=3,
 )  # fmt: skip
 WEIGHTS_WITH_MEANING = WEIGHTS._replace(
-    own=0.6, exchange=1.0, stretch=2.0, literal=9, meaning=1.0, paraphrase=5, stretch_meaning=4, window=4,
+    own=0.6, exchange=1.0, stretch=2.0, literal=8, meaning=1.0, paraphrase=5, stretch_meaning=4, window=4,
     like_words=6,
 )  # fmt: skip
 
