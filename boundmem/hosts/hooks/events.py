@@ -251,6 +251,23 @@ class Hook:
         if words and name != "dream":
             self._session.capture(words, role="user")
 
+    def _capture_work(self) -> None:
+        host, path = self._invocation.host, self._text("transcript_path")
+        if path and host in DIALECTS and not self._is_subagent:
+            from boundmem.hosts.transcripts.live import capture_work
+
+            field = self._dialect.answer_field
+            self._payload[field] = capture_work(self._session, host, path, self._text(field))
+
+    def _capture_interrupted_work(self) -> None:
+        """No event ends a turn that the person interrupts. Other prompts need not load a reader."""
+        from boundmem.logs.turns import TurnLog
+
+        folder = self._session.folder
+        last = TurnLog(folder.home, folder.config.capture).last_exchange(self._session.id)
+        if last and last[-1].role in ("user", "tool"):
+            self._capture_work()
+
     def _capture_answer(self) -> None:
         if not self._is_subagent:
             self._session.capture(self._text(self._dialect.answer_field), role="assistant", final=True)
@@ -280,8 +297,16 @@ class Event(NamedTuple):
     takes_reply: bool = True
 
 
-_PROMPT = Event((Step("recall", Hook._recall, 3), Step("capture the prompt", Hook._capture_prompt, 2)), 10)
-_ANSWER = Event((Step("capture the answer", Hook._capture_answer, 4),), 10)
+_WORK = "capture the tool calls"
+_PROMPT = Event(
+    (
+        Step("recall", Hook._recall, 3),
+        Step(_WORK, Hook._capture_interrupted_work, 2),
+        Step("capture the prompt", Hook._capture_prompt, 2),
+    ),
+    10,
+)
+_ANSWER = Event((Step(_WORK, Hook._capture_work, 4), Step("capture the answer", Hook._capture_answer, 4)), 10)
 # Claude Code would take what this one prints as instructions for the summary.
 _COMPACTION = Event((Step("save a checkpoint", Hook._compact, 20),), 45, takes_reply=False)
 EVENTS = {
@@ -292,7 +317,11 @@ EVENTS = {
     "Stop": _ANSWER,
     "PreCompact": _COMPACTION,
     # Claude Code allows it 1.5 s by default, and Codex 3 s at most.
-    "SessionEnd": Event((Step("save a checkpoint", Hook._close, 1.2),), 3, takes_reply=False),
+    "SessionEnd": Event(
+        (Step(_WORK, Hook._capture_work, 1.2), Step("save a checkpoint", Hook._close, 1.2)),
+        3,
+        takes_reply=False,
+    ),
     # Gemini CLI's names
     "BeforeModel": Event((Step("load memory", Hook._add_to_request, 15),), 35),
     "BeforeAgent": _PROMPT,

@@ -42,10 +42,10 @@ def capture_work(session: Session, host: str, path: str | None = None, answer: s
     folder, name = session.folder, places.session_name(str(file))
     bookmark = folder.home.session_file(places.TRANSCRIPT_BOOKMARKS, session.id)
     with storage_errors("capture the tool calls"):
-        if not folder.config.capture.enabled:
+        if session.why_not_captured:
             # What is said from here on is not to be caught up with.
             bookmark.unlink(missing_ok=True)
-        if not folder.config.capture.enabled or not file.is_file():
+        if session.why_not_captured or not file.is_file():
             return answer
         start = _position(bookmark, name)
         messages, end = _read(host, Transcript(file, session.id, position=start or 0, is_live=True), answer)

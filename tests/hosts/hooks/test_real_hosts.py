@@ -12,6 +12,7 @@ from boundmem.tools.guidance import INSTRUCTIONS, MEMORY_CHECK
 from tests.support.basics import run_cli
 from tests.support.hook_hosts import HOOK_HOSTS
 from tests.support.model import ScriptedModel, call
+from tests.support.transcripts import imported, story
 
 SNAPSHOT = INSTRUCTIONS[:50]
 ARGUMENT = 'I deploy on "Fridays" & never pay $5 -> it\'s\n  my `Vec<T>` rule'
@@ -104,8 +105,31 @@ def test_claude_code_waits_for_the_tools_and_gets_full_stores_in_order_and_a_who
     assert all(entry in refusal for entry in entries[:44])
 
 
+SHELLS = {
+    "claude-code": ("Bash", "command", "--allowedTools=Bash"),
+    "codex": ("exec_command", "cmd", "--sandbox=danger-full-access"),
+    "gemini": ("run_shell_command", "command", "--yolo"),
+}
+
+
+def test_commands_are_captured_with_their_failure_and_an_import_adds_nothing(hook_host, folder):
+    host, (shell, field, approval) = hook_host.install(), SHELLS[hook_host.name]
+    good, bad = (call(shell, **{field: line}) for line in ("echo attic", "ls no-such-dir"))
+    host.model.script(["Let me look.", good], bad, "The badge is fixed.")
+    host.run("Fix the cart badge", approval)
+    assert story(folder) == [
+        "user: Fix the cart badge",
+        "assistant: Let me look.",
+        f"{shell} echo attic",
+        f"{shell} ls no-such-dir FAILED",
+        "assistant: The badge is fixed.",
+    ]
+    again = imported(host.name, folder)
+    assert (again.new, again.already_here, again.problems) == (0, 5, ())
+
+
 @only("claude-code", "codex")
-def test_a_fork_and_a_compaction_leave_one_snapshot(hook_host, memory):
+def test_a_fork_and_a_compaction_leave_one_snapshot_and_the_summary_is_captured(hook_host, memory, folder):
     host = hook_host.install()
     host.run("Hello")
     memory.apply([{"action": "add", "content": "Likes tea."}])
@@ -121,6 +145,8 @@ def test_a_fork_and_a_compaction_leave_one_snapshot(hook_host, memory):
     after = whole(host.first_request("And now?", resume=True))
     assert "summary" in after
     assert after.count(SNAPSHOT) == 1
+    assert said(folder, "summary")
+    assert imported(host.name, folder).new == 0
 
 
 SUBAGENTS = {
