@@ -23,7 +23,7 @@ from boundmem.language.compare import replaces
 from boundmem.language.reading import PERSONAL, USER, reading_of
 from boundmem.logs.ageing import read_clock
 from boundmem.logs.checkpoints.log import Checkpoint, Extract
-from boundmem.logs.project import project_name
+from boundmem.logs.said import project_name
 from boundmem.notes.files import draft_page, is_inside
 from boundmem.notes.lookup import find_note
 from boundmem.notes.names import ONLY_IN, skill_name, slug, topic_name

@@ -9,7 +9,8 @@ import msgspec
 from boundmem.cli.common import AUTHOR, Style, command_parser, confirm, emit, emit_json, say
 from boundmem.folder.folder import Folder
 from boundmem.logs.exchanges import Exchange, exchanges
-from boundmem.logs.project import project_id, project_name
+from boundmem.logs.project import project_id
+from boundmem.logs.said import project_name
 from boundmem.logs.sessions.catalog import Catalog, PastSession, with_catalog
 from boundmem.logs.sessions.story import record, story, title
 from boundmem.logs.turn import Turn

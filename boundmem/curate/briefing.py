@@ -94,8 +94,10 @@ def _open_items(folder: Folder) -> tuple[list[Line], list[str]]:
 
 
 def _listed(name: str, heading: str, listing: Listing, cap: int) -> Offer:
+    """A note is listed by its name alone, if need be. A topic with nothing new to say is not."""
     lines = [
-        Line(note.gist, note.label, _subject(note), listed=True, days=note.days) for note in listing.summaries
+        Line(note.gist, note.label, _subject(note), listed=note.type != "topic", days=note.days)
+        for note in listing.summaries
     ]
     return Offer(name, heading, lines, cap, unread=listing.total - len(lines))
 

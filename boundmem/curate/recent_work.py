@@ -17,7 +17,7 @@ from boundmem.language.sentences import sentences
 from boundmem.logs.checkpoints.log import Checkpoint, Checkpoints
 from boundmem.logs.exchanges import Exchange, changed_file, exchanges
 from boundmem.logs.sessions.catalog import Catalog, with_catalog
-from boundmem.logs.sessions.story import shortened, unmarked
+from boundmem.logs.sessions.story import shortened, unmarked, without_folders
 from boundmem.logs.turn import Turn
 
 _SESSIONS = 5
@@ -33,6 +33,8 @@ _LEAST_WORDS = 4
 _LEAD_IN_WORDS = 8
 _READ_CHARS = 20_000
 _CODE_OR_TABLE = re.compile(r"(?ms)```.*?(?:```|\Z)|^[ \t]*\|[^\n]*")
+_HEADING = re.compile(r"(?m)^(?:#{1,6} ([^\n]*?)|\*\*([^*\n]{1,40}(?<![.!?]))\*\*):?[ \t]*$")
+_LIST_ITEM = re.compile(r"(?m)^[ \t]*(?:[-*•]|\d{1,2}[.)]) +([^\n]*\S)")
 
 
 def recent_work(folder: Folder, project: str | None) -> list[Line]:
@@ -91,18 +93,24 @@ def _ending(exchange: Exchange, checkpoint: Checkpoint | None, chars: int, *, wi
     body = [one for one in whole if not (one.endswith(":") and len(one.split()) <= _LEAD_IN_WORDS)]
     said = list(dropwhile(lambda sentence: not _says_much(sentence), body)) or whole
     text = " ".join(said)
-    if with_close and len(text) > chars and len(said) > 1:
-        # What is left to do usually comes last.
+    if with_close and len(text) > chars and len(said) > 1 and not said[-1].endswith(";"):
+        # What is left to do usually comes last, but not as the end of a list.
         close = shortened(said[-1], chars // 2)
         text = f"{shortened(' '.join(said[:-1]), chars - len(close) - 1)} {close}"
-    return f"Ended: {shortened(text, chars)}" if text else ""
+    return f"Ended: {shortened(text.removesuffix(';'), chars)}" if text else ""
 
 
 def _sentences(turn: Turn, checkpoint: Checkpoint | None) -> list[str]:
-    """A message's sentences, without code, tables and claims."""
+    """A message's sentences, without code, tables and claims. A heading ends in ":", a list's item in ";"."""
     claims = [found.evidence for found in findings_in([turn]) if found.role == "user"] if checkpoint else []
-    said = [unmarked(one) for one in sentences(_CODE_OR_TABLE.sub("\n", turn.text[:_READ_CHARS]))]
-    return [one for one in said if one and not any(one in claim or claim in one for claim in claims)]
+    text = _CODE_OR_TABLE.sub("\n", turn.text[:_READ_CHARS])
+    text = _HEADING.sub(lambda heading: (heading[1] or heading[2] or "").removesuffix(":") + ":", text)
+    text = _LIST_ITEM.sub(lambda item: item[1] + ";" * (item[1].rstrip("* ")[-1:] not in ".:;!?"), text)
+    return [
+        without_folders(one)
+        for one in map(unmarked, sentences(text))
+        if one and not any(one.removesuffix(";") in claim or claim in one for claim in claims)
+    ]
 
 
 def _says_much(text: str) -> bool:

@@ -9,7 +9,6 @@ its id while its link to the repository is broken.
 """
 
 import os
-import re
 import unicodedata
 from contextlib import suppress
 from hashlib import sha256
@@ -72,11 +71,6 @@ def project_id(home: Home, directory: Path, cwd: str | os.PathLike[str]) -> str:
             msgspec.structs.replace(seen, project=_choose_id(seen, earlier, _note_folders(directory)))
         )
     return keep(_sight_link(live, project)) if live else project
-
-
-def project_name(project: str) -> str:
-    """The id without its hashes."""
-    return re.sub(r"(?:-[0-9a-f]{8}){1,2}$", "", project)
 
 
 def erase_sightings(home: Home, holds: Holds, *, dry_run: bool = False) -> list[str]:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Literal
 
 from boundmem.errors import RefusedError
 from boundmem.language.keys import key_words
-from boundmem.logs.project import project_name
+from boundmem.logs.said import project_name
 from boundmem.notes.files import admitted_line, draft_page, put_rearranged
 from boundmem.notes.names import SKILLS, area, stem
 from boundmem.notes.outline import Block, blocks, escaped, sections, unescaped

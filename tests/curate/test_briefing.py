@@ -185,3 +185,9 @@ def test_a_note_follows_its_repository_and_is_frozen_with_the_prompt(memory, tmp
     assert "make ship" not in memory.session(tmp_path / "a/shop", id="first").prompt
     assert "- deploy (project): Run make ship." in memory.session(tmp_path / "a/feature").prompt
     assert "make ship" not in memory.session(tmp_path / "b/shop").prompt
+
+
+def test_a_topic_with_nothing_new_to_say_leaves_no_line(folder):
+    put(folder, f"topics/projects/{PROJECT}.md", "")
+    put(folder, "topics/preferences/user.md", "- I prefer tabs.\n")
+    assert briefing(folder, PROJECT, said="I prefer tabs.").text == ""

@@ -162,7 +162,11 @@ def _queued_prompt(entry: dict[str, Any]) -> dict[str, Any]:
 def _summary(text: str) -> str:
     if text.startswith(_SUMMARY_LEAD):
         text = text.partition("\n")[2] or text
-    return re.split(_SUMMARY_TAIL, _without_reminders(text))[0].strip().removeprefix("Summary:")
+    text = re.split(_SUMMARY_TAIL, _without_reminders(text))[0].strip()
+    if text.startswith("Analysis:"):
+        # The model's working notes, which the summary repeats.
+        text = text.partition("\nSummary:\n")[2] or text
+    return text.removeprefix("Summary:")
 
 
 def _without_reminders(text: str) -> str:

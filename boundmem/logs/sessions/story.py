@@ -35,15 +35,15 @@ class Beat(msgspec.Struct, frozen=True):
 
 
 def title(opening: Sequence[Turn]) -> str:
-    """The start of the first request that is more than a greeting."""
-    texts = [unmarked(turn.text[:2000] or turn.argument or "") for turn in opening]
+    """The start of the first request that is more than a greeting, or the heading that it opens with."""
+    texts = [_subject(turn.text[:2000] or turn.argument or "") for turn in opening]
     telling = (text for text in texts if len(text.split()) >= _TITLE_WORDS)
     return shortened(next(telling, texts[0] if texts else ""), TITLE_CHARS)
 
 
 def record(turns: Sequence[Turn]) -> Turn | None:
-    """The host's latest summary of the session."""
-    return next((turn for turn in reversed(turns) if turn.role == "summary"), None)
+    """The host's latest summary of the session. One with a speaker is another tool's note on a part of it."""
+    return next((turn for turn in reversed(turns) if turn.role == "summary" and not turn.speaker), None)
 
 
 def story(turns: Sequence[Turn], focus: str = "") -> list[Beat]:
@@ -56,6 +56,11 @@ def unmarked(text: str) -> str:
     return " ".join(re.sub(r"(?m)^[ \t]*(?:#{1,6} |>+)|\*\*", "", text).split())
 
 
+def without_folders(text: str) -> str:
+    """Cut each deep path down to its last part: a short line has no room for the rest."""
+    return re.sub(r"(?<![\w:/.~@-])[\w.~@-]*(?:/[\w.@-]+){3,}/(?=[\w.])", "…/", text)
+
+
 def shortened(line: str, width: int) -> str:
     """The start of a line, cut between words where it has any."""
     if len(line) <= width:
@@ -64,33 +69,49 @@ def shortened(line: str, width: int) -> str:
     return (start if len(start) > width // 2 else line[: width - 1]) + "…"
 
 
+def _subject(request: str) -> str:
+    # As in "Implement this plan:", and then the plan.
+    heading = re.match(r"\s*[^\n]{1,60}:\s*\n#{1,2} ([^\n]+)", request)
+    is_telling = heading and len(heading[1].split()) >= _TITLE_WORDS
+    return without_folders(unmarked(heading[1] if heading and is_telling else request))
+
+
 def _beats(exchange: Exchange, focus: str) -> Iterator[Beat]:
-    changed: set[str] = set()
+    changed, changed_in_the_end = set[str](), set(exchange.files)
     for turn, following in zip_longest(exchange.turns, exchange.turns[1:]):
         if turn.role == "user":
             who = turn.speaker or _ASKERS.get(turn.origin or "", "User")
             yield Beat(turn.id, "request", f"{turn.at.astimezone():%Y-%m-%d %H:%M} {who}", turn.text)
         elif turn.role == "assistant":
-            is_narration = following is not None and following.role == "tool"
-            if not is_narration:
+            if not following or following.role != "tool":
                 yield Beat(turn.id, "answer", turn.speaker or "Answer", turn.text)
             elif turn.id == focus or len(turn.text) >= _NARRATION_CHARS:
-                yield Beat(turn.id, "work", "Along the way", turn.text)
+                yield Beat(turn.id, "work", "Along the way", unmarked(turn.text))
         elif turn.id == focus:
             label = (turn.speaker or turn.role.title()) + " (failed)" * turn.failed
             yield Beat(turn.id, "work", label, "\n".join(filter(None, [turn.argument, turn.text])))
+        elif turn.role == "summary" and turn.speaker:
+            yield Beat(turn.id, "answer", turn.speaker, turn.text)
         elif path := changed_file(turn):
             if path not in changed:
                 changed.add(path)
                 yield Beat(turn.id, "work", "Changed", path)
-        elif turn.role == "tool" and (is_command(turn) or turn.text) and (turn.failed or not turn.argument):
+        elif turn.argument not in changed_in_the_end and _output_matters(turn):
             yield _with_output(turn)
         elif is_command(turn):
             yield Beat(turn.id, "work", "Ran", preview(turn.argument or "", _COMMAND_CHARS))
 
 
+def _output_matters(turn: Turn) -> bool:
+    """True for a call that failed, or one of which only the output was kept."""
+    return turn.role == "tool" and bool(is_command(turn) or turn.text) and (turn.failed or not turn.argument)
+
+
 def _with_output(turn: Turn) -> Beat:
-    """A call that failed, or one of which only the output was kept."""
     label = ("Ran" if is_command(turn) else turn.speaker or "Tool") + " (failed)" * turn.failed
-    parts = [preview(turn.argument or "", _COMMAND_CHARS), preview(turn.text, _ERROR_CHARS)]
+    output, half = " ".join(turn.text.split()), _ERROR_CHARS // 2
+    if len(output) > _ERROR_CHARS:
+        # A compiler names the error first, and a test runner last.
+        output = f"{shortened(output, half)} {output[-half:].split(' ', 1)[-1]}"
+    parts = [preview(turn.argument or "", _COMMAND_CHARS), preview(output, _ERROR_CHARS + 1)]
     return Beat(turn.id, "work", label, " → ".join(filter(None, parts)))

@@ -14,6 +14,7 @@ from boundmem.logs.turns import TurnLog
 from boundmem.tools.guidance import INSTRUCTIONS, MEMORY_CHECK
 from tests.support.basics import configure, fake_secret, run_cli
 from tests.support.hooks import HookHost
+from tests.support.transcripts import claude, claude_call, story, write_lines
 
 HOSTS = ["claude-code", "codex"]
 EVENTS = ["SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd"]
@@ -267,3 +268,14 @@ def test_a_turn_imports_nothing_heavy(memory, tmp_path):
         "subprocess",
     }
     assert not imported & heavy
+
+
+def test_the_calls_of_an_interrupted_turn_come_before_the_next_request(folder, tmp_path):
+    file = tmp_path / "s1.jsonl"
+    for prompt in ("Build it", "No, stop"):
+        event = {"session_id": "s1", "transcript_path": str(file), "prompt": prompt}
+        run_cli("hook", "UserPromptSubmit", "--host", "claude-code", stdin=json.dumps(event))
+        write_lines(
+            file, claude("user", prompt), *claude_call("Bash", {"command": "make"}, "Killed", 1, True)
+        )
+    assert story(folder) == ["user: Build it", "Bash make FAILED", "user: No, stop"]

@@ -223,3 +223,10 @@ def test_a_missing_or_foreign_source_is_named(folder, tmp_path, host):
     except RefusedError as refusal:
         problem = str(refusal)
     assert problem.startswith((f"{file} is not a", f"{file} cannot be read as a database"))
+
+
+def test_claude_codes_working_notes_are_no_part_of_its_summary(folder, tmp_path):
+    text = "Analysis:\nLet me go through it.\n\nSummary:\n1. The badge is fixed."
+    write_lines(tmp_path / "s1.jsonl", claude("user", text, isCompactSummary=True))
+    imported("claude-code", folder, tmp_path / "s1.jsonl")
+    assert story(folder) == ["summary: 1. The badge is fixed."]

@@ -5,6 +5,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from boundmem.logs.sessions.paging import PAGE_CHARS
+from boundmem.logs.sessions.story import record, story, title
+from boundmem.logs.turn import new_turn
 from boundmem.logs.turns import TurnLog
 from tests.support.basics import ROOT, run_cli
 
@@ -85,6 +87,44 @@ def test_turns_of_format_1_are_grouped_into_sessions(home, folder):
         assert turn.text[:40] in run_cli("sessions", "show", turn.session).stdout
 
 
+def test_tool_calls_origins_and_summaries_are_read_as_they_were_stored(home):
+    shutil.copytree(ROOT / "tests/fixtures/turns-work-v1", home.logs)
+    told = json.loads(run_cli("sessions", "show", "s1", "--json").stdout)
+    assert (told["host"], told["origin"], told["record"]) == ("codex", "script", "The badge counted twice.")
+    [exchange] = told["exchanges"]
+    assert exchange["commands"] == [{"command": "go test ./...", "failed": True, "output": "2 failed"}]
+    assert (exchange["files"], exchange["answer"]) == (["src/cart.go"], "It is fixed.")
+
+
+@pytest.mark.parametrize(
+    ("request_text", "expected"),
+    [
+        ("Implement the following plan:\n\n# Cache the cart query\n\n## Context", "Cache the cart query"),
+        ("Please fix this:\n# TODO\nsum the rows", "Please fix this: TODO sum the rows"),
+        ("Why does /home/ana/work/shop/cart.go fail?", "Why does …/cart.go fail?"),
+        (
+            "Read https://example.org/a/b/c/d and src/cart.go",
+            "Read https://example.org/a/b/c/d and src/cart.go",
+        ),
+    ],
+)
+def test_a_title_spends_its_room_on_the_subject(request_text, expected):
+    assert title([new_turn(request_text, session="s")]) == expected
+
+
+def test_a_story_has_the_end_of_an_error_and_another_tools_notes_but_no_edit_that_was_retried():
+    output = "ok pkg\n" * 90 + "FAIL cart"
+    turns = [
+        new_turn(output, session="s", role="tool", speaker="Bash", argument="make", failed=True),
+        new_turn("Read it first", session="s", role="tool", speaker="Edit", argument="a.go", failed=True),
+        new_turn("", session="s", role="tool", speaker="Edit", argument="a.go"),
+        new_turn("Badge fixed", session="s", role="summary", speaker="claude-mem"),
+    ]
+    error, *rest = map(str, story(turns))
+    assert error.endswith("FAIL cart")
+    assert (rest, record(turns)) == (["Changed: a.go", "claude-mem: Badge fixed"], None)
+
+
 def test_the_list_follows_what_is_erased_and_survives_its_index(memory, shop, home):
     work(memory, shop, "one", "Fix the cart badge")
     memory.session(id="two").capture("The locker code is zebra")
@@ -136,6 +176,12 @@ def test_the_prompt_says_what_was_asked_and_where_it_ended(memory, shop, tmp_pat
         "| Changed: cart.go",
         "- 2026-03-01 (python, session old): Asked: Fix the cart badge | Ended: It is fixed, in the cart.",
     ]
+
+
+def test_an_answer_in_markdown_reads_as_prose_on_its_line(memory, shop):
+    answer = "## Summary\n\n**Changes:**\n1. Cached the query of the cart\n- Added a test for it\n"
+    work(memory, shop, "one", "Speed up the checkout", answer)
+    assert "Ended: Cached the query of the cart; Added a test for it |" in recent(memory, shop)
 
 
 def test_an_interrupted_session_says_where_it_stopped(memory, shop):
