@@ -62,6 +62,8 @@ class _OpenSession:
     def __init__(self, start: messages.Start) -> None:
         self._host = start.host
         self.is_subagent = start.subagent
+        # A scheduled job reads memory as a subagent does, but its session is history.
+        self._is_logged = not start.subagent or start.origin == "script"
         self.notices_told = 0
         self.session = Session(
             Folder.open(),
@@ -70,6 +72,8 @@ class _OpenSession:
             host=start.host,
             parent=start.parent,
             host_prompt=start.host_prompt,
+            origin=start.origin,
+            kept=start.kept,
         ).start()
 
     def handle(self, request: messages.InSession) -> Result:
@@ -86,11 +90,11 @@ class _OpenSession:
                 from boundmem.hosts.tasks import command_task
 
                 return {"text": command_task(self.session, name, text.strip())}
-            case messages.Capture() if not self.is_subagent:
+            case messages.Capture() if self._is_logged:
                 self._capture(request)
             case messages.Compact() if not self.is_subagent:
                 self.session.compact()
-            case messages.Transcript(path) if not self.is_subagent:
+            case messages.Transcript(path) if self._is_logged:
                 from boundmem.hosts.transcripts.live import capture_work
 
                 capture_work(self.session, self._host, path)

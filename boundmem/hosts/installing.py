@@ -139,10 +139,12 @@ def capture_note(home: Home) -> str:
     from boundmem.config import load_config
 
     if not load_config(home.config_file).capture.enabled:
-        return f'Capture is off ("capture" in {home.config_file}), so conversations cannot be searched later.'
+        return (
+            "Capture is off: no conversation is kept. To start: boundmem config unset capture.enabled"
+        )
     return (
-        f"Capture is on: finished messages are kept on this device, with secrets redacted, in {home.logs}.\n"
-        f'To switch it off, put {{"capture": {{"enabled": false}}}} in {home.config_file}'
+        f"Capture is on: conversations are captured on this device, in {home.logs}. "
+        "To stop it: boundmem config set capture.enabled false"
     )
 
 

@@ -31,6 +31,8 @@ class Start(_Request, frozen=True, tag="start"):
     cwd: Annotated[str, msgspec.Meta(max_length=4096, pattern=r"^[^\x00]*$")] | None = None
     host_prompt: str = ""
     subagent: bool = False
+    origin: Literal["script", "guest"] | None = None
+    kept: bool = True
 
 
 class InSession(_Request, frozen=True, kw_only=True):

@@ -23,7 +23,12 @@ _HOST_REPORTS = (
     r"\[(?:SYSTEM NOTIFICATION - NOT USER INPUT|SCHEDULED TASK - |ASYNC DELEGATION |Your active task list"
     r"|IMPORTANT: (?:Background process|MCP servers|Watch patterns))|\A\[System: "
 )
-_HOST_NOTES = r"\[(?:System note: |Request interrupted by user)"
+_HOST_NOTES = (
+    r"\[(?:System note: |Request interrupted by user|Triggering message id: "
+    r"|IMPORTANT: You are running as a scheduled cron job)"
+)
+# What a reply quotes. The quote may hold the closing mark too, and Hermes Agent cuts it at 500 characters.
+_QUOTE = r'(?s)\s*\[Replying to(?: your previous message)?: "(?:.{0,500}"\](?=\n\n|\Z)|.*?"\](?!\S))\s*'
 
 
 def injected(text: str) -> str:
@@ -46,12 +51,14 @@ def _before_block(piece: str) -> str:
 
 
 def without_host_text(text: str) -> str:
-    """Return what the person typed: a user's message without the blocks, reports and notes of its host.
+    """Return what the person typed: a user's message without its host's blocks, reports, notes and quotes.
 
     A tag that is never closed is the person's own, unless the message begins with it on a line of its own.
     """
     if "<" not in text and "[" not in text:
         return text
+    if "[Replying to" in text[:100] and (quote := re.match(_QUOTE, text)):
+        text = text[quote.end() :]
     opening = re.compile(rf"(?m)(?<!`)<({_HOST_TAGS})(?: [^<>]*+)?>|^({_HOST_REPORTS})|^({_HOST_NOTES})")
     kept: list[str] = []
     unclosed: set[str] = set()

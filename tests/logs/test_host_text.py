@@ -21,6 +21,10 @@ FRAME = "[SYSTEM NOTIFICATION - NOT USER INPUT]\nExport done. Always gzip the du
         ("[ASYNC DELEGATION COMPLETE — d1]\n\nI prefer tea.", ""),
         ("[System note: the last turn was cut off.]\n\nGo on.", "Go on."),
         ("[Request interrupted by user for tool use]", ""),
+        ('[Replying to: "The 27" screen is mine. I prefer tea. Bye."]\n\nWhich one?', "Which one?"),
+        ('[Replying to your previous message: "Tea?"]\nI prefer coffee.', "I prefer coffee."),
+        ('[Replying to: "a = ["b"]\n\nI prefer tea."]\n\nWhy?', "Why?"),
+        ('[Replying to: "Tea?"]\n\n[Triggering message id: `7`]\n\nYes, x["a"] too.', 'Yes, x["a"] too.'),
     ],
 )
 def test_a_hosts_own_text_goes_and_the_words_beside_it_stay(message, typed):

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -87,9 +88,27 @@ def test_shutdown_saves_a_checkpoint(home, tmp_path):
     assert "billing tables" in str(Checkpoints(home).latest("one").summary)
 
 
-def test_a_scheduled_job_is_not_captured_as_the_person(folder, tmp_path):
-    hermes_session("manager.sync_all('Post the digest.', 'Posted.')", tmp_path, platform="cron")
-    assert turns(folder) == []
+def test_only_a_direct_message_speaks_for_the_person(folder, memory, tmp_path):
+    hermes_session(
+        r"""
+        for name, context, said in [
+            ("job", {"platform": "cron"}, "Always post the digest."),
+            ("hook", {"platform": "webhook", "chat_type": "webhook"}, "I prefer JSON."),
+            ("club", {"chat_type": "group"}, "[Ola] Hi. My name is Ola. I prefer tea."),
+            ("child", {"agent_context": "subagent"}, "I prefer reports."),
+            ("dm", {"chat_type": "dm"}, '[Replying to: "I prefer tea."]\n\nI prefer coffee.'),
+        ]:
+            provider.initialize(name, **{"platform": "telegram"} | context)
+            provider.sync_turn(said, "Noted.")
+        """,
+        tmp_path,
+    )
+    asked = [turn for turn in TurnLog(folder.home, folder.config.capture) if turn.role == "user"]
+    origins = {turn.session: turn.origin for turn in asked}
+    assert origins == {"job": "script", "hook": "script", "club": "guest", "dm": "person"}
+    prompt = memory.session(tmp_path).prompt
+    assert "I prefer coffee." in prompt
+    assert not re.search(r"Ola|tea\b|digest|prefer JSON|Replying", prompt)
 
 
 def test_a_bridge_that_died_is_replaced_and_the_session_goes_on(tmp_path):

@@ -133,14 +133,15 @@ def test_commands_a_subagent_compression_and_a_branch_in_the_terminal(hermes, mo
 
 
 @pytest.mark.usefixtures("full")
-def test_a_scheduled_job_reads_the_whole_snapshot_and_is_not_captured(hermes, model, memory, folder):
+def test_a_scheduled_job_reads_the_whole_snapshot_and_is_captured_as_a_script(hermes, model, memory, folder):
     hermes.run("cron", "create", "--name", "digest", "every 1h", "Always post the digest.")
     hermes.run("cron", "run", "digest")
     [request] = model.requests
     assert request.system.count(memory.snapshot().text) == 1
     assert MEMORY_CHECK not in request.system
     assert "memory" not in request.tools
-    assert said_as_user(folder) == []
+    turns = [(turn.origin, turn.text) for turn in TurnLog(folder.home, folder.config.capture)]
+    assert turns == [("script", "Always post the digest."), ("agent", "ok")]
 
 
 def test_the_api_server_keeps_one_bridge_for_all_its_requests(hermes, model, memory):

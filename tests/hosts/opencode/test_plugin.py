@@ -10,6 +10,7 @@ from boundmem.tools.guidance import MEMORY_CHECK
 from tests.support.basics import configure, fake_secret, run_cli
 from tests.support.model import ScriptedModel, call
 from tests.support.opencode import Opencode
+from tests.support.privacy import logged
 
 ENTRY = "Prefers tabs over spaces."
 FACT = "The staging database runs on port 5544."
@@ -47,6 +48,7 @@ def test_a_headless_save_is_in_the_next_session_once_and_in_no_title_request(
     assert second.system == first.system
     said = [(turn.host, turn.role, turn.text) for turn in turns(folder) if turn.text != "Saving."]
     assert said == [("opencode", "user", 'I prefer "tabs" over spaces.'), ("opencode", "assistant", "Saved.")]
+    assert logged(folder)[0].origin == "script"
 
     Opencode(model, tmp_path, titles=True).first_request()
     title, asked = sorted(model.requests, key=lambda request: len(request.tools))

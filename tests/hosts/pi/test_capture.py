@@ -4,6 +4,7 @@ from boundmem.config import CaptureConfig
 from boundmem.logs.turns import TurnLog
 from tests.support.basics import configure, fake_secret
 from tests.support.model import Raw, call
+from tests.support.privacy import files_holding
 
 
 def turns(home):
@@ -34,6 +35,24 @@ def test_a_failed_answer_is_not_captured(pi, model, home):
     with pi.rpc() as rpc:
         rpc.prompt("Hello.")
     assert [turn.text for turn in turns(home)] == ["Hello."]
+
+
+def test_a_session_that_pi_does_not_keep_reads_memory_and_is_not_captured(pi, model, memory, home):
+    memory.apply([{"action": "add", "content": "Kim likes jazz."}])
+    pi.print("Plan a surprise party for Kim.", options=["--no-session"])
+    assert "Kim likes jazz." in model.requests[0].system
+    assert files_holding(home, "surprise party") == []
+
+
+def test_a_message_that_an_extension_sends_is_a_scripts(pi, home):
+    send = 'pi.registerCommand("tick", { handler: async () => pi.sendUserMessage("I prefer ticks.") })'
+    pi.write("extensions/tick.ts", f"export default (pi) => {send};")
+    with pi.rpc() as rpc:
+        rpc.prompt("/tick")
+        rpc.until(lambda event: event["type"] == "agent_settled")
+        rpc.prompt("I prefer tea. <private>Code 4471x.</private>")
+    asked = [(turn.origin, turn.text) for turn in turns(home) if turn.role == "user"]
+    assert asked == [("script", "I prefer ticks."), ("person", "I prefer tea.")]
 
 
 def test_nothing_is_captured_when_capture_is_off(pi, home):

@@ -29,3 +29,15 @@ def test_a_person_saves_a_fact_and_can_answer_a_dream_longer_than_the_screen(ter
     terminal.run("send-keys", "Enter")
     terminal.screen_with("The dream is applied")
     assert len(memory.entries("rules")) == 20
+
+
+def test_recalled_lines_show_folded_and_open_on_a_key(terminal, pi, memory):
+    with memory.session(pi.cwd) as earlier:
+        earlier.capture("Where is the staging database?")
+        earlier.capture("I looked it up. The staging database runs on port 5544.", "assistant")
+        earlier.capture("Thanks, now the footer.")
+    terminal.screen_with("[Extensions]")
+    terminal.enter("Which port does the staging database run on?")
+    assert "5544" not in terminal.screen_with("boundmem recalled ")
+    terminal.run("send-keys", "C-o")
+    terminal.screen_with("port 5544")

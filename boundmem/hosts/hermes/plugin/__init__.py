@@ -18,5 +18,6 @@ def register(ctx: Any) -> None:
         middleware = Middleware()
         ctx.register_middleware("llm_request", middleware.edit_request)
         ctx.register_hook("pre_llm_call", middleware.begin_turn)
+        ctx.register_hook("post_llm_call", middleware.capture_job)
         ctx.register_hook("on_session_end", middleware.end_turn)
         ctx.register_hook("subagent_start", middleware.note_parent)

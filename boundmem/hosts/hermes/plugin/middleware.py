@@ -2,6 +2,7 @@
 
 - Hermes's own `memory` tool is dropped while its stores are off, as it could only refuse.
 - Subagents and scheduled jobs load no provider, so their system prompt gets the snapshot here.
+  A job's turn is captured here too, as a script's.
 - The message of a /remember or /dream gets its task, for that turn.
 
 A hook's `context` would not do: Hermes moves what is over 10,000 characters to a file.
@@ -66,10 +67,25 @@ class Middleware:
         if turn_id in self._commands:
             add_to_message(request, *self._commands[turn_id])
         if platform in _WITHOUT_PROVIDER:
-            named = session_named(session_id, self._parents.get(session_id), subagent=True)
+            named = self._named(session_id, platform)
             if frozen := self._connection.ask({"op": "prompt", "in": named}).get("result"):
                 add_to_system(request, f"{frozen['prompt']}\n{_READ_ONLY}")
         return {"request": request}
+
+    def capture_job(
+        self, session_id: str, user_message: object, assistant_response: object, platform: str, **_: Any
+    ) -> None:
+        if platform == "cron" and _settings():
+            for request in (
+                {"op": "capture", "role": "user", "text": user_message},
+                {"op": "transcript"},
+                {"op": "capture", "role": "assistant", "text": assistant_response},
+            ):
+                self._connection.ask(request | {"in": self._named(session_id, platform)})
+
+    def _named(self, session: str, platform: str) -> dict[str, Any]:
+        named = session_named(session, self._parents.get(session), subagent=True)
+        return named | {"origin": "script" if platform == "cron" else None}
 
     @cached_property
     def _connection(self) -> Connection:

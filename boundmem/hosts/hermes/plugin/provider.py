@@ -14,9 +14,15 @@ from .connection import Connection, Reply, session_named
 # Hermes keeps the name `memory` for its own tool.
 _MEMORY_TOOL = "boundmem_memory"
 _WHICH_TOOL = f"Here the memory tool is `{_MEMORY_TOOL}`."
+_SCRIPTS = ("cron", "webhook", "batch", "kanban", "tool")
 _CONTINUING = ("branch", "compression")
 # `hermes chat -q` and the API server pass a slash command on as it was typed.
 TYPED_COMMAND = re.compile(r"\A/(remember|dream)(?:\s+|\Z)")
+
+
+def _is_script(platform: object) -> bool:
+    sources = (platform, os.environ.get("HERMES_SESSION_SOURCE"))
+    return any(source in _SCRIPTS for source in sources) or bool(os.environ.get("HERMES_KANBAN_TASK"))
 
 
 class Provider(MemoryProvider):  # type: ignore[misc]
@@ -27,6 +33,7 @@ class Provider(MemoryProvider):  # type: ignore[misc]
         self._session = ""
         self._parents: dict[str, str] = {}
         self._is_subagent = False
+        self._origin: str | None = None
         self._database: str | None = None
         self._warn: Callable[[str], object] = logging.getLogger(__name__).warning
         self._told: set[str] = set()
@@ -40,9 +47,11 @@ class Provider(MemoryProvider):  # type: ignore[misc]
             self._database = os.path.join(home, "state.db")
         # What was told before this went only to the log.
         self._told.clear()
-        self._is_subagent = (
-            context.get("agent_context", "primary") != "primary" or context.get("platform") == "cron"
-        )
+        kind = context.get("agent_context", "primary")
+        is_script = kind == "cron" or _is_script(context.get("platform"))
+        is_group = context.get("chat_type") not in (None, "", "dm")
+        self._origin = "script" if is_script else "guest" if is_group else None
+        self._is_subagent = kind != "primary" or context.get("platform") == "cron"
         self._switch(session_id, context.get("parent_session_id", ""))
 
     def on_session_switch(self, new_session_id: str, *, parent_session_id: str = "", **details: Any) -> None:
@@ -64,9 +73,8 @@ class Provider(MemoryProvider):  # type: ignore[misc]
         return str(self._result(self._ask(session_id, op="turn", prompt=query)).get("text", ""))
 
     def sync_turn(self, user_content: str, assistant_content: str, *, session_id: str = "") -> None:
-        self._result(
-            self._ask(session_id, op="capture", role="user", text=TYPED_COMMAND.sub("", user_content))
-        )
+        said = TYPED_COMMAND.sub("", user_content)
+        self._result(self._ask(session_id, op="capture", role="user", text=said, origin=self._origin))
         # Tool calls, what the model says between them, and summaries are read from Hermes's database.
         self._result(self._ask(session_id, op="transcript", path=self._database))
         self._result(
@@ -100,7 +108,7 @@ class Provider(MemoryProvider):  # type: ignore[misc]
         """Hermes logs turns in the background, so one may arrive for a session that it has since left."""
         session = session or self._session
         named = session_named(session, self._parents.get(session), subagent=self._is_subagent)
-        return self.connection.ask(request | {"in": named})
+        return self.connection.ask(request | {"in": named | {"origin": self._origin}})
 
     def _result(self, reply: Reply) -> dict[str, Any]:
         """Tell the person of each notice and fault once. After a fault the result is empty."""

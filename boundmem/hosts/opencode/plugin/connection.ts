@@ -42,7 +42,9 @@ export class Connection {
   private async describe(id: string): Promise<object> {
     const { data } = await this.client.session.get({ path: { id } });
     const parent = data?.parentID ?? (await this.forkedFrom(id));
-    return { v: PROTOCOL, host: HOST, session: id, parent, cwd: data?.directory, subagent: !!data?.parentID };
+    const subagent = !!data?.parentID;
+    const origin = IS_HEADLESS && !subagent ? "script" : undefined;
+    return { v: PROTOCOL, host: HOST, session: id, parent, cwd: data?.directory, subagent, origin };
   }
 
   /** opencode does not record where a fork came from, but it copies the parts that `mark` has marked. */

@@ -44,6 +44,7 @@ export class Connection {
       cwd: ctx.cwd,
       host_prompt: ctx.getSystemPrompt(),
       subagent: !this.isMain,
+      kept: !!ctx.sessionManager.getSessionFile(),
     };
     const reply = this.reported(ctx, await bridge.ask(request, PATIENCE_MS.turn));
     if (reply.error) return reply;

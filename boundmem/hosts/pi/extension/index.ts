@@ -6,9 +6,11 @@
 import {
   type ExtensionAPI,
   type ExtensionContext,
+  type MessageRenderer,
   parseSkillBlock,
   VERSION,
 } from "@earendil-works/pi-coding-agent";
+import { Text } from "@earendil-works/pi-tui";
 import { OLDEST, PATIENCE_MS } from "./bridge.ts";
 import { offerCommands } from "./commands.ts";
 import { Connection } from "./connection.ts";
@@ -25,6 +27,14 @@ export default function (pi: ExtensionAPI) {
   }
   let turnBegun = false;
   let forNextRequest = "";
+  // Messages that another extension has sent in the user's role, such as a scheduled prompt.
+  const scripted = new Set<string>();
+
+  pi.registerMessageRenderer("boundmem", folded);
+
+  pi.on("input", ({ text, source }) => {
+    if (source === "extension") scripted.add(text);
+  });
 
   /** Returns what is said once, and stays in the transcript. A turn that no person began has no prompt. */
   async function beginTurn(ctx: ExtensionContext, prompt: string) {
@@ -32,7 +42,7 @@ export default function (pi: ExtensionAPI) {
     const canSave = prompt && usableTools(pi, connection, ctx).includes("memory");
     forNextRequest = canSave ? connection.session!.check : "";
     return result?.text
-      ? { customType: "boundmem", content: result.text as string, display: false }
+      ? { customType: "boundmem", content: result.text as string, display: true }
       : undefined;
   }
 
@@ -78,13 +88,14 @@ export default function (pi: ExtensionAPI) {
       if (final && message.content.some((block) => block.type === "toolCall")) return;
     }
     if (message.role === "assistant" || !turnBegun) await captureWork(ctx);
+    const origin = message.role === "user" && scripted.delete(text) ? "script" : undefined;
     if (message.role === "user") {
       text = typed(text);
       if (!turnBegun) await beginQueuedTurn(ctx, text);
       turnBegun = false;
     }
     const at = new Date(message.timestamp);
-    if (text) await connection.post(ctx, { op: "capture", role: message.role, text, at, final });
+    if (text) await connection.post(ctx, { op: "capture", role: message.role, text, at, final, origin });
   });
 
   // A turn may end with no answer.
@@ -107,6 +118,18 @@ export default function (pi: ExtensionAPI) {
 
   pi.on("session_shutdown", () => connection.close());
 }
+
+/** What the model was given beside a message: one line, which opens as a tool's output does. */
+const folded: MessageRenderer = ({ content }, { expanded, outputPad, keyHint }, theme) => {
+  const lines = String(content).split("\n").slice(1, -1);
+  const heading = lines.findIndex((line) => line.startsWith("Recalled "));
+  const count = heading < 0 ? 0 : lines.slice(heading).filter((line) => line.startsWith("- ")).length;
+  const title = count ? `recalled ${count} ${count === 1 ? "line" : "lines"}` : "gave the model a note";
+  const rest = expanded
+    ? `\n${theme.fg("dim", lines.join("\n"))}`
+    : ` (${keyHint("app.tools.expand", "to expand")})`;
+  return new Text(theme.fg("muted", `boundmem ${title}`) + rest, outputPad, 0);
+};
 
 /** What the person typed, without the skill that pi has pasted in. */
 function typed(text: string): string {
