@@ -139,9 +139,7 @@ def capture_note(home: Home) -> str:
     from boundmem.config import load_config
 
     if not load_config(home.config_file).capture.enabled:
-        return (
-            "Capture is off: no conversation is kept. To start: boundmem config unset capture.enabled"
-        )
+        return "Capture is off: no conversation is kept. To start: boundmem config unset capture.enabled"
     return (
         f"Capture is on: conversations are captured on this device, in {home.logs}. "
         "To stop it: boundmem config set capture.enabled false"

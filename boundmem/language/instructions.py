@@ -95,6 +95,13 @@ _POINTING = _any(
     r"\bthat(?: again)?\W*$|\boption \w\b(?!, [a-z])|\bwhile we\b",
     _NUMBERED_WORK,
 )
+# An order that is tied to one occasion or one thing in sight. A plural makes it general: "for the demos".
+_ONE_OCCASION = _any(
+    rf"\b(?:for|during|while \w+ing) (?:the|my|our|\w+['’]s)(?! (?:\w+ )?{_PLACES}\b)"
+    r"(?: [\w-]+){0,4}? [\w-]*(?:[^\Ws]|ss)(?:[,;]|\W*$)",
+    r"\b(?:until|till|while i)\b|\b(?:here|the \w+ one)\W*$|^(?:please )?\w+ \w+ (?:it|them)\W*$",
+)
+_FOR_GOOD = _any(r"\b(?:from now on|going forward)\b")
 _NOW = _any(r"(?<!from )(?<!as of )\b(?:now|yet|today)\b")
 # In "I prefer tabs now", "now" marks a change that lasts.
 _ABOUT_ONESELF = _any(r"(?:i(?:['’]m)?|my) (?!want you|(?:\w+ )?prefer (?:not|to)\b)")
@@ -142,8 +149,12 @@ def is_passing(kind: str, claim: str) -> bool:
 def is_for_the_moment(preference: str) -> bool:
     """True if a wish or an order is for one moment, task or chat. In doubt, it is."""
     meant = _QUOTED.sub("…", preference)
+    is_tied = not re.match(r"(?i)(?:i|my) (?!want you|\w+ the \w+ one)", meant) and re.search(
+        _ONE_OCCASION, meant
+    )
     return bool(
         re.search(_POINTING, meant)
+        or (is_tied and not re.search(_FOR_GOOD, meant))
         or re.search(_LIMITED, meant)
         or (re.search(_NOW, meant) and not re.match(_ABOUT_ONESELF, meant))
         or (re.search(_REACTION, meant) and not re.search(_HABIT, meant.replace("'d prefer", "")))
