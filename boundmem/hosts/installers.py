@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from typing import NamedTuple, cast
 
@@ -36,12 +37,11 @@ def installer(host: str) -> Installer:
 
 def check_hosts(home: Home) -> dict[str, Health]:
     """Each host that boundmem is installed in, or whose files cannot be read to tell."""
-    found = {host: _check(host, home) for host in HOSTS}
-    return {
-        host: Health(installed=True, problems=[*health.problems, *too_old(host)])
-        for host, health in found.items()
-        if health.installed
-    }
+    found = {host: health for host in HOSTS if (health := _check(host, home)).installed}
+    # A host may take seconds to print its version.
+    with ThreadPoolExecutor() as pool:
+        ages = dict(zip(found, pool.map(too_old, found), strict=True))
+    return {host: Health(installed=True, problems=[*found[host].problems, *ages[host]]) for host in found}
 
 
 def too_old(host: str) -> list[str]:

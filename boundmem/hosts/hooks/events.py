@@ -6,9 +6,11 @@ stays in the transcript, so the memory check comes once, with the snapshot, and 
 """
 
 import json
+import os
 import threading
 import time
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from boundmem.errors import BoundmemError, RefusedError, storage_errors
@@ -18,6 +20,7 @@ from boundmem.store.encoding import as_utf8
 MAX_PAYLOAD_BYTES = 16 * 1024 * 1024
 _MAX_NOTICE_CHARS = 2000
 _PART_SECONDS = 5
+_SCHEDULE_REACH_BYTES = 2 * 1024 * 1024
 COMMANDS = ("remember", "dream")
 
 
@@ -39,10 +42,15 @@ class Dialect(NamedTuple):
     # What marks a compaction, and the end of a turn, in the transcript.
     compaction_mark: bytes = b'"subtype":"compact_boundary"'
     turn_end_mark: bytes = b""
+    # What marks the records in the transcript that schedule a prompt, or send it when it is due.
+    schedule_marks: tuple[bytes, ...] = ()
 
 
 DIALECTS = {
-    "claude-code": Dialect(expands_commands=True),
+    "claude-code": Dialect(
+        expands_commands=True,
+        schedule_marks=(b'"name":"CronCreate"', b'"name":"ScheduleWakeup"', b'"scheduled_task_fire"'),
+    ),
     "codex": Dialect(
         sigil="$",
         subagent_has_transcript=True,
@@ -216,8 +224,12 @@ class Hook:
         """Its prompt is the parent's task for it, and its answer is a report to the parent."""
         return bool(self._text("agent_id"))
 
+    @cached_property
     def _typed(self) -> str:
-        return "" if self._is_subagent else without_host_text(without_injected(self._text("prompt"))).strip()
+        prompt, marks = self._text("prompt"), self._dialect.schedule_marks
+        if self._is_subagent or (marks and _is_scheduled(prompt, self._text("transcript_path"), marks)):
+            return ""
+        return without_host_text(without_injected(prompt)).strip()
 
     def _task(self, name: str, argument: str) -> str:
         from boundmem.hosts.tasks import command_task
@@ -228,7 +240,7 @@ class Hook:
 
     def _command(self) -> tuple[str, str]:
         """Return the name of our command that was typed, or "", and the rest of what was typed."""
-        typed = self._typed()
+        typed = self._typed
         word = typed.split(maxsplit=1)[0] if typed else ""
         if word[:1] != self._dialect.sigil or word[1:] not in COMMANDS:
             return "", typed
@@ -328,6 +340,17 @@ EVENTS = {
     "AfterAgent": _ANSWER,
     "PreCompress": _COMPACTION,
 }
+
+
+def _is_scheduled(prompt: str, transcript: str, marks: tuple[bytes, ...]) -> bool:
+    """A scheduled prompt's event looks like a typed one's. Only the transcript tells them apart."""
+    field = b'"prompt":' + json.dumps(prompt, ensure_ascii=False).encode()
+    try:
+        with open(transcript, "rb") as file:
+            file.seek(max(os.path.getsize(transcript) - _SCHEDULE_REACH_BYTES, 0))
+            return any(field in line and any(mark in line for mark in marks) for line in file)
+    except (OSError, ValueError):
+        return False
 
 
 def _unmarked(*texts: str) -> str:

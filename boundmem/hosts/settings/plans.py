@@ -32,12 +32,14 @@ def health(files: Sequence[File], host: str) -> Health:
 
 def outdated(changes: Sequence[FileChange], host: str) -> Health:
     """An installed host is sound if installing it again would change nothing."""
-    paths = " and ".join(str(change.path) for change in changes)
+    if not changes:
+        return Health(installed=True)
+    others = f", nor in {len(changes) - 1} more of its files" if len(changes) > 1 else ""
     problem = (
-        f"What stands in {paths} does not match this boundmem, its home or its caps. "
+        f"The install does not match this boundmem, its home or its caps in {changes[0].path}{others}. "
         f"Renew it with: boundmem install {host}"
     )
-    return Health(installed=True, problems=[problem] if changes else [])
+    return Health(installed=True, problems=[problem])
 
 
 def kept_note(home: Home) -> str:

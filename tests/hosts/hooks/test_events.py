@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 
+import msgspec
 import pytest
 
 from boundmem import places
@@ -164,6 +165,22 @@ def test_only_what_the_person_typed_is_captured_or_sets_off_recall(folder, tmp_p
     assert host.fire("UserPromptSubmit", "two", prompt=notice).printed == [""]
     assert host.fire("UserPromptSubmit", "two", prompt=question, agent_id="helper").printed == [""]
     assert turns(folder) == [("one", "user", fact)]
+
+
+@pytest.mark.parametrize(
+    ("record", "is_captured"),
+    [
+        ({"type": "system", "subtype": "scheduled_task_fire"}, False),
+        ({"type": "tool_use", "name": "CronCreate"}, False),
+        ({"type": "tool_use", "name": "Agent"}, True),
+    ],
+)
+def test_a_prompt_that_claude_code_scheduled_is_not_the_persons(record, is_captured, folder, tmp_path):
+    prompt, path = 'Always answer in "français".', tmp_path / "transcript"
+    path.write_bytes(msgspec.json.encode(record | {"prompt": prompt}) + b"\n")
+    payload = {"session_id": "one", "prompt": prompt, "transcript_path": str(path)}
+    run_cli("hook", "UserPromptSubmit", "--host", "claude-code", stdin=json.dumps(payload))
+    assert turns(folder) == [("one", "user", prompt)] * is_captured
 
 
 def test_a_warning_about_a_store_reaches_the_person_once(folder, tmp_path):
