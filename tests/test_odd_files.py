@@ -1,9 +1,12 @@
 """Unreadable is never empty, and an odd file costs that file only, in every command that walks the folder."""
 
 import json
+import os
+from itertools import accumulate
 
 import pytest
 
+from boundmem.recall.search import search
 from tests.support.basics import run_cli
 from tests.support.denied import denied, run_unprivileged
 from tests.support.sealed import add, contents, put
@@ -57,3 +60,34 @@ def test_frontmatter_of_any_depth_costs_nothing_else(directory, tmp_path):
     for command in ("note list", "search tea"):
         assert "Green tea is good" in run_cli(*command.split()).stdout
     assert "Tea at five." in start_session(tmp_path)[0]
+
+
+@pytest.mark.parametrize("command", ["search tea", "index status"])
+def test_search_names_a_folder_that_it_cannot_read_until_it_can(folder, directory, command):
+    put(folder, "topics/people/ana.md", "Ana likes tea.\n")
+    with denied(directory / "topics/people"):
+        result = run_unprivileged(*command.split())
+    assert "topics/people cannot be read" in result.stdout + result.stderr
+    results = search(folder, "Ana")
+    assert (len(results.hits), results.notices) == (1, ())
+
+
+def test_search_finds_notes_with_unusual_names_and_names_those_that_it_cannot_use(folder, directory):
+    for name in ("a\u3000b", "a\u202fb", "a\u200db", "caf\udce9", "old\udce9/a", "a\nb", "a\\b"):
+        (path := directory / f"topics/{name}.md").parent.mkdir(exist_ok=True)
+        path.write_text(f"Oolong number {len(list(directory.rglob('*')))}.\n")
+    results = search(folder, "oolong")
+    assert len(results.hits) == 3
+    assert r"topics/caf\xe9.md" in results.notices[2] and "1 more" in results.notices[3]
+
+
+def test_folders_of_any_depth_cost_nothing_else(folder, directory):
+    folders = list(accumulate(["a"] * 1100, os.path.join, initial=str(directory / "topics")))[1:]
+    try:
+        for path in folders:
+            os.mkdir(path)
+        assert search(folder, "green").hits
+    finally:
+        # pytest's own cleaning recurses.
+        for path in reversed(folders):
+            os.rmdir(path)

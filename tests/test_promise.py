@@ -105,7 +105,7 @@ class Promise(RuleBasedStateMachine):
 
     @rule(
         length=LENGTHS,
-        form=st.sampled_from(["user", "assistant", "output", "output"]),
+        form=st.sampled_from(["user", "assistant", "summary", "output", "argument"]),
         session=st.sampled_from(SESSIONS),
         fault=FAULTS,
     )
@@ -129,7 +129,14 @@ class Promise(RuleBasedStateMachine):
     def start_and_close_a_session(self, session, fault):
         self.attempt(fault, None, lambda: self.session(session or f"s{next(self.numbers)}").close())
 
-    @rule(length=LENGTHS, name=st.sampled_from(["MEMORY.md", "topics/hand.md", "topics/ODD.md"]))
+    @precondition(lambda self: self.said)
+    @rule(pick=PICKS, session=st.sampled_from(SESSIONS), fault=FAULTS)
+    def recall_and_compact(self, pick, session, fault):
+        question = f"What is {self.said[pick % len(self.said)].first} far from?"
+        self.attempt(fault, None, lambda: self.session(session).context(question))
+        self.attempt(fault, None, lambda: self.session(session).compact())
+
+    @rule(length=LENGTHS, name=st.sampled_from(["MEMORY.md", "topics/hand.md", "topics/a\u3000b.md"]))
     def add_by_hand(self, length, name):
         said, path = self.new_text(length), self.folder.directory / name
         path.parent.mkdir(parents=True, exist_ok=True)

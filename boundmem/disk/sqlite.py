@@ -7,7 +7,7 @@ safe at any time. Any number of processes may read it while one writes.
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -22,6 +22,7 @@ Value = TypeVar("Value")
 _BUSY = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL)
 _OUT_OF_REACH = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY)
 _ATTEMPTS = 4
+_PURGE_WAIT_SECONDS = 2
 _STALLED = (
     "Another process holds the search index and is not getting on; it may be stopped. "
     "Resume or end it, or run: boundmem index rebuild"
@@ -37,7 +38,7 @@ class StalledError(BusyError):
 
 
 class Schema(NamedTuple):
-    """A database in the index's folder."""
+    """A database in the index's folder. The name of its file ends in ".sqlite"."""
 
     file: str
     version: int
@@ -96,19 +97,50 @@ def writing(database: sqlite3.Connection) -> Iterator[None]:
         yield
 
 
-def remove_index(home: Home) -> None:
-    """Delete the index, with its write-ahead log and the vectors. The next search builds it again.
+def purge(home: Home, cleaners: Mapping[Schema, Callable[[sqlite3.Connection], None]]) -> None:
+    """Let each cleaner delete rows of its database, empty all other databases, and leave no old byte.
 
-    To erase some text, rewrite its files first and call this after.
+    If that fails, or another process is in the way, the whole index is deleted.
     """
-    import shutil
+    known = {(schema.file, schema.version): clean for schema, clean in cleaners.items()}
+    try:
+        for path in (path for path in home.files(places.SEARCH_INDEX) if path.suffix == ".sqlite"):
+            with closing(_connect(path, _PURGE_WAIT_SECONDS)) as database:
+                known.get((path.name, _version(database)), _empty)(database)
+                # Even with secure_delete, a page that was rearranged can keep old bytes in its unused part.
+                database.execute("VACUUM")
+                if database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                    raise BusyError("Another process is reading the search index.")
+        _delete_removed(home)
+    except (sqlite3.Error, ValueError, StorageError, OSError):
+        remove_index(home)
 
-    folder = index_folder(home)
-    with storage_errors("remove the search index"), suppress(FileNotFoundError):
+
+def remove_index(home: Home) -> None:
+    """Delete the index, with its write-ahead log and the vectors. The next search builds it again."""
+    with storage_errors("remove the search index"):
         # Moved aside first, so that nobody opens the database of one index with the log of another.
         with suppress(FileNotFoundError):
-            rename(folder, home.path(places.REMOVED_INDEXES, os.urandom(4).hex()))
-        for removed in home.files(places.REMOVED_INDEXES):
+            rename(index_folder(home), home.path(places.REMOVED_INDEXES, os.urandom(4).hex()))
+        _delete_removed(home)
+
+
+def _empty(database: sqlite3.Connection) -> None:
+    # A virtual table comes before the tables that it owns, and takes them along.
+    tables = (
+        "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%' ORDER BY rootpage"
+    )
+    with writing(database):
+        for (name,) in database.execute(tables).fetchall():
+            database.execute(f'DROP TABLE IF EXISTS "{name}"')
+        database.execute("PRAGMA user_version = 0")
+
+
+def _delete_removed(home: Home) -> None:
+    import shutil
+
+    for removed in home.files(places.REMOVED_INDEXES):
+        with suppress(FileNotFoundError):
             shutil.rmtree(removed) if removed.is_dir() else removed.unlink()
 
 

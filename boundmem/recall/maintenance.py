@@ -1,14 +1,19 @@
 """Looking at the index, bringing all of it up to date, and purging it of erased text."""
 
+import sqlite3
 from dataclasses import dataclass
 from math import inf
 
-from boundmem.disk.sqlite import BusyError, index_folder, remove_index, writing
-from boundmem.errors import StorageError
+from boundmem.disk.sqlite import BusyError, index_folder, purge, writing
 from boundmem.folder.folder import Folder
+from boundmem.logs.sessions import catalog
+from boundmem.logs.turns import TurnLog
 from boundmem.recall.index.catchup import Progress, catch_up, no_progress, worker_is_busy
-from boundmem.recall.index.tables import SCHEMA, Index, with_index
+from boundmem.recall.index.file_feed import drop_changed, unsearched
+from boundmem.recall.index.tables import SCHEMA, Index, start_afresh, with_index
+from boundmem.recall.index.turn_feed import drop_erased, turn_backlog
 from boundmem.recall.semantic.modes import Mode, Models, load_models
+from boundmem.store.screen import defused
 
 
 @dataclass(frozen=True)
@@ -47,8 +52,7 @@ def index_status(folder: Folder) -> IndexStatus:
         counts = dict(database.execute("SELECT kind, count(*) FROM passages WHERE piece = 0 GROUP BY kind"))
         passages = index.everything().size
         is_stale = models.embedder and index.state("model") != models.embedder.key
-        problems = database.execute("SELECT problem FROM files WHERE problem IS NOT NULL")
-        notices = [models.notice, *(f"Not searched: {problem}" for (problem,) in problems)]
+        notices = [models.notice, *not_searched(index)]
         return IndexStatus(
             path=str(path),
             bytes=index.value("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"),
@@ -62,6 +66,14 @@ def index_status(folder: Folder) -> IndexStatus:
         )
 
     return with_index(folder.home, work)
+
+
+def not_searched(index: Index, most: int | None = None) -> list[str]:
+    """Name the files and folders that could not be read, or only the first `most`."""
+    notices = [f"Not searched: {defused(problem)}" for problem in unsearched(index)]
+    if most is not None and len(notices) > most:
+        notices[most:] = [f"And {len(notices) - most:,} more. See: boundmem index status"]
+    return notices
 
 
 def update_index(folder: Folder, mode: Mode, progress: Progress = no_progress) -> list[str]:
@@ -87,24 +99,22 @@ def update(index: Index, folder: Folder, models: Models, patience: float, progre
 
 
 def purge_index(folder: Folder) -> None:
-    """Bring the index in line with erased turns and rewritten files, and leave no trace of what went.
+    """Drop erased turns and rewritten files from the index, and leave no trace of them.
 
-    Call it after the erasing, holding no lock. If another process is in the way, the index is deleted.
+    Call it after the erasing, holding no lock. It indexes nothing: the next search does.
     """
 
-    def work(index: Index) -> bool:
-        if not catch_up(index, folder):
-            return False
-        with writing(index.database):
+    def clean_passages(database: sqlite3.Connection) -> None:
+        index = Index(database)
+        if turn_backlog(index, folder) == "removals":
+            with writing(database):
+                start_afresh(database)
+        drop_erased(index, folder)
+        drop_changed(index, folder)
+        with writing(database):
             index.drop_leftovers()
-        # Even with secure_delete, a page that was rearranged can keep old bytes in its unused part.
-        index.database.execute("VACUUM")
-        return not index.value("PRAGMA wal_checkpoint(TRUNCATE)")
 
-    if (index_folder(folder.home) / SCHEMA.file).exists():
-        try:
-            is_purged = with_index(folder.home, work, wait=2)
-        except StorageError:
-            is_purged = False
-        if not is_purged:
-            remove_index(folder.home)
+    def clean_sessions(database: sqlite3.Connection) -> None:
+        catalog.Catalog(database, TurnLog(folder.home, folder.config.capture)).catch_up(inf)
+
+    purge(folder.home, {SCHEMA: clean_passages, catalog.SCHEMA: clean_sessions})

@@ -11,7 +11,7 @@ from boundmem.recall.exchanges import Extract, extracts, without_open_request
 from boundmem.recall.hits import Hit, hit_for
 from boundmem.recall.index.catchup import Progress, catch_up_later, no_progress
 from boundmem.recall.index.tables import Index, with_index
-from boundmem.recall.maintenance import update
+from boundmem.recall.maintenance import not_searched, update
 from boundmem.recall.rank.corrections import corrections_first
 from boundmem.recall.rank.finder import Finder, one_of_each
 from boundmem.recall.rank.query import Query, parse_query
@@ -19,6 +19,7 @@ from boundmem.recall.rank.related import related_passages
 from boundmem.recall.semantic.modes import MODES, Mode, load_models
 
 MAX_LIMIT = 1000
+_NAMED_AT_MOST = 3
 _BEHIND = "The index is still catching up, so some text was not searched. Try again in a moment."
 
 
@@ -78,7 +79,7 @@ def search(
             for passage, score in linked
             if passage.exchange not in shown and finder.is_current(passage)
         ]
-        notices = [models.notice, None if complete else _BEHIND]
+        notices = [models.notice, None if complete else _BEHIND, *not_searched(index, _NAMED_AT_MOST)]
         return Results(query, hits, models.mode, tuple(filter(None, notices)), near, parts)
 
     return with_index(folder.home, work, wait=min(patience, 10))

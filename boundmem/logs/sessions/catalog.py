@@ -1,6 +1,7 @@
 """The catalog of sessions: where each session's turns lie in the log.
 
-It is a disposable SQLite file that follows the log. It holds ids, times and offsets, but no text.
+It is a disposable SQLite file that follows the log. It holds ids, times and offsets, and no text but the name
+in a project's id.
 """
 
 import sqlite3
@@ -168,14 +169,16 @@ def with_catalog(folder: Folder, work: Callable[[Catalog], Value], patience: flo
             catalog.catch_up(patience)
         return work(catalog)
 
-    schema = Schema("sessions.sqlite", _VERSION, _create)
-    return with_database(folder.home, run, wait=min(patience, 5), schema=schema)
+    return with_database(folder.home, run, wait=min(patience, 5), schema=SCHEMA)
 
 
 def _create(database: sqlite3.Connection) -> None:
     for definition in _TABLES:
         database.execute(f"CREATE {definition}")
     database.execute(f"PRAGMA user_version = {_VERSION}")
+
+
+SCHEMA = Schema("sessions.sqlite", _VERSION, _create)
 
 
 def _row(turn: Turn, offset: int) -> tuple[object, ...]:

@@ -8,12 +8,12 @@ Such a file is not quoted, because the file of each hit is checked, and the next
 A configured directory may be a whole vault, so there only our own files and folders are read.
 """
 
-import os
-from contextlib import suppress
+import re
 
 from boundmem.disk.clock import Stamp, is_settling, stamp_of
 from boundmem.disk.sqlite import writing
 from boundmem.errors import BoundmemError
+from boundmem.folder.files import odd_name_problem, usable_name
 from boundmem.folder.folder import Folder
 from boundmem.folder.seal.signs import is_marker
 from boundmem.recall.index.tables import OBSERVATIONS, Index
@@ -21,6 +21,8 @@ from boundmem.recall.index.tables import OBSERVATIONS, Index
 _GLANCED_FILES = 200
 # In the `files` table a folder counts as changed later than any file.
 _FOLDER = 2**63 - 1
+# They hold records of ids, and no text.
+_SKIPPED = ("devices/", "archive/settled/")
 
 
 def looks_current(index: Index, folder: Folder) -> bool:
@@ -43,13 +45,29 @@ def survey(index: Index, folder: Folder) -> dict[str, Stamp | None]:
     """What must be fed, in order: files that are gone (None), those that changed, and last the folders."""
     files: dict[str, Stamp] = {}
     folders: dict[str, Stamp] = {}
-    _walk(folder, "", files, folders)
+    problems = "\n".join(_walk(folder, files, folders))
+    if problems != (index.state("unwalked") or ""):
+        with writing(index.database):
+            index.set_state("unwalked", problems)
     if (observations := stamp_of(_path(folder, OBSERVATIONS))).text:
         files[OBSERVATIONS] = observations
     known = dict(index.database.execute("SELECT name, iif(retry, NULL, stamp) FROM files"))
     found = files | folders
     gone: dict[str, Stamp | None] = dict.fromkeys(known.keys() - found.keys())
     return gone | {name: stamp for name, stamp in found.items() if known.get(name) != stamp.text}
+
+
+def unsearched(index: Index) -> list[str]:
+    """Return a message for each folder and file that the last survey could not read."""
+    rows = index.database.execute("SELECT problem FROM files WHERE problem IS NOT NULL")
+    return [*(index.state("unwalked") or "").splitlines(), *dict.fromkeys(problem for (problem,) in rows)]
+
+
+def drop_changed(index: Index, folder: Folder) -> None:
+    """Drop the files that changed, without reading them. The next glance then calls for a survey."""
+    feed_files(index, folder, dict.fromkeys(survey(index, folder)))
+    with writing(index.database):
+        index.database.execute("DELETE FROM files WHERE changed = ?", [_FOLDER])
 
 
 def feed_files(index: Index, folder: Folder, batch: dict[str, Stamp | None]) -> None:
@@ -88,28 +106,37 @@ def _feed_file(index: Index, folder: Folder, name: str, stamp: Stamp | None) -> 
     return None
 
 
-def _walk(folder: Folder, prefix: str, files: dict[str, Stamp], folders: dict[str, Stamp]) -> None:
+def _walk(folder: Folder, files: dict[str, Stamp], folders: dict[str, Stamp]) -> list[str]:
+    """Stamp the files and folders to index, and return a message for each that is out of reach."""
+    from boundmem.disk.walk import is_visible, walk
     from boundmem.store.copies import as_copy, is_ours
 
-    folders[prefix or "./"] = stamp_of(_path(folder, prefix))
-    with suppress(OSError), os.scandir(_path(folder, prefix)) as entries:
-        for entry in entries:
-            name = prefix + entry.name + "/" * entry.is_dir(follow_symlinks=False)
-            if entry.name.startswith(".") or name == "devices/" or is_marker(name) or not _is_nameable(name):
-                continue
-            if folder.files.configured and not is_ours(name):
-                continue
-            if name.endswith("/"):
-                _walk(folder, name, files, folders)
-            elif name.endswith(".md"):
-                # Any copy of a store may hold removed entries. Beside a note, only a certain copy is one.
-                copy = as_copy(name) if not prefix or "onfli" in name.lower() else None
-                if not (copy and (copy.certain or not prefix)):
-                    files[name] = stamp_of(entry.path)
+    def is_wanted(name: str) -> bool:
+        return is_visible(name) and (not folder.files.configured or is_ours(name))
 
+    def enter(prefix: str) -> bool:
+        if prefix in _SKIPPED or not is_wanted(prefix):
+            return False
+        # Stamped before it is listed, so that a file which arrives in between is not missed.
+        if usable_name(prefix) == prefix:
+            folders[prefix] = stamp_of(_path(folder, prefix))
+        return True
 
-def _is_nameable(name: str) -> bool:
-    return name.replace("\u200c", "").isprintable()
+    problems: list[str] = []
+    folders["./"] = stamp_of(folder.directory)
+    for visit in walk(folder.directory, enter=enter):
+        problems += filter(None, [visit.problem])
+        for entry in visit.files:
+            name = visit.prefix + entry.name
+            if not name.endswith(".md") or is_marker(name) or not is_wanted(name):
+                continue
+            # Any copy of a store may hold removed entries. Beside a note, only a certain copy is one.
+            copy = as_copy(name) if not visit.prefix or re.search("(?i)onfli|[(（]", name) else None
+            if usable_name(name) != name:
+                problems.append(odd_name_problem(name))
+            elif not (copy and (copy.certain or not visit.prefix)):
+                files[name] = stamp_of(entry.path)
+    return sorted(problems)
 
 
 def _path(folder: Folder, name: str) -> str:

@@ -11,7 +11,6 @@ from typing import NamedTuple
 from boundmem import places
 from boundmem.curate.dream.stages import erase_stages
 from boundmem.disk.atomic import TEMP_SUFFIX, read_if_present, write_atomic
-from boundmem.disk.sqlite import remove_index
 from boundmem.disk.walk import walk
 from boundmem.folder.pending import pending_log, shortened_log
 from boundmem.logs.checkpoints.erasure import erase_checkpoints
@@ -21,6 +20,7 @@ from boundmem.logs.project import erase_sightings
 from boundmem.logs.said import erase_said
 from boundmem.logs.turns import TurnLog
 from boundmem.notes.index import erase_listings
+from boundmem.recall.maintenance import purge_index
 from boundmem.store.encoding import Content, decode
 from boundmem.store.snapshot import counted
 from boundmem.upkeep.forget.copies import erase_kept_prompts, names_that_go
@@ -98,10 +98,10 @@ def _temp_files(job: Job) -> list[str]:
 
 
 def _indexes(job: Job) -> list[str]:
-    """They hold only copies, some cut short, so they go whole and are rebuilt."""
+    """They hold only copies, so they follow the places that were erased before them."""
     if not job.dry_run:
+        purge_index(job.folder)
         erase_listings(job.home)
-        remove_index(job.home)
     return []
 
 

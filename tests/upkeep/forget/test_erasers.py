@@ -1,13 +1,17 @@
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
-from boundmem import Memory
+from boundmem import Memory, places
+from boundmem.disk.sqlite import index_folder
 from boundmem.folder.draft import Draft
 from boundmem.folder.folder import Folder
 from boundmem.folder.removals import Removals
 from boundmem.folder.undo import undo
+from boundmem.recall.index.tables import Index
 from boundmem.store.entry import Entry
 from tests.support.basics import configure, run_cli
 from tests.support.sealed import (
@@ -155,3 +159,36 @@ def test_a_kill_at_any_step_loses_nothing_else_and_a_second_run_finishes(tmp_pat
         undo(folder, "test")
         assert (texts(folder), folder.read_text("topics/a.md")) == (["One."], "Rest.\n")
     assert 5 < step < 99
+
+
+def test_the_index_loses_the_text_and_is_not_built_again(memory, folder, monkeypatch):
+    session = memory.session()
+    for number in range(300):
+        session.capture(f"The {'quokkas' if number == 150 else 'wombat'} dug hole {number}.")
+    put(folder, "topics/a.md", "The quokkas sleep.\n\nThe numbat wakes.\n")
+    assert sum("quokka" in hit.text for hit in memory.search("quokka")) == 2
+    added, add_passages = [], Index.add
+    monkeypatch.setattr(Index, "add", lambda *given: (added.extend(given[1]), add_passages(*given)))
+    forget(folder, "quokkas")
+    assert (holders("quokka", folder.home.root), added) == ([], [])
+    assert [len(memory.search(word, 1000)) for word in ("quokka", "numbat")] == [0, 1]
+    assert memory.search("hole 151")[0].text == "The wombat dug hole 151."
+    assert [passage.text for passage in added] == ["The numbat wakes."]
+
+
+@pytest.mark.parametrize("statement", ["BEGIN IMMEDIATE", "BEGIN"], ids=["a writer", "a reader"])
+def test_an_index_that_a_stopped_process_holds_is_deleted(memory, folder, monkeypatch, statement):
+    monkeypatch.setattr("boundmem.disk.sqlite._PURGE_WAIT_SECONDS", 0.01)
+    memory.session().capture("My quokka.")
+    assert memory.search("quokka")
+    with closing(sqlite3.connect(index_folder(folder.home) / "index.sqlite")) as stopped:
+        stopped.execute(statement).execute("SELECT * FROM passages").fetchall()
+        assert forget(folder, "quokka").problems == []
+        assert holders("quokka", folder.home.root) == []
+
+
+def test_an_index_that_a_killed_process_moved_aside_goes(folder):
+    (aside := folder.home.path(places.REMOVED_INDEXES, "0")).mkdir(parents=True)
+    (aside / "index.sqlite").write_text("quokka")
+    forget(folder, "quokka")
+    assert not aside.exists()
