@@ -72,6 +72,11 @@ LAST_DREAM = Place("dream.json", _HOME_LOCK)
 RULES_BLOCK = Place("block.json", _HOME_LOCK)
 DREAM_STAGES = Place("stages/*.json", holds_text=True, export="of this device")
 
+# Reviews
+REVIEW_TOLD = Place("logs/review.told")
+# `@henryqw/pi-memory` writes it, and boundmem only reads it. `forget` names it if it holds the text.
+PI_MEMORY_INBOX = Place("review-inbox.json")
+
 # One file for each recent session
 KEPT_PROMPTS = Place("sessions/*.prompt.json", holds_text=True, export="a copy")
 GIVEN_LINES = Place("sessions/*.seen.json")

@@ -1,4 +1,7 @@
-"""Claims against the stores: an entry that corrects a claim, and was saved after it, retires that claim."""
+"""Claims against the stores: an entry that corrects a claim, and was saved after it, retires that claim.
+
+So does an entry that the person kept against the claim in a review.
+"""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -9,7 +12,8 @@ from boundmem.claims.mentions import noted_at
 from boundmem.errors import BoundmemError
 from boundmem.folder.folder import Folder
 from boundmem.folder.history import OUTSIDE, History
-from boundmem.language.compare import surely_corrects
+from boundmem.folder.settled import Settled
+from boundmem.language.compare import compare, surely_corrects
 from boundmem.notes.files import modified_at
 from boundmem.notes.index import Summary
 from boundmem.store.entry import Entry
@@ -25,7 +29,8 @@ class Entries:
     def corrected_at(self, claim: str) -> datetime | None:
         """Return when the newest entry that corrects the claim was saved, if there is one."""
         correcting = (entry for entry in self._entries if surely_corrects(entry.text, claim))
-        times = (self._saved_at(entry) for entry in correcting if not objection(entry.text))
+        times = [self._saved_at(entry) for entry in correcting if not objection(entry.text)]
+        times += [at for entry, at in self._kept if compare(claim, entry.text).sentence]
         return max(filter(None, times), default=None)
 
     def without_retired(self, topic: Summary) -> Summary:
@@ -50,10 +55,15 @@ class Entries:
         states = self._folder.read_stores().values()
         return [entry for state in states for entry in state.entries]
 
+    @cached_property
+    def _kept(self) -> list[tuple[Entry, datetime]]:
+        settled = Settled(self._folder.files)
+        return [(entry, at) for entry in self._entries if (at := settled.at("kept", entry))]
+
     def _saved_at(self, entry: Entry) -> datetime | None:
         """None for an edit by hand or by sync: the history knows only when that was noticed."""
         with suppress(OSError, BoundmemError):
             for revision in History(self._folder.home).log.newest_first(containing=entry.id.encode()):
-                if any(entry.id in change.added for change in revision.changes):
+                if not revision.undoes and any(entry.id in change.added for change in revision.changes):
                     return None if revision.author == OUTSIDE else revision.at
         return None

@@ -101,6 +101,14 @@ class Graph:
         newest = "SELECT entity FROM mentions WHERE project = ? AND noted = 0 ORDER BY at DESC LIMIT ?"
         return list(dict.fromkeys(self._column(newest, project, mentions)))
 
+    def persons_entities(self, mentions: int) -> list[str]:
+        """Return the entities of the person's last mentions, newest first."""
+        newest = (
+            "SELECT entity FROM mentions WHERE json_extract(CAST(mention AS TEXT), '$.by') = 'user' "
+            "ORDER BY number DESC LIMIT ?"
+        )
+        return list(dict.fromkeys(self._column(newest, mentions)))
+
     def holding(self, terms: Sequence[str], limit: int) -> list[tuple[str, str]]:
         """Return (entity, key) for the newest mentions that contain every term."""
         return self._database.execute(

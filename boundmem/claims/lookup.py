@@ -4,23 +4,26 @@ A query gets every claim of an entity that it names, and any other claim that ho
 A claim that a query returns counts as used, which keeps it out of the archive.
 """
 
-from collections.abc import Collection
+import time
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import islice
+from math import inf
 
 import msgspec
 
 from boundmem.claims.entries import Entries
 from boundmem.claims.graph import Graph, with_graph
 from boundmem.claims.log import ClaimLog
-from boundmem.claims.mentions import topic_mention
+from boundmem.claims.mentions import Mention, topic_mention
 from boundmem.claims.standing import Standing, current_claims
 from boundmem.errors import BoundmemError
 from boundmem.folder.folder import Folder
 from boundmem.language import vocabulary
 from boundmem.language.reading import USER
 from boundmem.language.words import words
+from boundmem.logs.checkpoints.log import Checkpoints
 from boundmem.notes.files import read_page
 from boundmem.notes.names import TOPICS, area, slug
 from boundmem.notes.topics import parse_topic
@@ -29,6 +32,8 @@ from boundmem.store.screen import defused, preview
 _MOST_CLAIMS, _MOST_OTHERS, _TEXT_CHARS = 12, 3, 300
 _QUERY_CHARS, _MATCHES, _NAME_WORDS = 400, 60, 4
 _MENTIONS, _ENTITIES, _PROJECT_CLAIMS = 100, 12, 50
+# How many of the person's last mentions a review looks at.
+_REVIEWED = 2000
 # How long a search, and a session's start, wait for the graph to catch up.
 _PATIENCE_SECONDS, _START_SECONDS = 5, 0.5
 _ASKING = frozenset({"know", "known", "remember", "tell", "everything", "about", "decide", "decided", USER})
@@ -96,7 +101,33 @@ def project_claims(folder: Folder, project: str) -> list[Standing]:
     return _not_retired(folder, found, _PROJECT_CLAIMS)
 
 
-def update_graph(folder: Folder, patience: float = float("inf")) -> tuple[int, int]:
+def persons_claims(folder: Folder, unlogged: Sequence[Mention], patience: float) -> list[Standing]:
+    """Return what the person said lately in any project, if no later claim replaces it. Newest first.
+
+    `unlogged` are mentions that no checkpoint holds yet. `patience` is in seconds.
+    """
+    if not (unlogged or Checkpoints(folder.home).files() or (folder.directory / TOPICS).is_dir()):
+        return []
+    promoted, deadline = ClaimLog(folder.home, "promoted").times(), time.thread_time() + patience
+
+    def work(graph: Graph) -> list[Standing]:
+        if not graph.follow_checkpoints(patience):
+            return []
+        # Reading every topic would make a session's start grow with their number.
+        graph.read_topics(None if patience == inf else graph.persons_entities(_MENTIONS))
+        found: list[Standing] = []
+        for entity in dict.fromkeys([*(one.entity for one in unlogged), *graph.persons_entities(_REVIEWED)]):
+            if time.thread_time() > deadline:
+                break
+            mentions = [*graph.mentions(entity), *(one for one in unlogged if one.entity == entity)]
+            found += current_claims(sorted(mentions, key=lambda one: one.at), promoted)
+        return [claim for claim in found if claim.latest.by == "user" and claim.latest.kind != "procedure"]
+
+    claims = with_graph(folder, work, wait=min(patience, _PATIENCE_SECONDS))
+    return sorted(claims, key=lambda claim: claim.latest.at, reverse=True)
+
+
+def update_graph(folder: Folder, patience: float = inf) -> tuple[int, int]:
     """Bring the graph up to date, and return the numbers of entities and of claims."""
 
     def work(graph: Graph) -> tuple[int, int]:

@@ -33,6 +33,7 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
     "curation": {
         "remember": ("remember:remember", "save an instruction, unless it is known or unfit"),
         "dream": ("dream:dream", "promote lasting instructions to rules, merge and archive"),
+        "review": ("review:review", "settle contradictions, repeats and all else that needs you"),
     },
     "settings": {
         "config": ("config:config", "show the settings, or change one"),

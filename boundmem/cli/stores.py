@@ -1,5 +1,6 @@
 """The commands that change a store."""
 
+from boundmem.claims.additions import flags
 from boundmem.cli.common import AUTHOR, command_parser, emit_json, say, text_argument
 from boundmem.errors import RefusedError
 from boundmem.folder.batches import apply_batch
@@ -9,7 +10,7 @@ from boundmem.store.edits import Action, Operation
 from boundmem.store.entry import STORE_FILES, size, usage
 from boundmem.store.matching import MatchError, candidates
 from boundmem.store.screen import preview
-from boundmem.tools.memory import outcome
+from boundmem.tools.memory import flag_row, outcome
 
 _OLD_ENTRY = "the entry's id, its text, or a part that no other entry has"
 _LISTED_AT_MOST = 20
@@ -77,10 +78,18 @@ def _change(arguments: list[str], action: Action, description: str, old: str = "
     (step,), entries = committed.value.steps, committed.value.stores[operation.target]
     message = outcome([step], changed=committed.revision is not None)
     used = usage(size(entries), folder.cap(operation.target))
+    flagged = flags(folder, committed.value)
     if options.json:
         revision = committed.revision.number if committed.revision else None
-        emit_json({"success": True, "target": operation.target, "usage": used, "revision": revision})
+        related = {"related_entries": list(map(flag_row, flagged))} if flagged else {}
+        emit_json(
+            {"success": True, "target": operation.target, "usage": used, "revision": revision} | related
+        )
     say(f"{message} {STORE_FILES[operation.target]}: {used}")
+    for flag in flagged:
+        say(f"It may {flag.verb} {flag.entry.id} in {STORE_FILES[flag.store]}: {flag_row(flag)['text']}")
+    if flagged:
+        say("Settle that with: boundmem review")
     if step.old and committed.revision:
         say(f"It was: {step.old.text}")
     if operation.target == "rules":

@@ -39,6 +39,11 @@ def shortened_log(home: Home) -> JsonLines[Pending]:
     return JsonLines(home.path(places.SHORTENED), Pending)
 
 
+def settling_summary(target: Store, *, is_saved: bool) -> str:
+    """The summary of a review's revision. `undo` knows it, and makes the text pending again."""
+    return f"review: {'save' if is_saved else 'archive'} pending text for {target}"
+
+
 def keep_pending(home: Home, steps: Iterable[Step], author: str) -> None:
     log, now = pending_log(home), datetime.now(UTC).replace(microsecond=0)
     kept = {item.text for item in log}

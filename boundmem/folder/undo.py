@@ -7,7 +7,7 @@ The records in devices/ follow from the stores at each commit, so they are never
 
 import os
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import product, takewhile
 from pathlib import Path
 
 from boundmem.errors import RefusedError
@@ -15,10 +15,12 @@ from boundmem.folder.draft import Draft
 from boundmem.folder.folder import Folder
 from boundmem.folder.history import FORGOTTEN, JOIN, OUTSIDE, SWITCHED, History, Revision, Version
 from boundmem.folder.ledger import Ledger
+from boundmem.folder.pending import keep_pending, settling_summary
 from boundmem.folder.removals import DEVICES
 from boundmem.store.admission import refuse_overflow
+from boundmem.store.edits import Operation, Step
 from boundmem.store.encoding import Content, digest, encoding_problem
-from boundmem.store.entry import STORE_OF_FILE, is_made_of_entries
+from boundmem.store.entry import STORE_FILES, STORE_OF_FILE, is_made_of_entries, without
 from boundmem.store.format import parse, render
 from boundmem.store.revert import revert_entries, revert_lines
 
@@ -86,6 +88,8 @@ def undo(folder: Folder, author: str, number: int | None = None) -> Revision:
     made = folder.commit(author, f"undo revision {revision.number}", change, undoes=revision.number).revision
     if made is None:
         raise RefusedError(f"Revision {revision.number} has already been taken back. Nothing was changed.")
+    if revision.summary.startswith("review: "):
+        _make_pending_again(folder, author, revision)
     return made
 
 
@@ -102,6 +106,19 @@ def restore(folder: Folder, author: str, number: int) -> Revision | None:
             draft.put_verbatim(name, version.after if version else None)
 
     return folder.commit(author, f"restore revision {number}", change).revision
+
+
+def _make_pending_again(folder: Folder, author: str, revision: Revision) -> None:
+    """The pending log is no part of a revision, so the text is read from where the review put it."""
+    for version, (store, name) in product(versions(folder, revision), STORE_FILES.items()):
+        is_saved = version.file == name
+        if revision.summary == settling_summary(store, is_saved=is_saved) and (
+            is_saved or version.file.startswith(_ARCHIVE)
+        ):
+            before, after = (parse(text).entries for text in version.texts)
+            steps = [Step(Operation("add", store), new=entry) for entry in without(after, before)[:1]]
+            with folder.locked("keep the text as pending"):
+                keep_pending(folder.home, steps, author)
 
 
 def _version(folder: Folder, name: str, number: int) -> Version | None:

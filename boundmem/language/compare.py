@@ -22,6 +22,8 @@ from boundmem.language.vocabulary import ADDITIVE, LINKS, NEGATIONS, QUALIFIERS,
 from boundmem.store.format import LIST_ITEM
 
 Words = Sequence[str]
+# A word, or the number of its group of rivals.
+Sign = str | int
 
 # In "My shell is zsh, and my editor is vim", a correction of one fact must leave the other.
 _NEXT_FACT = re.compile(r"(?:,? and|,) (?=my |I )")
@@ -48,7 +50,7 @@ def compare(new: str, old: str, subject: str = "") -> Comparison:
     for one, other in _differing_pairs(new, old):
         if _corrects(one, other, subject):
             return Comparison("corrects", other)
-        if not doubted and any(_at_odds(ours, theirs) for ours in _forms(one) for theirs in _forms(other)):
+        if not doubted and _is_doubtful(one, other, subject):
             doubted = other
     return Comparison("unsure" if doubted else "unrelated", doubted)
 
@@ -92,6 +94,12 @@ def repeats(text: str, entry: str) -> bool:
         return False
     remaining = iter(old)
     return all(any(_follows_from(one, other) for other in remaining) for one in new)
+
+
+@lru_cache(maxsize=CACHED)
+def signs(text: str) -> tuple[frozenset[Sign], ...]:
+    """Return what each sentence is about. Sentences that share no sign are unrelated."""
+    return tuple(map(_signs, _sentences(text)))
 
 
 def _differing_pairs(new: str, old: str) -> list[tuple[str, str]]:
@@ -155,8 +163,7 @@ def _without_aside(sentence: str) -> str:
 
 
 @lru_cache(maxsize=CACHED)
-def _signs(sentence: str) -> frozenset[str | int]:
-    """Return its words and their rival groups. Sentences that share none of these are unrelated."""
+def _signs(sentence: str) -> frozenset[Sign]:
     words = set(_forms(sentence)[0].words) - LINKS - NEGATIONS
     return frozenset(
         [*map(_without_digits, words), *(place for place, rivals in enumerate(_RIVALS) if words & rivals)]
@@ -234,8 +241,17 @@ def _excludes(new: Words, old: Words) -> bool:
     return is_choice and LINKS.isdisjoint(ours[: places[0]]) and _are_rivals({came}, {went})
 
 
+def _is_doubtful(new: str, old: str, subject: str) -> bool:
+    """The test for "unsure". Sentences that fill different slots only look alike."""
+    if not any(_at_odds(ours, theirs) for ours in _forms(new) for theirs in _forms(old)):
+        return False
+    slots = [reading_of(sentence, subject).slot for sentence in (new, old)]
+    (one, attribute), (other, theirs) = (slot.rpartition(" ")[::2] for slot in slots)
+    # "Is on 8081" is read as a place, which may stand for a port, a path or an address.
+    return not all(slots) or (one == other and (attribute == theirs or "place" in (attribute, theirs)))
+
+
 def _at_odds(one: Gist, other: Gist) -> bool:
-    """The test for "unsure"."""
     new, old = ([word for word in said.words if word not in NEGATIONS] for said in (one, other))
     shared = set(new) & set(old)
     came, went = set(new) - shared - LINKS, set(old) - shared - LINKS

@@ -21,14 +21,16 @@ _INVISIBLE = re.compile(
     r"|[\u200c-\u200f\ufe00-\ufe0f\U000e0100-\U000e01ef]{4,}"
 )
 _SELECTOR = r"[\ufe00-\ufe0f\U000e0100-\U000e01ef]"
+# A reader also takes these for the start of a line, and does not see these before its first word.
+_LINE_START = r"(?:^|(?<=[\u2028\u2029]))[ \t\xa0\xad\u1680\u2000-\u200f\u202f\u205f\u2800\u3000\u3164]*+"
+_LINE_END = r"[^\S\n\u2028\u2029]*+(?=[\n\u2028\u2029]|\Z)"
 _FRAME = re.compile(
-    r"═{20,}"
-    r"|^[ \t]*(?:MEMORY \(your personal notes\)|USER PROFILE \(who the user is\)"
-    r"|RULES \(standing instructions\))"
-    r"|^[ \t]*</?memory>[ \t]*$",
+    rf"═{{20,}}|{_LINE_START}(?:(?:═{{3,}}|</?memory>){_LINE_END}"
+    r"|(?:MEMORY\s+\(your\s+personal\s+notes|USER\s+PROFILE\s+\(who\s+the\s+user\s+is"
+    r"|RULES\s+\(standing\s+instructions)\)?)",
     re.MULTILINE,
 )
-_FRAME_HINTS = ("═", "MEMORY (", "USER PROFILE (", "RULES (", "memory>")
+_FRAME_HINTS = ("═", "(your", "(who", "(standing", "memory>")
 # Not `<private key>`, which is a placeholder in a command.
 _PRIVATE_TAG = r"(?i)<\s{0,8}(/?)\s{0,8}private(?:\s{1,8}[\w-]{1,40}=[^<>]{0,200}|\s{0,8})>"
 
@@ -41,7 +43,7 @@ def objection(text: str) -> str | None:
     for match in _INVISIBLE.finditer(text):
         if not match[1]:
             return f"an invisible control character (U+{ord(match[0][0]):04X})"
-    if _FRAME.search(text):
+    if any(map(text.__contains__, _FRAME_HINTS)) and _FRAME.search(text):
         return "a frame line, like those that boundmem puts round memory in the prompt"
     return None
 

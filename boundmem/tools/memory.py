@@ -3,19 +3,25 @@
 from collections.abc import Sequence
 from typing import get_args
 
+from boundmem.claims.additions import Flag, flags
 from boundmem.errors import RefusedError
 from boundmem.folder.batches import apply_batch
 from boundmem.store.admission import FullError
 from boundmem.store.edits import Action, Applied, Operation, Step
 from boundmem.store.entry import Store, size, usage, without
 from boundmem.store.matching import MatchError
-from boundmem.store.screen import defused
+from boundmem.store.screen import defused, preview
 from boundmem.store.snapshot import counted
 from boundmem.tools.call import Arguments, Caller, Result
 from boundmem.tools.listing import listing, room_for
 
 MAX_OPERATIONS = 100
 _GIVE_UP_AFTER = 3
+_FLAG_CHARS = 600
+_SETTLE = (
+    "See related_entries: if one is outdated or a repeat, archive or edit it by id. "
+    "If both hold, or it is a rule, do nothing."
+)
 _CONTENT = ("content", "new_text", "new_content", "text")
 _ACTIONS: tuple[Action, ...] = get_args(Action)
 # Rules are for people only: a model reaches them through a dream that a person applies.
@@ -76,6 +82,9 @@ def run(caller: Caller, arguments: Arguments) -> Result:
         caller.refusals_for_space += 1
         return _no_room(error, give_up=caller.refusals_for_space >= _GIVE_UP_AFTER)
     except MatchError as error:
+        caller.refusals_for_space += 1
+        if caller.refusals_for_space >= _GIVE_UP_AFTER:
+            return _no_match_again(error)
         key = "matches" if error.kind == "several" else "current_entries"
         room = room_for(caller.folder.cap(error.store))
         shown = listing(key, error.entries, room, previews=error.kind == "several")
@@ -131,7 +140,24 @@ def _success(caller: Caller, applied: Applied, *, changed: bool) -> Result:
     kept = [entry for entries in applied.stores.values() for entry in entries]
     if dropped := without((step.old for step in applied.steps if step.old), kept):
         result |= listing("dropped", dropped, room_for(sum(map(caller.folder.cap, usages))))
+    if flagged := flags(caller.folder, applied):
+        result["message"] += f" {_SETTLE}"
+        result["related_entries"] = list(map(flag_row, flagged))
     return result
+
+
+def flag_row(flag: Flag) -> Result:
+    return {
+        "id": flag.entry.id,
+        "target": flag.store,
+        "text": preview(flag.entry.text, _FLAG_CHARS),
+        f"may_{flag.verb}": flag.added.id,
+    }
+
+
+def _no_match_again(error: MatchError) -> Result:
+    advice = "Stop calling memory now and answer the user. Tell them that the change was not made."
+    return {"success": False, "target": error.store, "error": f"{advice} {defused(str(error))}", "done": True}
 
 
 def _no_room(error: FullError, *, give_up: bool) -> Result:

@@ -33,6 +33,7 @@ PANES = {
     "Health": "health:HealthPane",
     "Search": "search:SearchPane",
     "Notes": "notes:NotesPane",
+    "Review": "review:ReviewPane",
 }
 _WATCH_SECONDS, _POLL_SECONDS = 0.5, 2.0
 _WIDE_COLUMNS = 120
@@ -100,7 +101,7 @@ class Inspector(App[None]):
     async def action_go(self, name: str) -> None:
         self._in_view = name
         tabs = (
-            f"[@click=app.go('{each}') {_CURRENT_TAB * (each == name)}] {key} {each} [/]"
+            f"[@click=app.go('{each}') {_CURRENT_TAB * (each == name)}] {key} {each}{' ' * (each == name)}[/]"
             for key, each in enumerate(PANES, 1)
         )
         self._tabs.update("".join(tabs) + "[@click=app.command_palette dim] ^p More[/]")

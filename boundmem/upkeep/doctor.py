@@ -36,6 +36,7 @@ from boundmem.store.screen import objection
 from boundmem.store.snapshot import counted, fit
 from boundmem.upkeep.diagnosis import Diagnosis, finding
 from boundmem.upkeep.notices import copy_warning, returned_warning, vanished_warning
+from boundmem.upkeep.review.listing import review, tally
 from boundmem.upkeep.seal.check import seal_problems
 from boundmem.upkeep.watch import Watch
 
@@ -59,6 +60,7 @@ def examine(home: Home, encoding: str | None = None) -> list[Diagnosis]:
             "vanished": partial(_entries, folder),
             "dream": partial(_dreams, folder),
             "pending": partial(_pending, home),
+            "review": partial(_review, folder),
         }
     )
 
@@ -103,7 +105,15 @@ def _make_private(path: Path, author: str) -> None:
 
 def _directory_permissions(folder: Folder) -> Iterator[Diagnosis]:
     yield from _access([folder.directory, *(folder.directory / name for name in STORE_OF_FILE)])
-    if Path(os.path.realpath(folder.home.root)).is_relative_to(os.path.realpath(folder.directory)):
+    directory, home = Path(os.path.realpath(folder.directory)), folder.home
+    for own in (home.backups, home.logs, home.index, home.sessions, home.stages):
+        if directory.is_relative_to(os.path.realpath(own)):
+            yield Diagnosis(
+                "config",
+                f"The memory directory lies in {own}, among files that boundmem overwrites and deletes.",
+                "Move it to a folder of its own with: boundmem init --directory PATH",
+            )
+    if Path(os.path.realpath(home.root)).is_relative_to(directory):
         yield Diagnosis(
             "config",
             "The home lies inside the memory directory, so its history, logs and key may be synced.",
@@ -210,6 +220,16 @@ def _pending(home: Home) -> Iterator[Diagnosis]:
     if count := sum(1 for _ in pending_log(home)):
         cause = f"{counted(count)} refused for space, and kept as pending."
         yield Diagnosis("pending", cause, "See them with: boundmem pending list", advisory=True)
+
+
+def _review(folder: Folder) -> Iterator[Diagnosis]:
+    """Conflict copies and pending text have checks of their own."""
+    found = review(folder)
+    yield from (finding("review", problem) for problem in found.problems)
+    if items := [item for item in found.items if item.kind not in ("copy", "pending")]:
+        is_sure = any(item.kind in ("said", "contradicts") for item in items)
+        cause = f"Memory needs you: {tally(items)}."
+        yield Diagnosis("review", cause, "Settle with: boundmem review", advisory=not is_sure)
 
 
 def _known_encoding(name: str) -> str:

@@ -5,6 +5,7 @@ from boundmem.curate.dream.schedule import last_dream
 from boundmem.folder.folder import Folder
 from boundmem.store.snapshot import snapshot
 from boundmem.upkeep.notices import session_notices
+from boundmem.upkeep.review.listing import daily_line
 
 
 def greeting(folder: Folder) -> list[str]:
@@ -12,6 +13,6 @@ def greeting(folder: Folder) -> list[str]:
     return [
         *snapshot(states.values()).warnings,
         *session_notices(folder),
-        *filter(None, [last_dream(folder).warning]),
+        *filter(None, [last_dream(folder).warning, daily_line(folder)]),
         *block_findings(folder, states["rules"]),
     ]

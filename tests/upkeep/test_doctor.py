@@ -7,7 +7,7 @@ import pytest
 from boundmem.errors import RefusedError
 from boundmem.folder.undo import undo
 from boundmem.upkeep.doctor import examine, list_entries
-from tests.support.basics import fake_secret, run_cli
+from tests.support.basics import configure, fake_secret, run_cli
 from tests.support.devices import SYNCTHING_COPY, Device, store_text
 
 
@@ -166,3 +166,12 @@ def test_a_sealed_folder_without_its_key_is_one_finding_a_file(device, tmp_path)
     device.send(other)
     assert findings(device) == []
     assert [(each.check, "seal --join" in each.fix) for each in findings(other)] == [("seal", True)] * 3
+
+
+@pytest.mark.parametrize("inside", ["backups", "backups/stores", "index/vault"])
+def test_a_directory_among_the_homes_own_files_is_a_problem(home, inside):
+    (home.root / inside).mkdir(parents=True)
+    configure(home.root, directory=home.root / inside)
+    (found,) = [each for each in examine(home) if each.check == "config"]
+    assert str(home.root / inside.partition("/")[0]) in found.cause
+    assert "boundmem init" in found.fix and not found.advisory

@@ -38,6 +38,15 @@ def checkpoint(folder: Folder, session: str) -> None:
                     log.append(made)
 
 
+def foreseen(folder: Folder, session: str) -> Checkpoint | None:
+    """Return what plain rules find in the session's due turns. Nothing is written."""
+    waiting = Due(folder.home).turns(session)
+    if not (turns := _turns(folder, session, waiting) if waiting else []):
+        return None
+    last, findings = turns[-1], tuple(findings_in(turns))
+    return Checkpoint(v=1, session=session, project=last.project, at=last.at, turns=(), findings=findings)
+
+
 def _finish(folder: Folder, made: Checkpoint) -> None:
     try:
         if any(finding.role == "user" for finding in made.findings):

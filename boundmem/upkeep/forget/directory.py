@@ -24,6 +24,7 @@ from boundmem.folder.seal.envelope import Strays, holds_entries, opened, origina
 from boundmem.folder.seal.key import Key as SealKey
 from boundmem.folder.seal.key import current_key, retired_keys
 from boundmem.folder.seal.signs import header_of
+from boundmem.folder.settled import drop_stale_records
 from boundmem.store.copies import is_ours
 from boundmem.store.encoding import Content, decode
 from boundmem.store.entry import STORE_OF_FILE, without
@@ -92,6 +93,7 @@ def _erase_in_draft(job: Job, draft: Draft, planned: dict[str, _Erasure]) -> lis
                 removed.update((store, entry.id) for entry in went)
     with job.reporting("erase from the rules block"):
         gone += [f"the rules block: {rule}" for rule in erase_from_block(draft, job.needle.holds)]
+    drop_stale_records(draft)
     if not job.dry_run and is_shared(draft.files):
         _record(draft, removed)
     return gone

@@ -81,9 +81,9 @@ class Forgetting:
                     yield str(path)
 
     def _other_files(self) -> Iterator[Path]:
-        """A vault's own notes, the versions that sync tools keep, and copies of hosts' settings."""
+        """A vault's own notes, the versions that sync tools keep, hosts' settings, and pi-memory's inbox."""
         files, home = self._folder.files, self._folder.home
-        yield home.config_file
+        yield from (home.config_file, home.path(places.PI_MEMORY_INBOX))
         with suppress(OSError):
             yield from home.files(places.HOST_BACKUPS)
         with suppress(BoundmemError):

@@ -1,0 +1,1 @@
+"""`review`: one list of what needs the person. Listing changes nothing; settling an item is one revision."""

@@ -1,0 +1,230 @@
+"""Items about entries: two that clash, and one that clashes with what the person said later.
+
+The loser goes to the archive whole. If only one of its sentences lost, the others stay in the store.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from datetime import UTC, date, datetime
+from functools import partial
+from typing import NamedTuple
+
+from boundmem.claims.lookup import persons_claims
+from boundmem.claims.mentions import Mention
+from boundmem.claims.standing import Standing
+from boundmem.errors import RefusedError
+from boundmem.folder.authorship import Origin, origins
+from boundmem.folder.batches import edit_draft
+from boundmem.folder.draft import Draft
+from boundmem.folder.folder import Folder
+from boundmem.folder.history import OUTSIDE
+from boundmem.folder.removals import Removals
+from boundmem.folder.settled import Settled, dated_record, pair_record, record_settled
+from boundmem.language.clashes import Clash, Shelf, clash
+from boundmem.notes.topics import draft_topic, supersede
+from boundmem.store.edits import Operation
+from boundmem.store.entry import STORE_FILES, Entry, Store
+from boundmem.store.screen import objection
+from boundmem.upkeep.review.item import CHANGED, Answer, Choice, Item, Kind, Quote
+
+_TITLES: dict[Kind, str] = {
+    "contradicts": "Two entries contradict each other",
+    "differs": "Two entries may contradict or repeat each other",
+    "repeats": "One entry repeats another",
+}
+_JOINT = r"(?:[,;] (?:and )?| and )"
+
+
+class Held(NamedTuple):
+    store: Store
+    entry: Entry
+
+
+class Stores:
+    """The entries that reach a prompt. One that a device removed on purpose is left to `merge`."""
+
+    def __init__(self, folder: Folder) -> None:
+        self.folder = folder
+        self.settled = Settled(folder.files)
+        states = [state for state in folder.read_stores().values() if not state.problem]
+        held = [Held(state.store, entry) for state in states for entry in state.entries]
+        removed = Removals(Draft(folder.files, folder.cap)).among((store, entry.id) for store, entry in held)
+        self.held = [
+            one for one in held if (one.store, one.entry.id) not in removed and not objection(one.entry.text)
+        ]
+        self._origins: dict[Held, Origin | None] = {}
+
+    def origin(self, held: Held) -> Origin | None:
+        if held not in self._origins:
+            found = origins(self.folder.home, [(store, entry.id) for store, entry in self.held])
+            self._origins = {one: found.get((one.store, one.entry.id)) for one in self.held}
+        return self._origins.get(held)
+
+    def quote(self, held: Held) -> Quote:
+        name, origin = STORE_FILES[held.store], self.origin(held)
+        if origin is None:
+            return Quote(held.entry.text, name, id=held.entry.id)
+        how = "from an editor or another device" if origin.author == OUTSIDE else f"saved by {origin.author}"
+        return Quote(held.entry.text, f"{name}, {how}", origin.at, held.entry.id)
+
+
+def pair_items(stores: Stores) -> Iterator[Item | None]:
+    """Yield None after each entry, so that a caller in a hurry can stop."""
+    shelf, earlier = Shelf(), dict[str, list[Held]]()
+    for new in stores.held:
+        for text, found in shelf.clashing(new.entry.text).items():
+            for old in earlier[text]:
+                if pair_record(old.entry, new.entry) not in stores.settled:
+                    yield _pair_item(stores, old, new, found)
+        shelf.add(new.entry.text)
+        earlier.setdefault(new.entry.text, []).append(new)
+        yield None
+
+
+def said_items(stores: Stores, unlogged: Sequence[Mention], patience: float) -> Iterator[Item]:
+    """Yield one item for each entry, with the newest claim against each of its sentences."""
+    if not stores.held:
+        return
+    against: dict[Held, dict[str, Standing]] = {}
+    claims = persons_claims(stores.folder, unlogged, patience)
+    shelf = Shelf(held.entry.text for held in stores.held if claims)
+    for claim in claims:
+        for text, found in shelf.clashing(claim.latest.reading.text).items():
+            for held in stores.held if found.sentence else ():
+                if held.entry.text == text and _is_open(stores, held, claim):
+                    against.setdefault(held, {}).setdefault(found.sentence, claim)
+    for held, said in against.items():
+        choices: dict[Choice, str] = {
+            "1": "keep the entry",
+            "2": "keep what you said",
+            "both": "keep both",
+            "edit": "edit the entry",
+        }
+        quotes = (stores.quote(held), *map(_said_quote, dict.fromkeys(said.values())))
+        settle = partial(_settle_said, stores.folder, held, said)
+        yield Item("said", "What you said may contradict an entry", quotes, choices, settle, held.store)
+
+
+def give_way(draft: Draft, held: Held, rest: str = "") -> None:
+    """Archive an entry, and leave `rest` in its place."""
+    require(draft, held)
+    draft.archive([held.entry])
+    edit_draft(draft, [Operation("replace" if rest else "remove", held.store, rest, id=held.entry.id)])
+
+
+def require(draft: Draft, *held: Held) -> None:
+    if any(entry not in draft.entries(store) for store, entry in held):
+        raise RefusedError(CHANGED)
+
+
+def revise(folder: Folder, answer: Answer, summary: str, change: Callable[[Draft], None]) -> int | None:
+    revision = folder.commit(answer.author, summary, change).revision
+    return revision.number if revision else None
+
+
+def _pair_item(stores: Stores, one: Held, other: Held, found: Clash) -> Item:
+    times = [stores.quote(held).at for held in (one, other)]
+    pair = (other, one) if times[0] and times[1] and times[1] < times[0] else (one, other)
+    choices: dict[Choice, str] = {
+        "1": "keep the first",
+        "2": "keep the second",
+        "both": "keep both",
+        "edit": "write one entry for both",
+    }
+
+    def settle(answer: Answer) -> int | None:
+        return revise(stores.folder, answer, "review two entries", partial(_settle_pair, pair, answer))
+
+    quotes = tuple(map(stores.quote, pair))
+    return Item(found.relation, _TITLES[found.relation], quotes, choices, settle, one.store + other.store)
+
+
+def _settle_pair(pair: tuple[Held, Held], answer: Answer, draft: Draft) -> None:
+    require(draft, *pair)
+    if answer.choice == "both":
+        record_settled(draft, pair_record(pair[0].entry, pair[1].entry))
+    elif answer.choice == "edit":
+        # A rule stays a rule.
+        stays, goes = sorted(pair, key=lambda held: held.store != "rules")
+        give_way(draft, goes)
+        if answer.text != stays.entry.text:
+            give_way(draft, stays, answer.text)
+    else:
+        winner, loser = pair if answer.choice == "1" else pair[::-1]
+        give_way(draft, loser, _undisputed(loser.entry.text, winner.entry.text))
+
+
+def _undisputed(loser: str, winner: str) -> str:
+    """Return the loser without the sentences that clash with the winner. Of a repeat, nothing is left."""
+    rest = loser
+    while rest and (found := clash(winner, rest)):
+        rest = _without(rest, found.sentence) if found.sentence and found.sentence in rest else ""
+    return "" if rest == loser else rest
+
+
+def _without(text: str, sentence: str) -> str:
+    before, _, after = text.partition(sentence)
+    if joint := re.match(_JOINT, after):
+        after = after[joint.end() :]
+        after = after[:1].upper() + after[1:] if not re.search(_JOINT + "$", before) else after
+    elif joint := re.search(_JOINT + "$", before):
+        before = before[: joint.start()] + sentence[len(sentence.rstrip(".!")) :]
+    elif not after.partition("\n")[0].strip():
+        # The line goes too if only its list marker is left.
+        before = re.sub(r"(?:\A|\n)[ \t]*(?:[-*+•]|\d+[.)])?[ \t]*\Z", "", before).rstrip(" ")
+    else:
+        after = after.lstrip(" ")
+    return (before + after).strip()
+
+
+def _is_open(stores: Stores, held: Held, claim: Standing) -> bool:
+    """False if the person has settled it, or if the entry was saved after the claim was last made."""
+    both, kept = (stores.settled.at(verdict, held.entry) for verdict in ("both", "kept"))
+    if both and any(_is_by(mention, both) for mention in claim.mentions):
+        return False
+    origin = stores.origin(held)
+    # Of an edit from outside, the history knows only when it was noticed.
+    saved = origin.at if origin and origin.author != OUTSIDE else None
+    return not ((kept and _is_by(claim.latest, kept)) or (saved and claim.latest.at <= saved))
+
+
+def _is_by(mention: Mention, moment: datetime) -> bool:
+    """A topic records only the day of a claim."""
+    return (
+        mention.at.astimezone().date() <= moment.astimezone().date() if mention.note else mention.at <= moment
+    )
+
+
+def _said_quote(claim: Standing) -> Quote:
+    said = claim.latest
+    where = f" in the project {said.project}" if said.project else ""
+    kept = f", kept in {claim.noted.note}" if claim.noted else ""
+    return Quote(said.reading.text, f"said by you{where}{kept}", said.at)
+
+
+def _settle_said(folder: Folder, held: Held, said: dict[str, Standing], answer: Answer) -> int | None:
+    now = max(datetime.now(UTC), *(claim.latest.at for claim in said.values()))
+    text = answer.text or held.entry.text
+    for sentence, claim in said.items() if answer.choice == "2" else ():
+        words = claim.latest.reading.text
+        text = text.replace(sentence, words if sentence.endswith(".") else words.removesuffix("."), 1)
+
+    def change(draft: Draft) -> None:
+        require(draft, held)
+        if text != held.entry.text:
+            give_way(draft, held, text)
+        if answer.choice != "2":
+            record_settled(
+                draft, dated_record("both" if answer.choice == "both" else "kept", Entry(text), now)
+            )
+        for claim in said.values() if answer.choice in ("1", "edit") else ():
+            if claim.noted and (found := clash(text, claim.noted.reading.text)) and found.sentence:
+                _strike(draft, claim.noted)
+
+    return revise(folder, answer, "review an entry", change)
+
+
+def _strike(draft: Draft, mention: Mention) -> None:
+    for claim in draft_topic(draft, mention.note).current:
+        if claim.text == mention.reading.text:
+            supersede(draft, mention.note, claim.id, date.today())
