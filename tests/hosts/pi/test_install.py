@@ -51,7 +51,7 @@ def test_install_and_uninstall_are_idempotent_and_touch_nothing_else(user_home, 
 def test_install_says_whether_capture_is_on_and_how_to_switch_it_off(home):
     said = "\n".join(plan_install(home).notes)
     assert "Capture is on" in said
-    assert f'{{"capture": {{"enabled": false}}}} in {home.config_file}' in said
+    assert f"in {home.logs}. To stop it: boundmem config set capture.enabled false" in said
     configure(home.root, capture={"enabled": False})
     assert "Capture is off" in "\n".join(plan_install(home).notes)
 
