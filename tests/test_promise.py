@@ -158,6 +158,17 @@ class Promise(RuleBasedStateMachine):
             assert self.run("forget", getattr(said, part), "--yes"), self.output
         self.forgotten |= {said.first, said.last} if part == "text" else {getattr(said, part)}
 
+    @rule(length=LENGTHS, fault=FAULTS)
+    def delete_a_session(self, length, fault):
+        said, name = self.new_text(length), f"gone{next(self.numbers)}"
+        with self.session(name) as session:
+            session.capture(said.text)
+        self.start_and_close_a_session(None, range(0))
+        self.assert_found(said.first)
+        if not self.attempt(fault, None, lambda: self.run("sessions", "delete", name, "--yes")):
+            assert self.run("sessions", "delete", name, "--yes") or "no session" in self.output, self.output
+        self.forgotten |= {said.first, said.last}
+
     @rule(part=st.sampled_from(["4417", "ef9023ab", "project"]))
     def forget_an_id(self, part):
         text = self.session(SESSIONS[0]).project[-6:] if part == "project" else part

@@ -39,3 +39,14 @@ def test_the_fact_said_last_holds_whatever_the_clock_showed(
                 claim.latest.reading.text
                 for claim in project_claims(folder, memory.session(cwd=tmp_path).project)
             ] == [NEW]
+
+
+@pytest.mark.parametrize(("old", "new"), [(3652, 0), (0.25, 0)], ids=["years ahead", "hours ahead"])
+def test_a_search_puts_the_turn_said_last_first(memory, old, new):
+    start = datetime.now(UTC)
+    for day, text in ((old, OLD), (new, NEW)):
+        with time_machine.travel(start + timedelta(days=day)):
+            memory.session().capture(text)
+    with time_machine.travel(start + timedelta(days=1)):
+        turns = [hit.text for hit in memory.search("the NAS is at") if hit.kind == "turn"]
+    assert turns == [NEW, OLD]

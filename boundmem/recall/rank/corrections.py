@@ -8,6 +8,7 @@ subject or only its old value, and say that it changed or only what it is now.
 
 import re
 from datetime import datetime
+from functools import cached_property
 from math import log
 from operator import mul
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from msgspec.structs import replace
 from boundmem.language import vocabulary
 from boundmem.language.sentences import is_question, sentences
 from boundmem.language.words import words
+from boundmem.logs.ageing import Clock, read_clock
 from boundmem.recall.index.passage import EXCHANGE, ONLY_ASKS, SUPERSEDED, Passage
 from boundmem.recall.index.tables import Scope
 from boundmem.recall.rank.excerpt import match_spans
@@ -84,7 +86,8 @@ def original_first(finder: Finder, ranking: Ranking, ranked: list[Ranked]) -> li
         for one in others[:_LIKELY_ORIGINALS]
         if Fact(one, finder, ranking, ranking.scope).odds(best.passage) > 0
     ]
-    if not (first := min(corrected, key=lambda one: _moment(one.passage), default=None)):
+    clock = read_clock(finder.folder.home, save=False)
+    if not (first := min(corrected, key=lambda one: _moment(one.passage, clock), default=None)):
         return ranked
     return [replace(first, score=best.score), *(one for one in ranked if one is not first)]
 
@@ -106,6 +109,10 @@ class Fact:
         # "We went from npm to pnpm" may match no term of the query, but it shares a rare word.
         self._rare = {word: found for word, found in holders.items() if len(found) <= _RARE}
 
+    @cached_property
+    def _clock(self) -> Clock:
+        return read_clock(self._finder.folder.home, save=False)
+
     def correction(self) -> Correction | None:
         """Return its likeliest correction, or the last one if that was corrected in its turn."""
         if not (self._weights and self._old.at):
@@ -115,8 +122,9 @@ class Fact:
         if not (likeliest := max(found, key=lambda one: one.odds, default=None)):
             return None
         # The reply to a correction only confirms it.
-        again = [one for one in found if one.odds > 0 and _is_later(one.passage, likeliest.passage)]
-        return max(again, key=lambda one: _moment(one.passage), default=likeliest)
+        clock = self._clock
+        again = [one for one in found if one.odds > 0 and _is_later(one.passage, likeliest.passage, clock)]
+        return max(again, key=lambda one: _moment(one.passage, clock), default=likeliest)
 
     def odds(self, new: Passage) -> float:
         """The log odds that a passage corrects it."""
@@ -126,7 +134,7 @@ class Fact:
         of_another = self._ranking.matches.speakers and new.speaker != old.speaker
         if (
             of_another
-            or not _is_later(new, old)
+            or not _is_later(new, old, self._clock)
             or set(telling_words(new.text)) <= set(telling_words(old.text))
         ):
             return -_SURE
@@ -251,15 +259,16 @@ def _length(passage: Passage) -> float:
     return log(max(passage.length / _SHORT_WORDS, 1))
 
 
-def _is_later(new: Passage, old: Passage) -> bool:
+def _is_later(new: Passage, old: Passage, clock: Clock) -> bool:
     """An entry has no date, so it may be later than anything. What replies to a passage does not count."""
     is_reply = (
         new.exchange - old.exchange == (EXCHANGE if new.role == old.role else 0) and new.voice != old.voice
     )
     if not old.at or is_reply or new.whole == old.whole:
         return False
-    return not new.at or _moment(new) > _moment(old)
+    return not new.at or _moment(new, clock) > _moment(old, clock)
 
 
-def _moment(passage: Passage) -> tuple[float, int]:
-    return datetime.fromisoformat(passage.at).timestamp() if passage.at else 0, passage.serial or 0
+def _moment(passage: Passage, clock: Clock) -> tuple[float, int]:
+    said = clock.when(datetime.fromisoformat(passage.at)).timestamp() if passage.at else 0
+    return said, passage.serial or 0
