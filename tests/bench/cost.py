@@ -12,6 +12,7 @@ import tempfile
 import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -20,14 +21,14 @@ from boundmem.folder.folder import Folder
 from boundmem.logs.turn import Turn
 from boundmem.store.entry import SEPARATOR
 from boundmem.upkeep.forget.run import Forgetting
+from tests.support.sealed import holders
 
 TURNS, ENTRIES = 5_000, 1_000
 # A process's peak starts at its parent's size, so a small one starts the command.
 LAUNCHER = """
 import resource, subprocess, sys
 subprocess.run(sys.argv[1:], stdout=sys.stderr, check=True)
-usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(usage.ru_maxrss, usage.ru_utime + usage.ru_stime)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
 
@@ -46,17 +47,16 @@ def with_turns(root, count):
     return root
 
 
-def run(home, *arguments):
-    """The peak memory in MB, and the CPU seconds, of a command."""
+def peak_memory(home, *arguments):
+    """A command's peak memory in MB."""
     command = [sys.executable, "-S", "-c", LAUNCHER, sys.executable, "-m", "boundmem", *arguments]
     result = subprocess.run(command, env=os.environ | {"BOUNDMEM_HOME": str(home)}, capture_output=True)
     assert result.returncode == 0, result.stderr
-    peak, seconds = map(float, result.stdout.split())
-    return peak / (2**20 if sys.platform == "darwin" else 2**10), seconds
+    return float(result.stdout) / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def imported(home):
-    peak, _ = run(f"{home}-copy", "import", "export", f"{home}.jsonl", "--yes")
+    peak = peak_memory(f"{home}-copy", "import", "export", f"{home}.jsonl", "--yes")
     # This ends the process that the import left to build the index.
     shutil.rmtree(Path(f"{home}-copy", "index"), ignore_errors=True)
     return peak
@@ -79,6 +79,23 @@ def forget_in_an_archive(root, count):
     return forget(root)
 
 
+class Times(NamedTuple):
+    build: float
+    forget: float
+    search: float
+
+
+def forget_between_searches(root):
+    memory = Memory.open(root)
+    times = Times(
+        cpu_seconds(lambda: memory.search("quokka")),
+        forget(root),
+        cpu_seconds(lambda: memory.search("wombat")),
+    )
+    assert not holders("quokka", root)
+    return times
+
+
 def compare(label, unit, small, large):
     print(f"{label}: {small:.2f} {unit}, then {large:.2f} {unit}: {large / small:.2f}x")
 
@@ -86,21 +103,20 @@ def compare(label, unit, small, large):
 def measure(root):
     homes = [with_turns(root / f"turns-{count}", count) for count in (TURNS, TURNS * 10)]
     sizes = f"{TURNS:,} and {TURNS * 10:,} turns"
-    compare(f"export of {sizes}", "MB", *(run(home, "export", f"{home}.jsonl")[0] for home in homes))
+    compare(f"export of {sizes}", "MB", *(peak_memory(home, "export", f"{home}.jsonl") for home in homes))
     for label in ("import", "repeated import"):
         compare(f"{label} of {sizes}", "MB", *map(imported, homes))
-    forget(root / "warm-up")
+    forget_between_searches(with_turns(root / "warm-up", 10))
     times = (forget_in_an_archive(root / f"archive-{count}", count) for count in (ENTRIES, ENTRIES * 10))
     compare(f"forget of half of {ENTRIES:,} and {ENTRIES * 10:,} entries", "s", *times)
-    compare(f"forget of one of {sizes}", "s", *(forget(f"{home}-copy") for home in homes))
-
-    build = run(homes[0], "search", "quokka")[1]
-    erase, search = run(homes[0], "forget", "quokka", "--yes")[1], run(homes[0], "search", "wombat")[1]
-    assert not Memory.open(homes[0]).search("quokka")
-    print(
-        f"{TURNS:,} turns: the search that builds the index {build:.2f} s; forget {erase:.2f} s; "
-        f"the next search {search:.2f} s, {search / build:.2f}x the build"
-    )
+    small, large = map(forget_between_searches, homes)
+    compare(f"forget of one of {sizes}, all indexed", "s", small.forget, large.forget)
+    for count, times in ((TURNS, small), (TURNS * 10, large)):
+        print(
+            f"{count:,} turns: building the index {times.build:.2f} s; the search after forget "
+            f"{times.search:.3f} s, {times.search / times.build:.3f}x the build; with forget itself "
+            f"{(times.forget + times.search) / times.build:.2f}x"
+        )
 
 
 def main():
