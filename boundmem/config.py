@@ -76,6 +76,7 @@ class CaptureConfig(NamedTuple):
     )
     max_age_days: Annotated[int | None, _integer(1, 100_000), "days to keep a turn; unset is for ever"] = None
     exclude: Annotated[tuple[str, ...], _PATHS, "folders in and below which nothing is captured"] = ()
+    sync: Annotated[bool, _FLAG, "whether each session also gets a page in the memory directory"] = False
 
     def why_off(self, cwd: str | os.PathLike[str] | None) -> str | None:
         """Return why a session in this folder is not captured, or None if it is."""

@@ -7,13 +7,16 @@ for every event, and pays only for what that event needs.
 from __future__ import annotations
 
 import os
+import time
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
+from boundmem import places
 from boundmem.config import is_off_the_record
 from boundmem.errors import StorageError
 from boundmem.folder.folder import Folder
+from boundmem.logs.checkpoints.due import Due
 from boundmem.logs.frozen import keep_prompt, kept_prompt
 from boundmem.logs.injected import injected
 from boundmem.store.screen import without_private
@@ -22,11 +25,16 @@ if TYPE_CHECKING:
     from datetime import datetime
 
     from boundmem.curate.checkpoints.schedule import Schedule
+    from boundmem.logs.turn import Turn
     from boundmem.logs.turns import TurnLog
     from boundmem.recall.hits import Hit
     from boundmem.recall.turn.answers import Answer
     from boundmem.recall.turn.per_turn import Recall
     from boundmem.tools.call import Caller
+
+# A session that stays open, or whose host never says that it ended, gets its page this often.
+_PAGE_SECONDS = 300
+_PAGES_AT_START = 8
 
 
 class Session:
@@ -90,6 +98,9 @@ class Session:
         self._greeting_due = True
         home = self.folder.home
         kept = kept_prompt(home, self.id)
+        if not self._parent and self.folder.config.capture.sync:
+            # Sessions that were killed, or are still open.
+            self._write_pages(self._unpaged.sessions(_PAGES_AT_START)[::-1])
         self._checkpoints.started()
         if kept is not None:
             return kept
@@ -190,6 +201,8 @@ class Session:
                 host=self._host,
                 origin=origin or self._origin,
             )
+            if turn and self.folder.config.capture.sync:
+                self._for_the_page(turn, final)
             self._checkpoints.captured(turn)
         elif role == "user" and self._kept and is_off_the_record():
             self._keep_out_of_imports()
@@ -205,6 +218,8 @@ class Session:
         """End the session. It can be resumed by its id."""
         if self._answer:
             self._notices += self._answer.end()
+        if self.folder.config.capture.sync:
+            self._write_pages([self.id])
         self._checkpoints.closing()
 
     @cached_property
@@ -245,6 +260,24 @@ class Session:
         from boundmem.tools.call import Caller
 
         return Caller(self.folder.in_session(self.id), f"tool:{self._host}", self.project, self.id)
+
+    @cached_property
+    def _unpaged(self) -> Due:
+        return Due(self.folder.home, places.UNPAGED_TURNS)
+
+    def _for_the_page(self, turn: Turn, final: bool | None) -> None:
+        is_answer = turn.role == "assistant" and final is not False
+        if is_answer or turn.by_person or turn.role == "summary":
+            with suppress(OSError, StorageError):
+                self._unpaged.add(turn.session, turn.id, now := int(time.time()))
+                if is_answer and abs(now - self._unpaged.since(turn.session)) >= _PAGE_SECONDS:
+                    self._write_pages([turn.session])
+
+    def _write_pages(self, sessions: list[str]) -> None:
+        if sessions:
+            from boundmem.logs.sessions.publishing import publish
+
+            self._notices += publish(self.folder, sessions)
 
     def _keep_out_of_imports(self) -> None:
         """The host's transcript does not show that capture was off, so the session's id is marked."""

@@ -166,17 +166,27 @@ class Files:
             self._mark_used()
         return stage(self.path(name), data)
 
+    def replace(self, name: str, content: Content, found: Found) -> None:
+        """Write a file that the history does not cover. The caller holds the lock."""
+        staged = self.stage(name, content, found)
+        try:
+            if self.read_bytes(name) != found.data:
+                raise StorageError(f"Another program is saving {name}. {_UNCHANGED} Try again in a moment.")
+            staged.publish()
+        finally:
+            staged.discard()
+
     def prepare_deletion(self, name: str, found: Found) -> None:
         if found.data != (found.content and found.content.encode()):
             self._guard.prepare_deletion(name, found.data)
 
-    def tree(self, prefix: str = "") -> Tree:
-        """Walk the directory, or its subfolder `prefix`. Hidden folders are left out."""
-        from boundmem.disk.walk import walk
+    def tree(self, prefix: str = "", *, without: str = "") -> Tree:
+        """Walk the directory, or its subfolder `prefix`. Hidden folders are left out, and `without`."""
+        from boundmem.disk.walk import is_visible, walk
 
         self._require_directory()
         tree = Tree([], [], [], [], [], {})
-        for visit in walk(self.directory, prefix):
+        for visit in walk(self.directory, prefix, lambda each: each != without and is_visible(each)):
             if visit.problem and self._is_ours(visit.prefix):
                 tree.unreadable[visit.prefix] = visit.problem
             for entry in visit.files:

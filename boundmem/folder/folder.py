@@ -92,9 +92,9 @@ class Folder:
             return commit(journal, self.files, self.cap, heading, change)
 
     @contextmanager
-    def locked(self, doing: str) -> Iterator[None]:
+    def locked(self, doing: str, timeout: float | None = None) -> Iterator[None]:
         """Keep all writers out, for work on the home's own files. No commit can be made inside."""
-        with storage_errors(doing), self._exclusive():
+        with storage_errors(doing), self._exclusive(timeout):
             yield
 
     def _use(self, config: Config) -> None:

@@ -6,7 +6,7 @@ so a follower, such as the search index, learns which turns went and keeps the r
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from itertools import dropwhile, islice
@@ -103,6 +103,23 @@ class TurnLog:
         with storage_errors("read the captured turns"):
             found = self._lines.newest_first(containing=msgspec.json.encode(session))
             return list(islice((turn for turn in found if turn.session == session), limit))[::-1]
+
+    def back_to(self, session: str, ids: Collection[str]) -> list[Turn]:
+        """A session's turns from the exchange that holds the earliest of these."""
+        turns, missing = [], set(ids)
+        with storage_errors("read the captured turns"):
+            for turn in self._lines.newest_first(containing=msgspec.json.encode(session)):
+                if turn.session == session:
+                    turns.append(turn)
+                    missing.discard(turn.id)
+                    if turn.role == "user" and not missing:
+                        break
+        return turns[::-1]
+
+    def latest(self) -> list[Turn]:
+        """The last megabyte's turns, of any session, oldest first."""
+        with storage_errors("read the captured turns"):
+            return list(self._lines.newest_first(reach=2**20))[::-1]
 
     def last_exchange(self, session: str) -> list[Turn]:
         """A session's turns from its last request on."""

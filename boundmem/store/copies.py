@@ -12,7 +12,8 @@ from typing import NamedTuple
 from boundmem.store.entry import STORE_OF_FILE
 
 TOP_FILES = (*STORE_OF_FILE, "SCRATCHPAD.md")
-FOLDERS = ("archive/", "daily/", "devices/", "projects/", "skills/", "topics/")
+PAGES = "sessions/"
+FOLDERS = ("archive/", "daily/", "devices/", "projects/", PAGES, "skills/", "topics/")
 
 # Syncthing; ownCloud; Dropbox, Nextcloud and Obsidian Sync; Dropbox in other European languages.
 _CERTAIN = re.compile(

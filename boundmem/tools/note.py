@@ -47,7 +47,7 @@ DEFINITION = {
 
 
 def run(caller: Caller, arguments: Arguments) -> Result:
-    notebook = Notebook(caller.folder, caller.author, caller.project, caller.session)
+    notebook = Notebook(caller.folder, caller.author, caller.project, caller.session, lambda: _page(caller))
     action = _SYNONYMS.get(arguments.text("action").strip().lower()) or arguments.choice("action", _ACTIONS)
     given = arguments.choice("type", _TYPES) if arguments.has("type") else _implied_type(action, arguments)
     if given == "scratchpad":
@@ -57,6 +57,14 @@ def run(caller: Caller, arguments: Arguments) -> Result:
     else:
         result = _note(notebook, action, next((type for type in TYPES if type == given), None), arguments)
     return {"success": True, **result}
+
+
+def _page(caller: Caller) -> str:
+    if not (caller.session and caller.folder.config.capture.sync):
+        return ""
+    from boundmem.logs.sessions.publishing import page_to_link
+
+    return page_to_link(caller.folder, caller.session, caller.project)
 
 
 def _implied_type(action: str, arguments: Arguments) -> str | None:

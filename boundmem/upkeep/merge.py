@@ -16,7 +16,8 @@ from boundmem.folder.draft import Draft
 from boundmem.folder.folder import Folder
 from boundmem.folder.history import MERGE, Revision
 from boundmem.folder.removals import Removals
-from boundmem.store.copies import Copy, copies_among, is_certain_copy, is_ours
+from boundmem.logs.sessions import page
+from boundmem.store.copies import PAGES, Copy, copies_among, is_certain_copy, is_ours
 from boundmem.store.encoding import Content
 from boundmem.store.entry import STORE_FILES, STORE_OF_FILE, Entry, Store, is_made_of_entries, without
 from boundmem.store.format import parse, render, usual_line_end
@@ -117,7 +118,7 @@ def merge_file(
         ours = ours.replace("\n", usual_line_end(before))
     if not is_made_of_entries(name):
         for other in [*theirs, *others]:
-            ours = merge_lines(ours, other)
+            ours = merged_note(name, ours, other)
         return replace(merged, after=ours)
 
     has = parse(ours).entries
@@ -132,6 +133,13 @@ def merge_file(
     # A file that is not there yet takes its title and frontmatter from the copy.
     after = ours if entries == has else render(ours or next(iter(others), ""), entries)
     return replace(merged, after=after, items=items)
+
+
+def merged_note(name: str, ours: str, theirs: str) -> str:
+    """A note keeps the lines of both sides. On a session's page, what either side took out stays out."""
+    sessions = {head and (head.session, head.device) for head in map(page.head_of, (ours, theirs))}
+    is_one_page = name.startswith(PAGES) and len(sessions) == 1 and None not in sessions
+    return page.merged(ours, theirs) if is_one_page else merge_lines(ours, theirs)
 
 
 def carry_out(draft: Draft, files: Sequence[FileMerge]) -> None:

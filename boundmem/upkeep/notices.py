@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from boundmem.errors import BoundmemError
 from boundmem.folder.folder import Folder
-from boundmem.store.copies import TOP_FILES, Copy, copies_among
+from boundmem.store.copies import PAGES, TOP_FILES, Copy, copies_among
 from boundmem.store.entry import STORE_FILES, Entry, Store
 from boundmem.store.screen import defused, preview
 from boundmem.store.snapshot import counted, for_model
@@ -22,7 +22,8 @@ _REACH = 500
 
 def session_notices(folder: Folder) -> list[str]:
     """Tells the news, and so uses it up. It never raises."""
-    lines = _directory_warnings(folder)
+    # Thousands of pages would slow the start, and their conflict copies are read as if they were merged.
+    lines = _directory_warnings(folder, without=PAGES)
     with suppress(BoundmemError, OSError):
         watch = Watch(folder)
         returned = set(watch.returned())
@@ -80,9 +81,9 @@ def copy_warning(copy: Copy) -> str:
     )
 
 
-def _directory_warnings(folder: Folder) -> list[str]:
+def _directory_warnings(folder: Folder, without: str = "") -> list[str]:
     try:
-        tree = folder.files.tree()
+        tree = folder.files.tree(without=without)
     except BoundmemError:
         # Each store reports a missing directory itself.
         return []

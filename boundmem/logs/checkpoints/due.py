@@ -1,4 +1,4 @@
-"""The turns that wait for a checkpoint: one small file of turn ids for each session that has any.
+"""The turns that wait for a checkpoint, or for their page: one small file of turn ids for each session that has any.
 
 Only a capture makes a turn due, so imported history costs a start nothing. The files hold no users' text.
 """
@@ -16,25 +16,32 @@ from boundmem.disk.jsonl import JsonLines
 from boundmem.places import Home
 
 
-class DueTurn(msgspec.Struct, frozen=True):
+class DueTurn(msgspec.Struct, frozen=True, omit_defaults=True):
     v: Literal[1]
     session: str
     turn: str
+    # When it became due, in seconds since 1970, for those who ask how long it has waited.
+    since: int = 0
 
 
 class Due:
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Home, place: places.Place = places.DUE_TURNS) -> None:
         self._home = home
-        self._folder = home.folder(places.DUE_TURNS)
+        self._place = place
+        self._folder = home.folder(place)
 
-    def add(self, session: str, turn: str) -> int:
+    def add(self, session: str, turn: str, since: int = 0) -> int:
         """Mark a turn as due, and return how many of the session's are. Its records all have one length."""
-        record = DueTurn(1, session, turn)
+        record = DueTurn(1, session, turn, since)
         size = self._of(session).append([record], durable=False)
         return size // (len(msgspec.json.encode(record)) + 1)
 
     def turns(self, session: str) -> list[str]:
         return [record.turn for record in self._of(session)]
+
+    def since(self, session: str) -> int:
+        """Return when the session's oldest due turn became due."""
+        return next((record.since for record in self._of(session)), 0)
 
     def settle(self, session: str, turns: Collection[str]) -> None:
         lines = self._of(session)
@@ -62,5 +69,5 @@ class Due:
         return [self._folder / name for _, name in sorted(found) if name.endswith(".jsonl")]
 
     def _of(self, session: str) -> JsonLines[DueTurn]:
-        path = self._home.session_file(places.DUE_TURNS, session)
-        return JsonLines(path, DueTurn, self._home.lock(places.DUE_TURNS))
+        path = self._home.session_file(self._place, session)
+        return JsonLines(path, DueTurn, self._home.lock(self._place))

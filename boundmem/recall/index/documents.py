@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from boundmem.notes.page import Page
 
 _TITLE_CHARS = 300
+# An Obsidian table, as on a project's page. Its query is no text to find.
+_BASE = r"(?m)^```base\n(?:[^`\n].*\n)*+```$"
 _SECTION_PASSAGES = 4
 
 
@@ -106,7 +108,7 @@ def _sections(page: Page) -> Iterator[tuple[str, str]]:
     from boundmem.notes.outline import sections, without_comments
 
     held = defused(page.get("description"))
-    lines = defused(without_comments(page.body)).split("\n")
+    lines = defused(without_comments(re.sub(_BASE, "", page.body))).split("\n")
     for section in sections(lines):
         body = "\n".join(lines[section.start + bool(section.level) : section.end]).strip()
         if body != "- None.":

@@ -33,7 +33,7 @@ from boundmem.recall.index.passage import (
 Value = TypeVar("Value")
 
 # Raise it with any change to the tables, or to how a text becomes passages, words and traits.
-VERSION = 20
+VERSION = 21
 # The two sources that are no files of the memory directory. No file's name starts with a slash.
 TURN_LOG, OBSERVATIONS = "/turns", "/observations"
 
@@ -282,9 +282,11 @@ class Index:
 
 def start_afresh(database: sqlite3.Connection) -> None:
     """Empty every table but the vectors, which are costly to make and are found by their text's digest."""
-    for name in _TEXT_TABLES:
+    from boundmem.logs.sessions import following
+
+    for name in (*_TEXT_TABLES, "pages"):
         database.execute(f"DROP TABLE IF EXISTS {name}")
-    for definition in (*_TEXT_TABLES.values(), *_INDEXES, *_VECTORS):
+    for definition in (*_TEXT_TABLES.values(), *_INDEXES, *_VECTORS, *following.TABLES):
         database.execute(f"CREATE {definition}")
     database.execute(f"INSERT INTO projects (number, name) VALUES ({NO_PROJECT}, '')")
     database.execute("INSERT INTO state VALUES ('generation', ?)", [os.urandom(8).hex()])

@@ -1,10 +1,11 @@
-"""Following the turn log into the index, and placing turns in their exchanges.
+"""Following the turn log and other devices' pages into the index, and placing turns in their exchanges.
 
 A log that was rewritten is indexed from its start. `add_turns` also takes turns from any other source.
 """
 
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Literal
 
@@ -99,6 +100,39 @@ def add_turns(index: Index, source: str, turns: Iterable[Turn]) -> None:
             writers[key] = _ThreadWriter(index, *key)
         passages += writers[key].place(turn)
     index.add(passages)
+    if source == TURN_LOG and writers and has_pages(index):
+        from boundmem.logs.sessions.following import look_again
+
+        look_again(index.database, {thread.session or "" for thread, _ in writers})
+
+
+def has_pages(index: Index) -> bool:
+    return bool(index.value("SELECT 1 FROM pages"))
+
+
+def feed_pages(index: Index, folder: Folder, deadline: float, *, thorough: bool) -> Iterator[tuple[int, int]]:
+    """Index other devices' session pages, and yield how many of how many are done."""
+    if not (has_pages(index) or os.path.isdir(f"{folder.directory}/sessions")):
+        return
+    from boundmem.logs.sessions.following import Follower
+
+    def put(name: str, turns: list[Turn]) -> None:
+        from boundmem.logs.sessions.reading import clean
+
+        spans = index.threads("source = ?", name)
+        gone = [one for span in spans for one in index.remove("address BETWEEN ? AND ?", span[0], span[-1])]
+        index.database.execute("DELETE FROM threads WHERE source = ?", [name])
+        add_turns(index, name, clean(turns))
+        index.drop_vectors(gone)
+
+    def logged(session: str) -> Iterable[str]:
+        texts: dict[str | None, str] = {}
+        for span in index.threads("source = ? AND session = ?", TURN_LOG, session):
+            for one in index.within(span):
+                texts[one.key] = texts.get(one.key, "") + one.text * (one.role != "tool")
+        return texts.values()
+
+    yield from Follower(index.database, folder, put, logged).catch_up(deadline, thorough=thorough)
 
 
 class _ThreadWriter:

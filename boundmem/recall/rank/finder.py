@@ -58,6 +58,10 @@ class Finder(msgspec.Struct, frozen=True):
     def is_current(self, passage: Passage) -> bool:
         """False for a passage of a file that has changed since it was indexed."""
         source = self.index.thread_at(passage.address).source
+        if source != TURN_LOG and passage.kind == "turn":
+            from boundmem.logs.sessions import following
+
+            return following.is_unchanged(self.index.database, self.folder, source)
         return source == TURN_LOG or is_unchanged(self.index, self.folder, source)
 
 

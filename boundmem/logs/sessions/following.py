@@ -1,0 +1,146 @@
+"""Keeping an SQLite index in step with the pages that other devices wrote. This is a hot path.
+
+A glance stamps the folders and the pages that changed last. If a folder has changed, it is listed, and
+only a page with a new inode is looked at, as a sync client leaves it. A thorough look stamps every page,
+and so also finds an old one that was edited in place.
+"""
+
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from boundmem import places
+from boundmem.disk.clock import is_settling, stamp_of
+from boundmem.disk.sqlite import writing
+from boundmem.errors import BoundmemError
+from boundmem.folder.folder import Folder
+from boundmem.logs.turn import Turn
+
+# `session` is NULL for a folder, for this device's own page and for any other file; "" if it is unreadable.
+TABLES = (
+    "TABLE pages (name TEXT PRIMARY KEY, inode TEXT, stamp TEXT, changed INTEGER, session TEXT)",
+    "INDEX pages_by_change ON pages (changed)",
+    "INDEX pages_by_session ON pages (session)",
+)
+# As store.copies.PAGES, which a hook does not load.
+_TOP = "sessions/"
+# The seal's key is watched like a folder: with it, what can be read changes.
+_KEY = "/key/"
+_FOLDER = 2**63 - 1
+_GLANCED = 50
+_STEP_SECONDS = 0.2
+
+
+class Follower(NamedTuple):
+    database: sqlite3.Connection
+    folder: Folder
+    # Replaces what the index holds of one page.
+    put: Callable[[str, list[Turn]], None]
+    # The texts that the log has of a session. A page's turn that is among them does not come twice.
+    logged: Callable[[str], Iterable[str]]
+
+    def catch_up(self, deadline: float, *, thorough: bool) -> Iterator[tuple[int, int]]:
+        """Read the pages that changed, the latest first. After each step, yield how many of how many."""
+        stale, folders = self._survey(thorough)
+        total = len(stale)
+        while stale or folders:
+            with writing(self.database):
+                pause = min(deadline, time.monotonic() + _STEP_SECONDS)
+                while stale:
+                    self._take_in(stale.pop())
+                    if time.monotonic() > pause:
+                        break
+                # Last, so that an interrupted run is noticed by the next glance.
+                while folders and not stale:
+                    self._keep(*folders.popitem())
+            yield total - len(stale), total
+            if time.monotonic() > deadline:
+                return
+
+    def _survey(self, thorough: bool) -> tuple[list[str], dict[str, tuple[str, int]]]:
+        """Return the pages to read, and the new stamps of the folders."""
+        known = dict(self.database.execute("SELECT name, stamp FROM pages WHERE changed = ?", [_FOLDER]))
+        folders = {name: _stamp(self.folder, name) for name in {_TOP, _KEY, *known}}
+        moved = {name for name, (stamp, _) in folders.items() if stamp != known.get(name, "")}
+        if thorough or _KEY in moved:
+            statement = "SELECT name, iif(session = '' OR ?, '?', stamp) FROM pages WHERE changed < ?"
+            rows = self.database.execute(statement, (_KEY in moved, _FOLDER))
+        else:
+            statement = "SELECT name, stamp FROM pages WHERE changed < ? ORDER BY changed DESC LIMIT ?"
+            rows = self.database.execute(statement, (_FOLDER, _GLANCED))
+        stale = {name for name, stamp in rows if stamp != stamp_of(_path(self.folder, name)).text}
+        if thorough or moved:
+            statement = "SELECT name, inode FROM pages WHERE changed < ?"
+            held = dict(self.database.execute(statement, [_FOLDER]))
+            listed = self._listed(_TOP, folders)
+            stale |= {name for name, _ in listed.items() ^ held.items()}
+        changed = {name: stamp for name, stamp in folders.items() if stamp[0] != known.get(name, "")}
+        return sorted(stale), changed
+
+    def _listed(self, prefix: str, folders: dict[str, tuple[str, int]]) -> dict[str, str]:
+        """Each page's inode. Not `disk.walk`, which takes twice as long."""
+        folders.setdefault(prefix, _stamp(self.folder, prefix))
+        listed = {}
+        with suppress(OSError), os.scandir(_path(self.folder, prefix)) as entries:
+            for entry in entries:
+                if (name := entry.name)[0] == "." or not name.isprintable():
+                    continue
+                if name.endswith(".md"):
+                    listed[prefix + name] = str(entry.inode())
+                elif entry.is_dir(follow_symlinks=False):
+                    listed |= self._listed(f"{prefix}{name}/", folders)
+        return listed
+
+    def _take_in(self, name: str) -> None:
+        from boundmem.logs.sessions.reading import foreign_page, turns_by_page
+
+        before = self.database.execute("SELECT session FROM pages WHERE name = ?", [name]).fetchone()
+        stamp, session, pages = _stamp(self.folder, name), None, {}
+        try:
+            if found := foreign_page(self.folder, name):
+                session, pages = found.head.session, {name: found}
+        except BoundmemError:
+            session = ""
+        self._keep(name, stamp, session)
+        if before and before[0] and before[0] != session:
+            self.put(name, [])
+        for each in filter(None, {session, before and before[0]}):
+            names = [row[0] for row in self.database.execute("SELECT name FROM pages WHERE session = ?", [each])]
+            for one, turns in turns_by_page(self.folder, names, self.logged(each), pages).items():
+                self.put(one, turns)
+
+    def _keep(self, name: str, stamp: tuple[str, int], session: str | None = None) -> None:
+        text, changed = stamp
+        try:
+            inode = os.lstat(_path(self.folder, name)).st_ino
+        except OSError:
+            self.database.execute("DELETE FROM pages WHERE name = ?", [name])
+        else:
+            # A file this new may change again and keep its stamp, so it is read once more.
+            text = "?" if is_settling(changed) else text
+            row = (name, str(inode), text, _FOLDER if name[-1] == "/" else min(changed, _FOLDER - 1), session)
+            self.database.execute("REPLACE INTO pages VALUES (?, ?, ?, ?, ?)", row)
+
+
+def look_again(database: sqlite3.Connection, sessions: Iterable[str]) -> None:
+    """Have the next glance read these sessions' pages. For when the log has gained turns of them."""
+    statement = "UPDATE pages SET stamp = '?', changed = ? WHERE session = ?"
+    database.executemany(statement, [(_FOLDER - 1, session) for session in sessions])
+
+
+def is_unchanged(database: sqlite3.Connection, folder: Folder, name: str) -> bool:
+    stamp = stamp_of(_path(folder, name))
+    row = database.execute("SELECT stamp, changed FROM pages WHERE name = ?", [name]).fetchone()
+    return bool(row) and (row[0] == stamp.text or row == ("?", stamp.changed))
+
+
+def _stamp(folder: Folder, name: str) -> tuple[str, int]:
+    stamp = stamp_of(_path(folder, name))
+    return stamp.text, stamp.changed
+
+
+def _path(folder: Folder, name: str) -> str:
+    return str(folder.home.path(places.SEAL_KEY)) if name == _KEY else f"{folder.directory}/{name}"
