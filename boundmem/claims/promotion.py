@@ -104,6 +104,7 @@ def _write(
         project=mention.project,
         turn=mention.turn,
         confidence=heard.confidence,
+        page=_page(folder, mention),
     )
     if finding.steps:
         name = find_note(folder, None, finding.text, "skill") if slug(finding.text) else None
@@ -113,6 +114,14 @@ def _write(
             )
     elif is_inside(folder, topic := _topic(folder, mention, others)):
         folder.commit(_AUTHOR, "promote a claim", lambda draft: _put_claim(draft, topic, mention, source))
+
+
+def _page(folder: Folder, mention: Mention) -> str:
+    if not folder.config.capture.sync:
+        return ""
+    from boundmem.logs.sessions.publishing import page_to_link
+
+    return page_to_link(folder, mention.sessions[-1])
 
 
 def _put_claim(draft: Draft, name: str, mention: Mention, source: Provenance) -> None:

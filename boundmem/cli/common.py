@@ -95,16 +95,21 @@ def has_terminal() -> bool:
 
 def confirm(question: str, yes: bool) -> None:
     """Return only if the person agrees."""
-    if yes:
-        return
-    if not has_terminal():
+    if not (yes or has_terminal()):
         raise RefusedError(
             f"{question} There is no terminal to ask on, so nothing was changed. Add --yes to agree."
         )
+    if not agrees(question, yes):
+        raise RefusedError("Nothing was changed.")
+
+
+def agrees(question: str, yes: bool) -> bool:
+    """Ask, for an offer that may be declined. With no terminal, it is."""
+    if yes or not has_terminal():
+        return yes
     sys.stdout.flush()
     print(printable(f"{question} [y/N] "), end="", file=sys.stderr, flush=True)
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-        raise RefusedError("Nothing was changed.")
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
 def refuse_inside(path: Path, *folders: Path) -> None:

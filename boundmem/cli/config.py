@@ -5,6 +5,7 @@ import json
 
 from boundmem import places
 from boundmem.cli.common import command_parser, emit, emit_json, say, styled
+from boundmem.cli.syncing import offer_past_sessions
 from boundmem.config import Setting, load_config, settings_of
 from boundmem.disk.lock import locked
 from boundmem.places import Home
@@ -26,6 +27,7 @@ def config(arguments: list[str]) -> None:
     put.add_argument("key", metavar="KEY", help="dotted, such as recall.mode")
     put.add_argument("value", metavar="VALUE", help="text, a number, true or false, or JSON")
     put.add_argument("more", metavar="KEY VALUE", nargs="*", default=[], help="more settings, saved together")
+    put.add_argument("--yes", action="store_true", help="with capture.sync: add past sessions, do not ask")
     put.set_defaults(run=_set)
     unset = actions.add_parser("unset", help="go back to the default", allow_abbrev=False)
     unset.add_argument("keys", metavar="KEY", nargs="+", help="a setting, or a whole section")
@@ -66,6 +68,9 @@ def _set(home: Home, options: argparse.Namespace) -> None:
     words = [options.key, options.value, *options.more]
     values = {key: typed_value(key, typed) for key, typed in zip(words[::2], words[1::2], strict=True)}
     _save(home, values, [])
+    section = values.get("capture")
+    if values.get("capture.sync") or (isinstance(section, dict) and section.get("sync")):
+        offer_past_sessions(home, options.yes)
 
 
 def _unset(home: Home, options: argparse.Namespace) -> None:

@@ -2,6 +2,7 @@
 
 from boundmem.cli.common import AUTHOR, command_parser, say
 from boundmem.cli.merge import overflow_note
+from boundmem.cli.syncing import ask_about_sync
 from boundmem.folder.folder import Folder
 from boundmem.folder.removals import DEVICES
 from boundmem.store.entry import STORE_OF_FILE
@@ -13,6 +14,9 @@ from boundmem.upkeep.init import Joined, join
 def init(arguments: list[str]) -> None:
     parser = command_parser("init", "Create or join a memory directory, and bring this home's entries along.")
     parser.add_argument("--directory", metavar="PATH", help="a folder that your sync tool keeps in step")
+    parser.add_argument(
+        "--yes", action="store_true", help="do not ask: turn capture.sync on, and add past sessions"
+    )
     options = parser.parse_args(arguments)
     folder = Folder.open()
     joined = join(folder, AUTHOR, options.directory)
@@ -30,6 +34,7 @@ def init(arguments: list[str]) -> None:
         say(notice)
     if joined.wrote_config:
         say(f"Wrote {folder.home.config_file}")
+    ask_about_sync(folder.home, options.yes)
 
 
 def _report_brought(joined: Joined) -> None:

@@ -10,6 +10,7 @@ its id while its link to the repository is broken.
 
 import os
 import unicodedata
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -26,6 +27,7 @@ from boundmem.places import Home
 
 _OTHER_TOPS = (".hg", ".jj", ".svn")
 _CLONE_HOPS = 4
+_NO_PROJECTS = (".git/", "node_modules/", ".venv/")
 
 
 class Sighting(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -71,6 +73,24 @@ def project_id(home: Home, directory: Path, cwd: str | os.PathLike[str]) -> str:
             msgspec.structs.replace(seen, project=_choose_id(seen, earlier, _note_folders(directory)))
         )
     return keep(_sight_link(live, project)) if live else project
+
+
+def projects_within(home: Home, folders: Iterable[str]) -> set[str]:
+    """Return the ids of the projects seen in or below these folders, and of those that hold them."""
+    paths, chosen = set(), set()
+    for folder in folders:
+        here = Path(os.path.realpath(folder))
+        for place in (_top(here)[0], *_folders_below(here)):
+            paths.add(_path_hash(place))
+            if (repository := Repository.at(place)) and repository.chosen_id:
+                chosen.add(_slug(repository.chosen_id, 80))
+    return chosen | {seen.project for seen in _sightings(home) if seen.path in paths}
+
+
+def _folders_below(top: Path) -> Iterator[Path]:
+    from boundmem.disk.walk import walk
+
+    return (top / visit.prefix for visit in walk(top, enter=lambda prefix: not prefix.endswith(_NO_PROJECTS)))
 
 
 def erase_sightings(home: Home, holds: Holds, *, dry_run: bool = False) -> list[str]:

@@ -7,11 +7,10 @@ from math import inf
 from boundmem.disk.sqlite import BusyError, index_folder, purge, writing
 from boundmem.folder.folder import Folder
 from boundmem.logs.sessions import catalog
-from boundmem.logs.turns import TurnLog
 from boundmem.recall.index.catchup import Progress, catch_up, no_progress, worker_is_busy
 from boundmem.recall.index.file_feed import drop_changed, unsearched
 from boundmem.recall.index.tables import SCHEMA, Index, start_afresh, with_index
-from boundmem.recall.index.turn_feed import drop_erased, turn_backlog
+from boundmem.recall.index.turn_feed import drop_erased, page_follower, turn_backlog
 from boundmem.recall.semantic.modes import Mode, Models, load_models
 from boundmem.store.screen import defused
 
@@ -111,10 +110,12 @@ def purge_index(folder: Folder) -> None:
                 start_afresh(database)
         drop_erased(index, folder)
         drop_changed(index, folder)
+        if pages := page_follower(index, folder):
+            pages.drop_changed()
         with writing(database):
             index.drop_leftovers()
 
     def clean_sessions(database: sqlite3.Connection) -> None:
-        catalog.Catalog(database, TurnLog(folder.home, folder.config.capture)).catch_up(inf)
+        catalog.Catalog(database, folder).catch_up(inf)
 
     purge(folder.home, {SCHEMA: clean_passages, catalog.SCHEMA: clean_sessions})

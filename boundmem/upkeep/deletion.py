@@ -19,14 +19,17 @@ from boundmem.logs.checkpoints.due import Due
 from boundmem.logs.checkpoints.log import Checkpoints
 from boundmem.logs.identity import Identity, namings_in
 from boundmem.logs.sessions.catalog import Catalog, with_catalog
+from boundmem.logs.sessions.page import link_name, untitled
 from boundmem.logs.sessions.story import title
 from boundmem.logs.turn import Turn
 from boundmem.logs.turns import TurnLog
 from boundmem.notes.names import SKILLS, TOPICS
 from boundmem.store.entry import STORE_OF_FILE
+from boundmem.upkeep.forget.directory import directories
 from boundmem.upkeep.forget.erasers import ERASERS, Eraser
 from boundmem.upkeep.forget.history import HistoryRewrite
 from boundmem.upkeep.forget.job import Job
+from boundmem.upkeep.forget.pages import readable_pages
 from boundmem.upkeep.forget.promoted import Promoted
 from boundmem.upkeep.forget.traces import Traces
 from boundmem.upkeep.forgotten import Forgotten
@@ -53,6 +56,7 @@ class Report:
     claims: list[str]
     names: list[str]
     saved: list[Saved]
+    pages: list[str]
 
 
 @dataclass(frozen=True)
@@ -79,13 +83,17 @@ class Deletion:
         self._job = SessionJob(
             folder, author, self.needle, Traces(self.needle.text), history, False, session=self.session
         )
+        pages = (page for files in directories(self._job) for page in readable_pages(files))
+        self._pages = sorted({name for name, head, _ in pages if head.session == self.session})
+        self.needle.names.update(self._pages)
+        self.needle.untitled.update(untitled(link_name(name)) for name in self._pages)
 
     def preview(self) -> Report:
         stated = set(namings_in(self._job.turns))
         names = [naming.name for naming in Identity(self._folder.home) if naming in stated]
         with storage_errors("read the history"):
             saved = list(dict.fromkeys(self._saved()))
-        return Report(len(self._job.turns), len(self._checkpoints), self._claims, names, saved)
+        return Report(len(self._job.turns), len(self._checkpoints), self._claims, names, saved, self._pages)
 
     def erase(self) -> list[str]:
         """Return the problems. A place that fails does not keep the others from being erased."""

@@ -8,7 +8,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from boundmem.disk.atomic import make_private_directory
+from boundmem.disk.atomic import make_private_directory, write_atomic
 from boundmem.errors import RefusedError, StorageError, storage_errors
 from boundmem.folder.draft import Draft
 from boundmem.folder.files import Found, usable_name
@@ -26,6 +26,8 @@ from boundmem.store.snapshot import StoreState
 from boundmem.upkeep.attachments import attachment_notices
 from boundmem.upkeep.merge import FileMerge, carry_out, merge_file
 from boundmem.upkeep.settings import edited_config, write_config
+
+_BASE = "Memory.base"
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,7 @@ def join(folder: Folder, author: str, path: str | None = None) -> Joined:
                 f"{error}\nThe directory is set, but this home's entries are not in it yet. "
                 "Once that is solved, run boundmem init again."
             ) from error
+        _write_base(directory)
     origin = source.directory if source else None
     return Joined(directory, created, found, origin, files, bool(config), tuple(notices))
 
@@ -124,6 +127,12 @@ def _create(target: Folder, *, asked_for: bool) -> bool:
     if not os.access(directory, os.R_OK | os.W_OK | os.X_OK):
         raise StorageError(f"You may not write to {directory}. Nothing was changed. Check its permissions.")
     return created
+
+
+def _write_base(directory: Path) -> None:
+    """Obsidian's views of the folder. Once it is there, it is the person's."""
+    if not any(os.path.lexists(directory / name) for name in (_BASE, f".{_BASE}.icloud")):
+        write_atomic(directory / _BASE, Path(__file__).with_name(_BASE).read_bytes())
 
 
 def _bring(

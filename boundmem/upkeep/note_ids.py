@@ -5,9 +5,11 @@ from collections.abc import Callable
 
 from boundmem.folder.seal.envelope import original_name
 from boundmem.logs.said import PROJECT_HASHES, project_name
+from boundmem.logs.sessions import page
 from boundmem.notes.names import ONLY_IN
 from boundmem.notes.outline import REMARK
 from boundmem.notes.provenance import read_provenance
+from boundmem.store.copies import PAGES
 
 _PROVENANCE = r"<!-- (?:(?:on|by|session|project|turn|confidence|until|replaced_by)=[^\s>]*+ )++-->"
 # Each match ends with its id, after a group that stays.
@@ -16,10 +18,15 @@ _IDS = (
     rf"(){REMARK}(?: \^[0-9a-f]{{8}})?",
     r"^( *)(?:(?:created|updated|date): \"?\d{4}-\d\d-\d\d\"?|sources:|projects:|metadata:)(?=\s*$)",
     rf"^( *(?:{ONLY_IN}:|projects:|-) \"?[\w-]+?){PROJECT_HASHES}(?=\W*$)",
+    rf"^(  - )\"\[\[{page.NAME}\]\]\"",
     r"^( *(?i:(?:origin)?_?session(?:_?id)?): )[\"']?[0-9a-f-]{8,}[\"']?(?=\s*$)",
 )
 _IDS_BY_FOLDER = {
     "daily/": (r"^(# )\d{4}-\d\d-\d\d(?=\s*$)",),
+    PAGES: (
+        r"^()(?:(?:v|host|device|started|ended|timezone|turns|session|project|project_id): .*|tags:|  - session)",
+        r"^()#+ (?:You|Answer|Record)\b.* · [\d :-]+",
+    ),
     "skills/": (
         rf"^(name: .*?){PROJECT_HASHES}(?=\W*$)",
         rf"(\(from the project [\w.-]{{1,200}}?){PROJECT_HASHES}(?=\))",
@@ -33,6 +40,8 @@ _GAP = "\ufffc"
 
 def chosen_name(name: str) -> str:
     """The part of a file's name that a person or an agent chose; empty if boundmem chose it all."""
+    if name.startswith(PAGES):
+        return page.title_in(name).removeprefix(page.UNTITLED)
     if not name.startswith(_NAMED_BY_PEOPLE):
         return ""
     path = original_name(name).removesuffix(".md").removesuffix("/SKILL")

@@ -1,7 +1,7 @@
-"""The catalog of sessions: where each session's turns lie in the log.
+"""The catalog of sessions: where each session's turns lie, in the log or on another device's page.
 
-It is a disposable SQLite file that follows the log. It holds ids, times and offsets, and no text but the name
-in a project's id.
+It is a disposable SQLite file that follows both. It holds ids, times and offsets, and no text but the names
+of projects and pages.
 """
 
 import sqlite3
@@ -19,22 +19,28 @@ from boundmem.disk.jsonl import Cursor, Erased
 from boundmem.disk.sqlite import BusyError, Schema, with_database, writing
 from boundmem.errors import RefusedError
 from boundmem.folder.folder import Folder
+from boundmem.logs.sessions import following
 from boundmem.logs.turn import Turn
 from boundmem.logs.turns import TurnLog
 from boundmem.store.screen import defused, preview
 
 Value = TypeVar("Value")
 
-_VERSION = 1
+_VERSION = 2
 _TABLES = (
     "TABLE cursor (only INTEGER PRIMARY KEY, value BLOB)",
     # `asker` is the origin of a request, and NULL for any other turn.
+    # A page's turn has that `page`, and a negative offset that only keeps it in order.
     """TABLE turns (
-        offset INTEGER PRIMARY KEY, id TEXT, session TEXT, project TEXT, host TEXT, at REAL, asker TEXT)""",
+        offset INTEGER PRIMARY KEY, id TEXT, session TEXT, project TEXT, host TEXT, at REAL, asker TEXT,
+        page TEXT)""",
+    "INDEX by_page ON turns (page) WHERE page IS NOT NULL",
     "INDEX by_id ON turns (id)",
     "INDEX by_session ON turns (session, at)",
     "INDEX by_request ON turns (project, at) WHERE asker = 'person'",
+    *following.TABLES,
 )
+_INSERT = "INSERT OR REPLACE INTO turns VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
 _STEP = 5000
 _SHORT_ID_CHARS = 8
 _CLOCK_SLACK_SECONDS = 24 * 3600
@@ -53,9 +59,12 @@ class PastSession(msgspec.Struct, frozen=True):
 
 
 class Catalog:
-    def __init__(self, database: sqlite3.Connection, log: TurnLog) -> None:
+    def __init__(self, database: sqlite3.Connection, folder: Folder) -> None:
         self._database = database
-        self._log = log
+        self._folder = folder
+        self._log = TurnLog(folder.home, folder.config.capture)
+        # The turns of the pages that were read last, by session and id.
+        self._paged: dict[str, dict[str, Turn]] = {}
 
     def sessions(self, project: str | None = None, since: datetime | None = None) -> list[PastSession]:
         """Newest first. `since` keeps those with a turn at or after that time."""
@@ -108,19 +117,35 @@ class Catalog:
     def turns(self, session: str, last: int = -1) -> list[Turn]:
         """A session's turns in order, or only its last ones."""
         query = "SELECT offset, id FROM turns WHERE session = ? ORDER BY at DESC, offset DESC LIMIT ?"
-        return self._read(self._database.execute(query, (session, last)).fetchall()[::-1])
+        return self._read(session, self._database.execute(query, (session, last)).fetchall()[::-1])
 
     def opening(self, session: PastSession) -> list[Turn]:
         """A session's first requests, or its first turn if it has no request."""
         query = "SELECT offset, id FROM turns WHERE session = ? AND asker IS ? ORDER BY at, offset LIMIT ?"
         asker = session.origin if session.requests else None
-        return self._read(self._database.execute(query, (session.id, asker, _OPENING_REQUESTS)))
+        return self._read(session.id, self._database.execute(query, (session.id, asker, _OPENING_REQUESTS)))
+
+    def pages(self, session: str) -> list[str]:
+        """The names of other devices' pages of a session."""
+        return following.pages_of(self._database, session)
 
     def catch_up(self, patience: float) -> None:
-        """Take in what the log has gained and lost, in short steps, for at most so many seconds."""
+        """Take in what the log and the pages have gained and lost, in short steps, for at most so many seconds."""
         deadline = time.monotonic() + patience
         while self._step() == _STEP and time.monotonic() < deadline:
             pass
+        follower = following.Follower(self._database, self._folder, self._put_page, self._logged)
+        follower.catch_up(deadline, thorough=patience == inf)
+
+    def _put_page(self, name: str, turns: list[Turn]) -> None:
+        self._database.execute("DELETE FROM turns WHERE page = ?", [name])
+        (lowest,) = self._database.execute("SELECT min(0, coalesce(min(offset), 0)) FROM turns").fetchone()
+        rows = [_row(turn, offset, name) for offset, turn in enumerate(turns, lowest - len(turns))]
+        self._database.executemany(_INSERT, rows)
+
+    def _logged(self, session: str) -> list[str]:
+        rows = self._database.execute("SELECT offset, id FROM turns WHERE session = ? AND page IS NULL", [session])
+        return [turn.text for turn in self._read(session, rows) if turn.role != "tool"]
 
     def _step(self) -> int:
         with writing(self._database):
@@ -128,13 +153,15 @@ class Catalog:
             cursor = msgspec.json.decode(kept[0], type=Cursor) if kept else Cursor()
             with self._log.follow(cursor) as news:
                 if news.restarted:
-                    self._database.execute("DELETE FROM turns")
+                    self._database.execute("DELETE FROM turns WHERE page IS NULL")
                     cursor = Cursor()
                 changes = list(islice(news.changes, _STEP))
             added = [_row(change, at.start) for change, at in changes if isinstance(change, Turn)]
             erased = [[id] for change, _ in changes if isinstance(change, Erased) for id in change.ids]
             self._database.executemany("DELETE FROM turns WHERE id = ?", erased)
-            self._database.executemany("INSERT OR REPLACE INTO turns VALUES (?, ?, ?, ?, ?, ?, ?)", added)
+            self._database.executemany(_INSERT, added)
+            said = {change.session for change, _ in changes if isinstance(change, Turn)}
+            following.look_again(self._database, said)
             position = msgspec.json.encode(changes[-1][1] if changes else cursor)
             self._database.execute("INSERT OR REPLACE INTO cursor VALUES (0, ?)", [position])
         return len(changes)
@@ -152,18 +179,31 @@ class Catalog:
             for id, project, host, started, ended, requests, origin in rows
         ]
 
-    def _read(self, rows: Iterable[tuple[int, str]]) -> list[Turn]:
+    def _read(self, session: str, rows: Iterable[tuple[int, str]]) -> list[Turn]:
+        if not (rows := list(rows)):
+            return []
         # The ids are checked because the log may have changed since the catalog caught up.
         with self._log.follow(Cursor()) as news:
-            found = [(id, *next(news.read(offset), (None, None))) for offset, id in rows]
-        return [turn for id, turn, _ in found if isinstance(turn, Turn) and turn.id == id]
+            found = [
+                (id, self._from_page(session, id) if offset < 0 else next(news.read(offset), [None])[0])
+                for offset, id in rows
+            ]
+        return [turn for id, turn in found if isinstance(turn, Turn) and turn.id == id]
+
+    def _from_page(self, session: str, id: str) -> Turn | None:
+        from boundmem.logs.sessions.reading import clean, turns_by_page
+
+        if session not in self._paged:
+            pages = turns_by_page(self._folder, self.pages(session), (), {})
+            self._paged = {session: {turn.id: turn for turns in pages.values() for turn in turns}}
+        return next(iter(clean(filter(None, [self._paged[session].get(id)]))), None)
 
 
 def with_catalog(folder: Folder, work: Callable[[Catalog], Value], patience: float = inf) -> Value:
     """Bring the catalog up to date, and do the work on it."""
 
     def run(database: sqlite3.Connection) -> Value:
-        catalog = Catalog(database, TurnLog(folder.home, folder.config.capture))
+        catalog = Catalog(database, folder)
         # Another process is catching up, or has stopped while doing so. What it has done so far will do.
         with suppress(BusyError):
             catalog.catch_up(patience)
@@ -181,9 +221,9 @@ def _create(database: sqlite3.Connection) -> None:
 SCHEMA = Schema("sessions.sqlite", _VERSION, _create)
 
 
-def _row(turn: Turn, offset: int) -> tuple[object, ...]:
+def _row(turn: Turn, offset: int, page: str | None = None) -> tuple[object, ...]:
     asker = (turn.origin or "person") if turn.role == "user" else None
-    return offset, turn.id, turn.session, turn.project, turn.host, turn.at.timestamp(), asker
+    return offset, turn.id, turn.session, turn.project, turn.host, turn.at.timestamp(), asker, page
 
 
 def _time(seconds: float) -> datetime:

@@ -8,7 +8,7 @@ and so also finds an old one that was edited in place.
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from boundmem import places
 from boundmem.disk.clock import is_settling, stamp_of
 from boundmem.disk.sqlite import writing
 from boundmem.errors import BoundmemError
+from boundmem.folder.files import usable_name
 from boundmem.folder.folder import Folder
 from boundmem.logs.turn import Turn
 
@@ -42,8 +43,8 @@ class Follower(NamedTuple):
     # The texts that the log has of a session. A page's turn that is among them does not come twice.
     logged: Callable[[str], Iterable[str]]
 
-    def catch_up(self, deadline: float, *, thorough: bool) -> Iterator[tuple[int, int]]:
-        """Read the pages that changed, the latest first. After each step, yield how many of how many."""
+    def catch_up(self, deadline: float, *, thorough: bool, progress: Callable[[str, int, int], None] | None = None) -> bool:
+        """Read the pages that changed, the latest first, and return whether that was all of them."""
         stale, folders = self._survey(thorough)
         total = len(stale)
         while stale or folders:
@@ -56,9 +57,20 @@ class Follower(NamedTuple):
                 # Last, so that an interrupted run is noticed by the next glance.
                 while folders and not stale:
                     self._keep(*folders.popitem())
-            yield total - len(stale), total
+            if progress:
+                progress("Reading session pages", total - len(stale), total)
             if time.monotonic() > deadline:
-                return
+                break
+        return not stale
+
+    def drop_changed(self) -> None:
+        """Drop the pages that changed, and the others of their sessions. The next glance reads them."""
+        statement = """DELETE FROM pages WHERE name = ?1 OR changed = ?2
+            OR session = (SELECT session FROM pages WHERE name = ?1) RETURNING name"""
+        with writing(self.database):
+            for stale in self._survey(thorough=True)[0]:
+                for (name,) in self.database.execute(statement, (stale, _FOLDER)).fetchall():
+                    self.put(name, [])
 
     def _survey(self, thorough: bool) -> tuple[list[str], dict[str, tuple[str, int]]]:
         """Return the pages to read, and the new stamps of the folders."""
@@ -86,7 +98,7 @@ class Follower(NamedTuple):
         listed = {}
         with suppress(OSError), os.scandir(_path(self.folder, prefix)) as entries:
             for entry in entries:
-                if (name := entry.name)[0] == "." or not name.isprintable():
+                if (name := entry.name)[0] == "." or usable_name(name) != name:
                     continue
                 if name.endswith(".md"):
                     listed[prefix + name] = str(entry.inode())
@@ -108,7 +120,7 @@ class Follower(NamedTuple):
         if before and before[0] and before[0] != session:
             self.put(name, [])
         for each in filter(None, {session, before and before[0]}):
-            names = [row[0] for row in self.database.execute("SELECT name FROM pages WHERE session = ?", [each])]
+            names = pages_of(self.database, each)
             for one, turns in turns_by_page(self.folder, names, self.logged(each), pages).items():
                 self.put(one, turns)
 
@@ -123,6 +135,10 @@ class Follower(NamedTuple):
             text = "?" if is_settling(changed) else text
             row = (name, str(inode), text, _FOLDER if name[-1] == "/" else min(changed, _FOLDER - 1), session)
             self.database.execute("REPLACE INTO pages VALUES (?, ?, ?, ?, ?)", row)
+
+
+def pages_of(database: sqlite3.Connection, session: str) -> list[str]:
+    return [name for (name,) in database.execute("SELECT name FROM pages WHERE session = ?", [session])]
 
 
 def look_again(database: sqlite3.Connection, sessions: Iterable[str]) -> None:

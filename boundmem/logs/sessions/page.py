@@ -65,6 +65,18 @@ def link_name(name: str) -> str:
     return name.rpartition("/")[2].removesuffix(".md")
 
 
+def title_in(name: str) -> str:
+    """The part of a page's name that is text: its title, or all of a name that a person gave it."""
+    ours = re.match(NAME, link_name(name))
+    return ours[2] if ours else link_name(name)
+
+
+def untitled(link: str) -> str:
+    """What a link calls the page once its title is gone. It is the same before and after."""
+    ours = re.match(NAME, link)
+    return f"{ours[1]} {UNTITLED} {ours[3]}" if ours else link
+
+
 def project_page(project: str) -> str:
     """The page that a project's sessions link to. Projects of one name share it."""
     return f"projects/{project_name(project)}.md"

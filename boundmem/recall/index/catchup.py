@@ -20,7 +20,7 @@ from boundmem.folder.folder import Folder
 from boundmem.places import Home
 from boundmem.recall.index.file_feed import feed_files, looks_current, survey
 from boundmem.recall.index.tables import Index
-from boundmem.recall.index.turn_feed import drop_erased, feed_pages, feed_turns, turn_backlog, turn_cursor
+from boundmem.recall.index.turn_feed import drop_erased, feed_turns, page_follower, turn_backlog, turn_cursor
 
 # Told what is being done, and how much of how much is done.
 Progress = Callable[[str, int, int], None]
@@ -54,10 +54,8 @@ def catch_up(
             is_current = glance and looks_current(index, folder)
             if not (is_current or _catch_up_files(index, folder, deadline, step, progress)):
                 return False
-            done = total = 0
-            for done, total in feed_pages(index, folder, deadline, thorough=not glance):
-                progress("Indexing session pages", done, total)
-            return done == total
+            pages = page_follower(index, folder)
+            return not pages or pages.catch_up(deadline, thorough=not glance, progress=progress)
         except BusyError as error:
             if isinstance(error, StalledError) or time.monotonic() > deadline:
                 # An index that lacks some turns may be searched, but not one that holds erased turns.

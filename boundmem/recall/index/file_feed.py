@@ -21,8 +21,8 @@ from boundmem.recall.index.tables import OBSERVATIONS, Index
 _GLANCED_FILES = 200
 # In the `files` table a folder counts as changed later than any file.
 _FOLDER = 2**63 - 1
-# They hold records of ids, and no text.
-_SKIPPED = ("devices/", "archive/settled/")
+# The first two hold records of ids, and no text. Session pages have a feed of their own.
+_SKIPPED = ("devices/", "archive/settled/", "sessions/")
 
 
 def looks_current(index: Index, folder: Folder) -> bool:

@@ -5,9 +5,9 @@ A log that was rewritten is indexed from its start. `add_turns` also takes turns
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import partial
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
@@ -37,6 +37,9 @@ from boundmem.recall.index.passage import (
     start_of,
 )
 from boundmem.recall.index.tables import TURN_LOG, Index, Thread, start_afresh
+
+if TYPE_CHECKING:
+    from boundmem.logs.sessions.following import Follower
 
 Backlog = Literal["removals", "additions"] | None
 _BRIEF_CHARS = 200
@@ -110,10 +113,10 @@ def has_pages(index: Index) -> bool:
     return bool(index.value("SELECT 1 FROM pages"))
 
 
-def feed_pages(index: Index, folder: Folder, deadline: float, *, thorough: bool) -> Iterator[tuple[int, int]]:
-    """Index other devices' session pages, and yield how many of how many are done."""
+def page_follower(index: Index, folder: Folder) -> "Follower | None":
+    """What indexes other devices' session pages. None if there are none, which spares a hook its import."""
     if not (has_pages(index) or os.path.isdir(f"{folder.directory}/sessions")):
-        return
+        return None
     from boundmem.logs.sessions.following import Follower
 
     def put(name: str, turns: list[Turn]) -> None:
@@ -132,7 +135,7 @@ def feed_pages(index: Index, folder: Folder, deadline: float, *, thorough: bool)
                 texts[one.key] = texts.get(one.key, "") + one.text * (one.role != "tool")
         return texts.values()
 
-    yield from Follower(index.database, folder, put, logged).catch_up(deadline, thorough=thorough)
+    return Follower(index.database, folder, put, logged)
 
 
 class _ThreadWriter:

@@ -16,11 +16,16 @@ from boundmem.folder.draft import Draft, readable_entries
 from boundmem.folder.files import Found
 from boundmem.folder.folder import Folder
 from boundmem.folder.seal.envelope import holds_entries
+from boundmem.logs.said import said_in
+from boundmem.logs.sessions import page
+from boundmem.store.copies import PAGES
+from boundmem.upkeep.merge import merged_note
+from boundmem.upkeep.forget.pages import is_title_from
 from boundmem.store.conflict import conflict_problem
 from boundmem.store.encoding import Content, encoding_problem
 from boundmem.store.entry import STORE_OF_FILE, Entry, without
 from boundmem.store.format import parse, render
-from boundmem.store.merge import merge_entries, merge_lines
+from boundmem.store.merge import merge_entries
 from boundmem.store.screen import preview
 from boundmem.store.snapshot import counted
 from boundmem.upkeep.export.format import File
@@ -32,7 +37,7 @@ from boundmem.upkeep.note_ids import chosen_name, without_ids
 
 def sieved(sieve: Sieve, forgotten: Forgotten, file: File) -> Content | None:
     """Without the entries or lines that were forgotten here."""
-    content = file.content
+    content = _sieved_page(sieve, file) if file.name.startswith(PAGES) else file.content
 
     def said(text: str) -> str:
         return without_ids(file.name, text, forgotten.holds)
@@ -40,7 +45,7 @@ def sieved(sieve: Sieve, forgotten: Forgotten, file: File) -> Content | None:
     def is_forgotten(text: str) -> bool:
         return forgotten.holds(text) and forgotten.holds(said(text))
 
-    if not sieve.passes(chosen_name(file.name)):
+    if not content or not sieve.passes(chosen_name(file.name)):
         return None
     if not is_forgotten(text := content.text):
         return content
@@ -54,6 +59,15 @@ def sieved(sieve: Sieve, forgotten: Forgotten, file: File) -> Content | None:
         del lines[start:end]
     rest = Content("".join(lines), content.encoding)
     return None if is_husk(file.name, rest) else rest
+
+
+def _sieved_page(sieve: Sieve, file: File) -> Content | None:
+    """A page whose title may come from a forgotten request stays out whole."""
+    if not (head := page.head_of(file.content.text)):
+        return file.content
+    text, gone = page.without(file.content.text, lambda turn: not sieve.passes(*said_in(turn)))
+    is_titled_so = any(is_title_from(file.name, turn.text) for turn in gone if turn.by_person)
+    return Content(text, file.content.encoding) if sieve.passes_session(head.session) and not is_titled_so else None
 
 
 def bring(folder: Folder, draft: Draft, files: Sequence[tuple[str, Content]], tally: Tally) -> None:
@@ -112,7 +126,7 @@ def _set_entries(draft: Draft, name: str, entries: tuple[Entry, ...]) -> None:
 def _bring_note(draft: Draft, name: str, content: Content, tally: Tally) -> None:
     here = draft.content(name)
     if here is not None and here != content:
-        merged = merge_lines(draft.text(name) or "", Found(content=content).text(name) or "")
+        merged = merged_note(name, draft.text(name) or "", Found(content=content).text(name) or "")
         content = Content(merged, here.encoding)
     draft.put_verbatim(name, content)
     tally.count(content != here, 1, name if here is None else f"{name} (the lines that it lacks)")

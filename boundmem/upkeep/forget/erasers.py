@@ -26,6 +26,7 @@ from boundmem.store.snapshot import counted
 from boundmem.upkeep.forget.copies import erase_kept_prompts, names_that_go
 from boundmem.upkeep.forget.directory import erase_in_a_commit, erase_in_place
 from boundmem.upkeep.forget.job import Job
+from boundmem.upkeep.forget.pages import erase_pages
 
 
 class Eraser(NamedTuple):
@@ -131,6 +132,7 @@ ERASERS = (
     Eraser("names", _names, (places.NAMES,)),
     Eraser("checkpoints", _checkpoints, (places.CHECKPOINTS,)),
     Eraser("turns", _turns, (places.TURNS, places.WAITING)),
+    Eraser("session pages", erase_pages, (places.MEMORY,)),
     Eraser("observations", _observations, (places.OBSERVATIONS,)),
     Eraser("project names", _projects, (places.PROJECTS,)),
     Eraser("dream stages", _stages, (places.DREAM_STAGES,)),

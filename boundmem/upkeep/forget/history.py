@@ -111,7 +111,7 @@ class HistoryRewrite:
         self._lines.append(msgspec.json.encode(rewritten) + b"\n")
 
     def _rewritten(self, name: str, changes: Sequence[Change]) -> Iterator[Change | None]:
-        if self._needle.is_in_name(name):
+        if self._needle.is_in_name(name) or self._needle.renamed(name) != name:
             self._states[name] = _State()
             return (None for _ in changes)
         if name.startswith(DEVICES) or name.endswith(".json"):

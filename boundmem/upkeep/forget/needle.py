@@ -5,6 +5,8 @@
 - From a store or the archive, the whole entry goes. From any other text, the lines that hold it.
 - A note whose name holds it goes whole.
 - A note also loses what boundmem made from it: a shortened description, a promoted claim.
+- A session's page loses each turn that holds it, whole. A title that holds it, or was made from such a turn,
+  goes from the page's name and from links.
 - All other lines keep their bytes, so every version of a file loses the same lines.
 """
 
@@ -18,9 +20,13 @@ from itertools import accumulate, count, islice, pairwise, repeat
 from boundmem.errors import RefusedError
 from boundmem.folder.removals import DEVICES
 from boundmem.folder.seal.envelope import holds_entries
+from boundmem.logs.said import said_in
+from boundmem.logs.sessions import page
+from boundmem.logs.turn import Turn
 from boundmem.notes.outline import running_text
 from boundmem.notes.provenance import read_provenance
 from boundmem.store.conflict import has_markers
+from boundmem.store.copies import PAGES
 from boundmem.store.encoding import Content, decode
 from boundmem.store.format import LIST_ITEM, has_delimiter, parse, render, unix_lines
 from boundmem.upkeep.forget.traces import bare, bare_line, breaks_off_in
@@ -53,6 +59,8 @@ class Needle:
         self._described = bare(running_text(text))
         # The bare words of the claims that were made from it.
         self.claims: set[str] = set()
+        # The session pages whose titles go, as `page.untitled` names them.
+        self.untitled: set[str] = set()
 
     def holds(self, text: str) -> bool:
         return any(self.text in reading for reading in readings(text))
@@ -82,15 +90,32 @@ class Needle:
     def may_be_part_of(self, text: str) -> bool:
         """False only if these lines cannot be among those that go."""
         holds_a_word = any(self._longest_word in reading for reading in readings(text))
-        return holds_a_word or any(map(self._was_made_from_it, text.splitlines()))
+        if holds_a_word or self.relinked(text) != text:
+            return True
+        return any(map(self._was_made_from_it, text.splitlines()))
 
     def is_in(self, content: Content) -> bool:
         return any(self.holds(text) for text, *_ in _decodings(content))
 
     def is_in_name(self, name: str) -> bool:
-        chosen = chosen_name(name)
+        """Whether the file goes whole. A page that boundmem named is renamed instead."""
+        chosen = "" if self.renamed(name) != name else chosen_name(name)
         spaced = re.sub(r"[\W_]+", "-", folded(chosen))
         return self.holds(chosen) or bool(self.slug and f"-{self.slug}-" in f"-{spaced}-")
+
+    def renamed(self, name: str) -> str:
+        """The file's name without a page's title that goes."""
+        return re.sub(rf"(?<=/){page.NAME}", self._retitled, name) if name.startswith(PAGES) else name
+
+    def relinked(self, text: str) -> str:
+        return re.sub(rf"(?:(?<=\[\[)|(?<={PAGES})){page.NAME}", self._retitled, text) if "[[" in text else text
+
+    def goes_from_page(self, turn: Turn) -> bool:
+        return any(map(self.is_said_in, said_in(turn)))
+
+    def _retitled(self, name: re.Match[str]) -> str:
+        goes = self.holds(name[2]) or bool(self._bare and f" {self._bare} " in f" {bare(name[2])} ")
+        return page.untitled(name[0]) if goes or page.untitled(name[0]) in self.untitled else name[0]
 
     def erased(self, name: str, content: Content | None) -> tuple[Content | None, list[str]]:
         """The file without the text, and what went from it."""
@@ -110,6 +135,11 @@ class Needle:
 
     def erased_text(self, text: str, name: str = "", by_entry: bool = False) -> tuple[str, list[str]]:
         gone: list[str] = []
+        if name.startswith(PAGES):
+            text, turns = page.without(text, self.goes_from_page)
+            gone += [turn.text for turn in reversed(turns)]
+        if not by_entry and (relinked := self.relinked(text)) != text:
+            text, gone = relinked, [*gone, "the title of a session, in a link"]
         lines = text.splitlines(keepends=True)
         # Taking lines out can join their neighbours into a new match.
         while spans := self._said_spans(name, lines) or ([] if by_entry else self._derived_spans(lines)):

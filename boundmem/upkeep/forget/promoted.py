@@ -4,11 +4,13 @@ A claim that another session made too is not among them, and neither is one that
 """
 
 import os
+import re
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 
 from boundmem.claims.mentions import found_mentions, topic_mention
 from boundmem.logs.checkpoints.log import Checkpoint
+from boundmem.logs.sessions import page
 from boundmem.notes.names import SKILLS, TOPICS, area
 from boundmem.notes.page import Page
 from boundmem.notes.topics import Claim, parse_topic
@@ -39,6 +41,17 @@ class Promoted(Needle):
 
     def is_in_name(self, name: str) -> bool:
         return name in self.names
+
+    def relinked(self, text: str) -> str:
+        """The pages in `untitled` go whole here, so links to them go too."""
+
+        def unlinked(link: re.Match[str]) -> str:
+            found = re.search(page.NAME, link[0])
+            return "" if found and page.untitled(found[0]) in self.untitled else link[0]
+
+        link = rf"\[\[{page.NAME}(?:\|session)?\]\]"
+        ours = rf'(?m) · {link}| [*_]\({link}\)[*_]|^ *- "{link}"\r?\n'
+        return super().relinked(re.sub(ours, unlinked, text)) if self.untitled and "[[" in text else text
 
     def take_in(self, name: str, content: Content | None) -> tuple[list[Claim], bool]:
         """Return (a note's claims that go, whether it has no other), and learn how the note words them."""
