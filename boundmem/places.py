@@ -59,6 +59,9 @@ PROJECTS = Place("logs/projects.jsonl", "logs/projects.lock", holds_text=True, e
 OBSERVATIONS = Place("logs/observations.jsonl", "logs/observations.lock", holds_text=True, export="exported")
 CHECKPOINTS = Place("logs/checkpoints/*.jsonl", "logs/checkpoints.lock", holds_text=True, export="exported")
 DUE_TURNS = Place("logs/due/*.jsonl", "logs/due.lock")
+# The ids of the turns that wait for their session's page, and of those that were written to it.
+UNPAGED_TURNS = Place("logs/unpaged/*.jsonl", "logs/unpaged.lock")
+PAGED_TURNS = Place("logs/paged.jsonl", _HOME_LOCK)
 CLAIM_EVENTS = Place("logs/claims-*.jsonl", "logs/claims.lock")
 # Held by the worker that asks the model, and by the one that is next. The mark says that one is starting.
 MODEL_QUEUE = Place("logs/checkpoints.model.lock")

@@ -18,7 +18,9 @@ from boundmem.store.screen import preview
 from boundmem.store.snapshot import counted
 
 _NONE = "No sessions found. To bring in a host's past ones: boundmem import claude-code-sessions"
-_OUT_OF_REACH = "Out of reach: the host's own transcript, earlier exports, backups, and other devices' own logs."
+_OUT_OF_REACH = (
+    "Out of reach: the host's own transcript, earlier exports, backups, and other devices' own logs."
+)
 _STYLES: dict[str, Style | None] = {"request": "bold", "work": "dim", "answer": None}
 
 
@@ -94,7 +96,11 @@ def _delete(folder: Folder, id: str, yes: bool, as_json: bool) -> int:
     show(f"Session {deletion.session}: {deletion.title}".removesuffix(": "))
     turns = counted(report.turns, "turn", "turns")
     show(f"Goes: {turns} and {counted(report.checkpoints, 'checkpoint', 'checkpoints')}")
-    for label, texts in (("the claim", report.claims), ("the name", report.names), ("the page", report.pages)):
+    for label, texts in (
+        ("the claim", report.claims),
+        ("the name", report.names),
+        ("the page", report.pages),
+    ):
         for text in texts:
             show(f"  - {label}: {preview(text, 200)}")
     if report.saved:

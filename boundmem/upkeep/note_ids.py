@@ -24,7 +24,8 @@ _IDS = (
 _IDS_BY_FOLDER = {
     "daily/": (r"^(# )\d{4}-\d\d-\d\d(?=\s*$)",),
     PAGES: (
-        r"^()(?:(?:v|host|device|started|ended|timezone|turns|session|project|project_id): .*|tags:|  - session)",
+        r"^()(?:v|host|device|started|ended|timezone|turns|session|project|project_id): .*",
+        r"^()(?:tags:|  - session)",
         r"^()#+ (?:You|Answer|Record)\b.* · [\d :-]+",
     ),
     "skills/": (

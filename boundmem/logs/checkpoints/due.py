@@ -1,4 +1,4 @@
-"""The turns that wait for a checkpoint, or for their page: one small file of turn ids for each session that has any.
+"""The turns that wait for a checkpoint, or for their page: a small file of turn ids for each such session.
 
 Only a capture makes a turn due, so imported history costs a start nothing. The files hold no users' text.
 """

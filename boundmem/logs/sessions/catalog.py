@@ -130,7 +130,7 @@ class Catalog:
         return following.pages_of(self._database, session)
 
     def catch_up(self, patience: float) -> None:
-        """Take in what the log and the pages have gained and lost, in short steps, for at most so many seconds."""
+        """Take in what the log and the pages have gained and lost, for at most so many seconds."""
         deadline = time.monotonic() + patience
         while self._step() == _STEP and time.monotonic() < deadline:
             pass
@@ -144,7 +144,9 @@ class Catalog:
         self._database.executemany(_INSERT, rows)
 
     def _logged(self, session: str) -> list[str]:
-        rows = self._database.execute("SELECT offset, id FROM turns WHERE session = ? AND page IS NULL", [session])
+        rows = self._database.execute(
+            "SELECT offset, id FROM turns WHERE session = ? AND page IS NULL", [session]
+        )
         return [turn.text for turn in self._read(session, rows) if turn.role != "tool"]
 
     def _step(self) -> int:

@@ -43,7 +43,9 @@ class Follower(NamedTuple):
     # The texts that the log has of a session. A page's turn that is among them does not come twice.
     logged: Callable[[str], Iterable[str]]
 
-    def catch_up(self, deadline: float, *, thorough: bool, progress: Callable[[str, int, int], None] | None = None) -> bool:
+    def catch_up(
+        self, deadline: float, *, thorough: bool, progress: Callable[[str, int, int], None] | None = None
+    ) -> bool:
         """Read the pages that changed, the latest first, and return whether that was all of them."""
         stale, folders = self._survey(thorough)
         total = len(stale)

@@ -147,7 +147,10 @@ class Publisher:
 
     def _new(self, turns: Sequence[Turn]) -> _Own:
         first, files = turns[0], self._folder.files
-        about, mark = title([turn for turn in turns if turn.by_person][:3]), page.tag(self._device, first.session)
+        about, mark = (
+            title([turn for turn in turns if turn.by_person][:3]),
+            page.tag(self._device, first.session),
+        )
         names = (page.page_name(first, about, mark[:length]) for length in range(_SHORT_TAG, len(mark) + 1))
         name = next((name for name in names if not os.path.lexists(files.path(name))), None)
         text = page.new_page(first, self._device, self._has_project_page(first.project))

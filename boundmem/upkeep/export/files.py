@@ -18,10 +18,8 @@ from boundmem.folder.folder import Folder
 from boundmem.folder.seal.envelope import holds_entries
 from boundmem.logs.said import said_in
 from boundmem.logs.sessions import page
-from boundmem.store.copies import PAGES
-from boundmem.upkeep.merge import merged_note
-from boundmem.upkeep.forget.pages import is_title_from
 from boundmem.store.conflict import conflict_problem
+from boundmem.store.copies import PAGES
 from boundmem.store.encoding import Content, encoding_problem
 from boundmem.store.entry import STORE_OF_FILE, Entry, without
 from boundmem.store.format import parse, render
@@ -31,7 +29,9 @@ from boundmem.store.snapshot import counted
 from boundmem.upkeep.export.format import File
 from boundmem.upkeep.export.tally import Tally
 from boundmem.upkeep.forget.needle import is_husk
+from boundmem.upkeep.forget.pages import is_title_from
 from boundmem.upkeep.forgotten import Forgotten, Sieve
+from boundmem.upkeep.merge import merged_note
 from boundmem.upkeep.note_ids import chosen_name, without_ids
 
 
@@ -67,7 +67,11 @@ def _sieved_page(sieve: Sieve, file: File) -> Content | None:
         return file.content
     text, gone = page.without(file.content.text, lambda turn: not sieve.passes(*said_in(turn)))
     is_titled_so = any(is_title_from(file.name, turn.text) for turn in gone if turn.by_person)
-    return Content(text, file.content.encoding) if sieve.passes_session(head.session) and not is_titled_so else None
+    return (
+        Content(text, file.content.encoding)
+        if sieve.passes_session(head.session) and not is_titled_so
+        else None
+    )
 
 
 def bring(folder: Folder, draft: Draft, files: Sequence[tuple[str, Content]], tally: Tally) -> None:

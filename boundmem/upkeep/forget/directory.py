@@ -25,7 +25,7 @@ from boundmem.folder.seal.key import Key as SealKey
 from boundmem.folder.seal.key import current_key, retired_keys
 from boundmem.folder.seal.signs import header_of
 from boundmem.folder.settled import drop_stale_records
-from boundmem.store.copies import is_ours
+from boundmem.store.copies import PAGES, is_ours
 from boundmem.store.encoding import Content, decode
 from boundmem.store.entry import STORE_OF_FILE, without
 from boundmem.upkeep.forget.job import Job
@@ -43,11 +43,18 @@ def our_names(files: Files, tree: Tree) -> list[str]:
     return [name for name in names if not files.configured or is_ours(original_name(name))]
 
 
+def directories(job: Job) -> list[Files]:
+    """The default directory, if `init` has left it behind, and the one in use."""
+    home, files = job.home, job.folder.files
+    is_default = os.path.realpath(files.directory) == os.path.realpath(home.default_directory)
+    return [files] if is_default else [Files(home, home.default_directory), files]
+
+
 def erase_in_a_commit(job: Job) -> list[str]:
     files = job.folder.files
     job.history.catch_up()
     planned: dict[str, _Erasure] = {}
-    for name in our_names(files, files.tree()._replace(odd=[])):
+    for name in our_names(files, files.tree(without=PAGES)._replace(odd=[])):
         # `erase_in_place` deals with a file that cannot be read this way.
         with suppress(StorageError):
             if (erasure := _erased(job, name, files.read(name).content)).gone:
@@ -58,19 +65,18 @@ def erase_in_a_commit(job: Job) -> list[str]:
 
 
 def erase_in_place(job: Job) -> list[str]:
-    home, files, gone = job.home, job.folder.files, []
-    directories = [files]
-    if os.path.realpath(files.directory) != os.path.realpath(home.default_directory):
-        directories.insert(0, Files(home, home.default_directory))
-    for each in directories:
+    files, gone = job.folder.files, []
+    for each in directories(job):
         tree = each.tree()
         job.problems.extend(tree.unreadable.values())
         for name in our_names(each, tree):
+            if name.startswith(PAGES):
+                continue
             if each is not files or name in tree.odd or not _is_trusted(files, name):
                 label = usable_name(name) if each is files else each.path(usable_name(name))
                 is_committed = each is files and name not in tree.odd
                 with job.reporting(f"erase from {label}"), job.locked(f"erase from {label}"):
-                    gone += [f"{label}: {text}" for text in _erase_file(job, each, name, is_committed)]
+                    gone += [f"{label}: {text}" for text in erase_file(job, each, name, is_committed)]
         if not job.dry_run:
             _tidy(job, each, tree)
     return gone
@@ -124,13 +130,17 @@ def _is_trusted(files: Files, name: str) -> bool:
     return False
 
 
-def _erase_file(job: Job, files: Files, name: str, is_committed: bool) -> list[str]:
+def erase_file(job: Job, files: Files, name: str, is_committed: bool) -> list[str]:
     data = files.read_bytes(name)
     if data is None:
         return []
-    content = decode(data)
+    content, new_name = decode(data), job.needle.renamed(name)
+    # Another version of the page may have that name already. It is then left as a conflict copy.
+    if new_name != name and os.path.lexists(files.path(new_name)):
+        new_name = f"{new_name[:-3]} (conflicted copy {os.urandom(3).hex()}).md"
     if sealing := _sealed_as(job, files, name, content.text):
         key, bound_name, opens, strays = sealing
+        bound_name = bound_name if new_name == name else new_name
         # A dry run has already listed what the commit takes.
         is_listed = job.dry_run and is_committed and _opens(files, name)
         clean, gone = (opens, []) if is_listed else _erased(job, name, opens)[1:]
@@ -140,11 +150,12 @@ def _erase_file(job: Job, files: Files, name: str, is_committed: bool) -> list[s
     else:
         _, clean, gone = _erased(job, name, content)
         result = clean.encode() if clean else None
+    gone += ["the title in its name"] * (new_name != name and result is not None)
     if gone and not job.dry_run:
-        if result is None:
+        if result is not None:
+            write_atomic(files.path(new_name), result)
+        if result is None or new_name != name:
             files.path(name).unlink()
-        else:
-            write_atomic(files.path(name), result)
     return gone
 
 

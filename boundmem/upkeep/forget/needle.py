@@ -108,7 +108,9 @@ class Needle:
         return re.sub(rf"(?<=/){page.NAME}", self._retitled, name) if name.startswith(PAGES) else name
 
     def relinked(self, text: str) -> str:
-        return re.sub(rf"(?:(?<=\[\[)|(?<={PAGES})){page.NAME}", self._retitled, text) if "[[" in text else text
+        return (
+            re.sub(rf"(?:(?<=\[\[)|(?<={PAGES})){page.NAME}", self._retitled, text) if "[[" in text else text
+        )
 
     def goes_from_page(self, turn: Turn) -> bool:
         return any(map(self.is_said_in, said_in(turn)))

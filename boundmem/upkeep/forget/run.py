@@ -23,6 +23,7 @@ from boundmem.upkeep.forget.erasers import ERASERS, KEPT_PROMPTS, Eraser
 from boundmem.upkeep.forget.history import HistoryRewrite
 from boundmem.upkeep.forget.job import Job
 from boundmem.upkeep.forget.needle import Needle
+from boundmem.upkeep.forget.pages import trace_pages
 from boundmem.upkeep.forget.traces import Traces
 from boundmem.upkeep.forgotten import Forgotten
 
@@ -47,6 +48,7 @@ class Forgetting:
         job = self._job(dry_run=True)
         with job.reporting("find what was made from the turns"):
             trace_turns(job)
+            trace_pages(job)
         self._is_previewed = True
         return self._run(job, ERASERS)
 
