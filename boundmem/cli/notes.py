@@ -59,7 +59,7 @@ def _parser() -> argparse.ArgumentParser:
     action(notes, "clear --yes", _clear, "delete all of this project's notes")
 
     scratchpad = action(notes, "scratchpad", _items, "a checklist of open tasks").add_subparsers()
-    action(scratchpad, "list --json", _items, "show the items")
+    action(scratchpad, "list --all --json", _items, "show the items of this project, or of all")
     action(scratchpad, "add TEXT", _add_item, "add an item")
     action(scratchpad, "done TEXT", _mark_item, "tick the item that holds TEXT").set_defaults(done=True)
     action(scratchpad, "undo TEXT", _mark_item, "open it again").set_defaults(done=False)
@@ -134,13 +134,13 @@ def _clear(notebook: Notebook, options: Options) -> None:
 
 
 def _items(notebook: Notebook, options: Options) -> None:
-    items = read_items(notebook.folder)
+    items = read_items(notebook.folder) if getattr(options, "all", False) else notebook.items()
     if options.json:
         emit_json([{"text": item.text, "done": item.done} for item in items])
     elif items:
         emit("\n".join(checklist(items)))
     else:
-        say("The scratchpad is empty.")
+        say("The scratchpad has no item here.")
 
 
 def _add_item(notebook: Notebook, options: Options) -> None:

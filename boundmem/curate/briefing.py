@@ -13,7 +13,7 @@ from boundmem.folder.folder import Folder
 from boundmem.notes.daily import read_log
 from boundmem.notes.index import Listing, Summary, overview, project_index
 from boundmem.notes.names import SCRATCHPAD
-from boundmem.notes.scratchpad import read_items
+from boundmem.notes.scratchpad import read_items, shown_in
 from boundmem.store.screen import defused
 
 _SCRATCHPAD_CAP, _SUMMARY_CAP, _OVERVIEW_CAP, _CLAIMS_CAP, _LOG_CAP = 2000, 2000, 3000, 1500, 2000
@@ -57,7 +57,7 @@ def briefing(
     if not budget:
         return Briefing((), ())
     yesterday = (today or date.today()) - timedelta(days=1)
-    scratchpad, problems = scratchpad_offer(folder)
+    scratchpad, problems = scratchpad_offer(folder, project)
     # A quarter more than there is room for, because what the prompt already says is left out of a line.
     index = project_index(folder, project, min(budget * 5 // 4, MAX_BYTES)) if project else Listing((), 0)
     topics = overview(folder, min(budget, _OVERVIEW_CAP) * 5 // 4, project)
@@ -77,15 +77,16 @@ def briefing(
     return Briefing(tuple(sections), tuple(_warnings(sections, [*problems, *log.problems], index.total)))
 
 
-def scratchpad_offer(folder: Folder) -> tuple[Offer, list[str]]:
+def scratchpad_offer(folder: Folder, project: str | None) -> tuple[Offer, list[str]]:
     """With what kept it from being read."""
-    items, problems = _open_items(folder)
+    items, problems = _open_items(folder, project)
     return Offer("scratchpad", "Open scratchpad items", items, _SCRATCHPAD_CAP, reverse=True), problems
 
 
-def _open_items(folder: Folder) -> tuple[list[Line], list[str]]:
+def _open_items(folder: Folder, project: str | None) -> tuple[list[Line], list[str]]:
     try:
-        return [Line((item.text,)) for item in reversed(read_items(folder)) if not item.done], []
+        items = shown_in(project, read_items(folder))
+        return [Line((item.text,)) for item in reversed(items) if not item.done], []
     except BoundmemError as error:
         # If the whole directory is gone, the stores say so already.
         if not folder.directory.is_dir():

@@ -133,20 +133,28 @@ class Notebook:
             self.author, "added to the daily log", lambda draft: daily.append_log(draft, content, now, page)
         ).value
 
+    def items(self) -> list[scratchpad.Todo]:
+        """The scratchpad items that show in this project."""
+        return scratchpad.shown_in(self.project, scratchpad.read_items(self.folder))
+
     def add_items(self, content: str) -> list[str]:
         return self.folder.commit(
-            self.author, "added to the scratchpad", lambda draft: scratchpad.add_items(draft, content)
+            self.author,
+            "added to the scratchpad",
+            lambda draft: scratchpad.add_items(draft, content, self.project),
         ).value
 
     def mark_item(self, wanted: str, *, done: bool) -> scratchpad.Todo:
         summary = f"{'ticked' if done else 'reopened'} a scratchpad item"
         return self.folder.commit(
-            self.author, summary, lambda draft: scratchpad.mark_item(draft, wanted, done=done)
+            self.author, summary, lambda draft: scratchpad.mark_item(draft, wanted, self.project, done=done)
         ).value
 
     def clear_items(self, only: str | None = None) -> list[scratchpad.Todo]:
         return self.folder.commit(
-            self.author, "cleared scratchpad items", lambda draft: scratchpad.clear_items(draft, only)
+            self.author,
+            "cleared scratchpad items",
+            lambda draft: scratchpad.clear_items(draft, only, self.project),
         ).value
 
     @cached_property

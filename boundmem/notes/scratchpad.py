@@ -1,4 +1,7 @@
-"""SCRATCHPAD.md: one checklist for all projects. Every checkbox in it is an item, wherever it stands."""
+"""SCRATCHPAD.md: one checklist. Every checkbox in it is an item, wherever it stands.
+
+An item with a comment such as `<!-- project=shop-3f9a1c2e -->` shows in that project. Any other shows in all.
+"""
 
 from __future__ import annotations
 
@@ -20,6 +23,7 @@ if TYPE_CHECKING:
 _BOX = re.compile(r"(\s*+)(?:[-*+]|\d{1,3}[.)])\s++\[(.)\]\s++(?=\S)")
 # "-" is Obsidian's mark for a cancelled task. Any other, such as "/" for one under way, leaves it open.
 _CLOSED = "xX-"
+_PROJECT = re.compile(r" ?<!-- project=([\w.-]+) -->")
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +31,7 @@ class Todo:
     text: str
     done: bool
     line: int
+    project: str | None = None
 
 
 def read_items(folder: Folder) -> list[Todo]:
@@ -36,31 +41,48 @@ def read_items(folder: Folder) -> list[Todo]:
 def parse_items(page: Page) -> list[Todo]:
     boxes = ((number, line, _BOX.match(line)) for number, line in prose(page.lines))
     return [
-        Todo(_item_text(line[box.end() :]), box[2] in _CLOSED, number) for number, line, box in boxes if box
+        Todo(_item_text(line[box.end() :]), box[2] in _CLOSED, number, _project(line))
+        for number, line, box in boxes
+        if box
     ]
 
 
-def add_items(draft: Draft, content: str, *, done: bool = False) -> list[str]:
+def shown_in(project: str | None, items: list[Todo]) -> list[Todo]:
+    return [item for item in items if item.project in (None, project)]
+
+
+def by_project(page: Page) -> dict[str | None, Page]:
+    """Split the page into each project's items, with the lines below them, and the rest."""
+    lines, own = page.lines, dict[str, list[str]]()
+    for item in reversed(parse_items(page)):
+        if item.project:
+            span = slice(item.line, _end_of(lines, item.line))
+            own.setdefault(item.project, [])[:0] = lines[span]
+            del lines[span]
+    return {None: page.with_lines(lines), **{project: page.with_lines(part) for project, part in own.items()}}
+
+
+def add_items(draft: Draft, content: str, project: str | None = None, *, done: bool = False) -> list[str]:
     """Add the content as an item, or as several if it is a list. Gives those that were not there."""
     page = draft_page(draft, SCRATCHPAD) or Page.new("# Scratchpad\n")
     items, lines = parse_items(page), page.lines
-    there = {item.text for item in items if item.done == done}
+    there = {item.text for item in shown_in(project, items) if item.done == done}
     texts = [unescaped(text.removeprefix("[ ] ")) for text in admitted_lines(content, "An item")]
     new = [text for text in dict.fromkeys(texts) if text not in there]
     end = _end_of(lines, items[-1].line) if items else len(lines)
     gap = [""] if not items and lines and lines[-1].strip() else []
-    lines[end:end] = gap + [
-        f"- [{'x' if done else ' '}] {escaped(text) if text.endswith('-->') else text}" for text in new
-    ]
+    box, mark = f"- [{'x' if done else ' '}]", f" <!-- project={project} -->" if project else ""
+    safe = (escaped(text) if text.endswith("-->") or _PROJECT.search(text) else text for text in new)
+    lines[end:end] = gap + [f"{box} {text}{mark}" for text in safe]
     if new:
         draft.put(SCRATCHPAD, page.with_lines(lines).text)
     return new
 
 
-def mark_item(draft: Draft, wanted: str, *, done: bool) -> Todo:
+def mark_item(draft: Draft, wanted: str, project: str | None = None, *, done: bool) -> Todo:
     """Tick or reopen the item that equals `wanted`, or the one that contains it."""
     page = draft_page(draft, SCRATCHPAD) or Page()
-    items, lines = parse_items(page), page.lines
+    items, lines = shown_in(project, parse_items(page)), page.lines
     groups = [[item for item in items if item.done == state] for state in (not done, done)]
     item = pick(groups, wanted.strip().removeprefix("- ").removeprefix("[ ] "), "scratchpad item")
     if item.done != done and (box := _BOX.match(line := lines[item.line])):
@@ -69,10 +91,10 @@ def mark_item(draft: Draft, wanted: str, *, done: bool) -> Todo:
     return item
 
 
-def clear_items(draft: Draft, only: str | None = None) -> list[Todo]:
+def clear_items(draft: Draft, only: str | None = None, project: str | None = None) -> list[Todo]:
     """Remove the items that are done, or just the one named. One with lines of its own below it stays."""
     page = draft_page(draft, SCRATCHPAD) or Page()
-    items, lines, cleared = parse_items(page), page.lines, []
+    items, lines, cleared = shown_in(project, parse_items(page)), page.lines, []
     chosen = (
         [item for item in items if item.done] if only is None else [pick([items], only, "scratchpad item")]
     )
@@ -87,9 +109,13 @@ def clear_items(draft: Draft, only: str | None = None) -> list[Todo]:
     return cleared[::-1]
 
 
+def _project(line: str) -> str | None:
+    return mark[1] if (mark := _PROJECT.search(line)) else None
+
+
 def _item_text(rest: str) -> str:
     """A comment that ends the line is an annotation. One inside the text is part of it."""
-    text = one_line(rest)
+    text = one_line(_PROJECT.sub("", rest))
     while text.endswith("-->") and "<!--" in text:
         text = text.rpartition("<!--")[0].rstrip()
     return unescaped(text)

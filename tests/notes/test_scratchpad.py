@@ -51,3 +51,30 @@ def test_an_item_with_a_typed_secret_can_be_ticked(book, folder):
     put(folder, "SCRATCHPAD.md", f"- [ ] Revoke {fake_secret()}\n")
     book.mark_item("Revoke", done=True)
     assert [item.done for item in read_items(folder)] == [True]
+
+
+def test_an_item_shows_in_its_own_project_and_one_with_no_project_in_all(memory, folder, tmp_path):
+    def call(session, action, content=""):
+        return session.call("memory_note", {"type": "scratchpad", "action": action, "content": content})
+
+    put(folder, "SCRATCHPAD.md", "- [ ] Typed by hand\n")
+    for name in ("shop", "blog"):
+        (tmp_path / name).mkdir()
+    shop, blog = memory.session(tmp_path / "shop"), memory.session(tmp_path / "blog")
+    call(shop, "add", "- Fix the cart badge\n- Write tests")
+    call(blog, "add", "Write tests")
+    call(memory.session(), "add", "Pay <!-- project=x --> rent")
+    shared = ["[ ] Typed by hand", "[ ] Write tests", "[ ] Pay <!-- project=x --> rent"]
+    assert call(blog, "list")["items"] == shared
+    assert "cart badge" in memory.session(tmp_path / "shop").prompt
+    assert "cart badge" not in memory.session(tmp_path / "blog").prompt
+    assert "cart badge" in str(shop.call("memory_search", {"query": "cart badge"}))
+    assert blog.recall("What is left to fix in the cart badge?") == []
+    for session in (shop, blog):
+        session.compact()
+    assert "Pay" in blog.context("Go on.") and "cart badge" not in blog.context("Go on.")
+
+    assert not call(blog, "done", "cart badge")["success"]
+    call(shop, "done", "Write tests")
+    assert call(blog, "clear")["message"] == "Items removed: 0."
+    assert call(blog, "list")["items"] == shared

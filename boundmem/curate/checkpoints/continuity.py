@@ -28,12 +28,12 @@ def continuity(folder: Folder, project: str | None) -> Continuity:
     return Continuity(recent_work(folder, project), list(map(_claim_line, claims)))
 
 
-def recap(folder: Folder, session: str) -> str:
+def recap(folder: Folder, session: str, project: str | None) -> str:
     """Return a resumed or compacted session's summary. Its prompt is frozen, so this goes with a turn."""
     latest = Checkpoints(folder.home).latest(session)
     points = [Line((point.text,), _LABELS.get(point.kind, "")) for point in latest.summary] if latest else []
     offers = [
-        scratchpad_offer(folder)[0],
+        scratchpad_offer(folder, project)[0],
         Offer("session summary", "This session so far", points, SUMMARY_CHARS),
     ]
     sections = within_budget(offers, folder.config.context.budget, kept_prompt(folder.home, session) or "")

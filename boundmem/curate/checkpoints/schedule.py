@@ -61,7 +61,7 @@ class Schedule:
         with reporting(self._folder.home):
             self._run(self._if_due())
 
-    def recap(self) -> str:
+    def recap(self, project: str | None) -> str:
         """Return the session's summary and open items once after each resume or compaction, else ""."""
         with suppress(OSError):
             awaited = read_if_present(self._owed)
@@ -73,7 +73,7 @@ class Schedule:
                 if is_late and self._folder.config.model and not last_problem(self._folder.home):
                     return ""
                 rename(self._owed, self._given)
-                return recap(self._folder, self._session)
+                return recap(self._folder, self._session, project)
         return ""
 
     def problems(self) -> list[str]:
