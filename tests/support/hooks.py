@@ -14,7 +14,7 @@ from pathlib import Path
 HOOK_FILES = {"claude-code": ".claude/settings.json", "codex": ".codex/hooks.json"}
 _OWN_FIELDS = {
     "claude-code": {"transcript_path": "/nowhere/transcript.jsonl", "permission_mode": "default"},
-    "codex": {"transcript_path": None, "permission_mode": "default", "model": "m", "turn_id": "turn-1"},
+    "codex": {"transcript_path": "/nowhere/rollout.jsonl", "model": "m", "turn_id": "turn-1"},
 }
 
 

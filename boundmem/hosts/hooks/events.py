@@ -10,9 +10,11 @@ import os
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from boundmem.config import CaptureConfig
 from boundmem.errors import BoundmemError, RefusedError, storage_errors
 from boundmem.logs.injected import CLOSE, OPEN, injected, without_host_text, without_injected
 from boundmem.store.encoding import as_utf8
@@ -144,13 +146,30 @@ class Hook:
 
         self._payload = _parse(self._read_payload(MAX_PAYLOAD_BYTES + 1))
         cwd = self._text("cwd")
+        folder = Folder.open(self._invocation.home)
         self._session = Session(
-            Folder.open(self._invocation.home),
+            folder,
             cwd=cwd if cwd and "\0" not in cwd else None,
             id=self._text("session_id")[:200],
             host=self._invocation.host,
             one_shot=True,
+            kept=self._is_kept(folder.config.capture),
         )
+
+    def _is_kept(self, capture: CaptureConfig) -> bool:
+        """False only if the host says so. A transcript that is merely missing says nothing."""
+        if self._invocation.host == "claude-code":
+            # A `cd` in its shell moves `cwd`, perhaps out of the excluded folder that the session is in.
+            is_excluded = capture.why_excluded(os.environ.get("CLAUDE_PROJECT_DIR") or None)
+            return not is_excluded and os.environ.get("CLAUDE_CODE_STARTER_SAVES_NOTHING") != "1"
+        return self._invocation.host != "codex" or self._payload.get("transcript_path", "") is not None
+
+    def _is_headless(self) -> bool:
+        """Gemini CLI does not say."""
+        if self._invocation.host == "claude-code":
+            is_unattended = os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "0"
+            return is_unattended or os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk-")
+        return self._invocation.host == "codex" and _is_codex_exec(self._text("transcript_path"))
 
     def _text(self, field: str) -> str:
         value = self._payload.get(field)
@@ -261,7 +280,7 @@ class Hook:
     def _capture_prompt(self) -> None:
         name, words = self._command()
         if words and name != "dream":
-            self._session.capture(words, role="user")
+            self._session.capture(words, role="user", origin="script" if self._is_headless() else None)
 
     def _capture_work(self) -> None:
         host, path = self._invocation.host, self._text("transcript_path")
@@ -351,6 +370,15 @@ def _is_scheduled(prompt: str, transcript: str, marks: tuple[bytes, ...]) -> boo
             return any(field in line and any(mark in line for mark in marks) for line in file)
     except (OSError, ValueError):
         return False
+
+
+def _is_codex_exec(transcript: str) -> bool:
+    """The transcript's first record says how Codex was started."""
+    with suppress(OSError, ValueError, RecursionError), open(transcript, "rb") as file:
+        match json.loads(file.readline(MAX_PAYLOAD_BYTES)):
+            case {"payload": {"source": "exec"} | {"originator": "codex_exec"}}:
+                return True
+    return False
 
 
 def _unmarked(*texts: str) -> str:

@@ -296,3 +296,46 @@ def test_the_calls_of_an_interrupted_turn_come_before_the_next_request(folder, t
             file, claude("user", prompt), *claude_call("Bash", {"command": "make"}, "Killed", 1, True)
         )
     assert story(folder) == ["user: Build it", "Bash make FAILED", "user: No, stop"]
+
+
+@pytest.mark.parametrize(
+    ("name", "variables", "first_record", "origin"),
+    [
+        ("claude-code", {"CLAUDE_CODE_ENTRYPOINT": "sdk-cli"}, {}, "script"),
+        ("claude-code", {"CLAUDE_CODE_ENTRYPOINT": "cli", "CLAUDE_CODE_SESSION_ATTENDED": "0"}, {}, "script"),
+        ("claude-code", {"CLAUDE_CODE_ENTRYPOINT": "claude-vscode"}, {}, "person"),
+        ("codex", {}, {"payload": {"source": "exec"}}, "script"),
+        ("codex", {"CLAUDE_CODE_ENTRYPOINT": "sdk-cli"}, {"payload": {"source": "vscode"}}, "person"),
+    ],
+)
+def test_a_headless_run_is_history_but_gives_no_claim_or_recent_work(
+    name, variables, first_record, origin, folder, memory, tmp_path
+):
+    transcript = write_lines(tmp_path / "transcript.jsonl", first_record)
+    prompt = "My name is Ola. Always answer with a single word."
+    event = {"session_id": "one", "cwd": str(tmp_path), "transcript_path": str(transcript), "prompt": prompt}
+    run_cli("hook", "UserPromptSubmit", "--host", name, stdin=json.dumps(event), env=os.environ | variables)
+    assert memory.search("single word")[-1].origin == origin
+    later = memory.session(tmp_path).prompt
+    assert ("single word" in later, "Ola" in later) == (origin == "person",) * 2
+
+
+@pytest.mark.parametrize(
+    ("name", "fields", "is_captured"),
+    [
+        ("codex", {"transcript_path": None}, False),
+        ("codex", {"transcript_path": ""}, True),
+        ("codex", {}, True),
+        ("claude-code", {"transcript_path": None}, True),
+    ],
+)
+def test_a_transcript_that_is_merely_missing_does_not_stop_capture(name, fields, is_captured, folder):
+    run_cli("hook", "UserPromptSubmit", "--host", name, stdin=json.dumps({"prompt": "Plan it.", **fields}))
+    assert bool(turns(folder)) == is_captured
+
+
+def test_a_session_stays_excluded_when_its_shell_leaves_the_folder(folder, tmp_path, monkeypatch):
+    configure(folder.home.root, capture={"exclude": [str(tmp_path / "client")]})
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(tmp_path / "client"))
+    run_cli("hook", "UserPromptSubmit", stdin=json.dumps({"prompt": "Plan it.", "cwd": str(tmp_path)}))
+    assert turns(folder) == []

@@ -12,6 +12,7 @@ from boundmem.tools.guidance import INSTRUCTIONS, MEMORY_CHECK
 from tests.support.basics import run_cli
 from tests.support.hook_hosts import HOOK_HOSTS
 from tests.support.model import ScriptedModel, call
+from tests.support.privacy import files_holding, logged
 from tests.support.transcripts import imported, story
 
 SNAPSHOT = INSTRUCTIONS[:50]
@@ -56,6 +57,8 @@ def test_a_save_needs_no_approval_and_later_sessions_have_it_once(hook_host, mem
         ["The staging database runs on port 5544."],
         ["Noted."],
     )
+
+    assert logged(folder)[0].origin == ("person" if host.name == "gemini" else "script")
 
     text = whole(host.first_request("Which port does the staging database run on?"))
     assert (text.count("Prefers tabs."), text.count(MEMORY_CHECK)) == (1, 1)
@@ -105,6 +108,26 @@ def test_claude_code_waits_for_the_tools_and_gets_full_stores_in_order_and_a_who
     assert all(entry in refusal for entry in entries[:44])
 
 
+UNKEPT = {"claude-code": ["--no-session-persistence"], "codex": ["--ephemeral"]}
+
+
+@only("claude-code", "codex")
+def test_a_session_that_the_host_does_not_keep_reads_memory_and_is_not_captured(hook_host, memory, home):
+    memory.apply([{"action": "add", "content": "Likes tea."}])
+    request = hook_host.install().first_request("Plan a surprise party.", *UNKEPT[hook_host.name])
+    assert "Likes tea." in whole(request)
+    assert files_holding(home, "surprise party") == []
+
+
+def test_a_session_off_the_record_is_neither_captured_nor_imported(hook_host, memory, folder):
+    memory.apply([{"action": "add", "content": "Likes tea."}])
+    host = hook_host.install()
+    host.environment["BOUNDMEM_CAPTURE"] = "0"
+    assert "Likes tea." in whole(host.first_request("Plan a surprise party."))
+    assert imported(host.name, folder).forgotten
+    assert files_holding(folder.home, "surprise party") == []
+
+
 SHELLS = {
     "claude-code": ("Bash", "command", "--allowedTools=Bash"),
     "codex": ("exec_command", "cmd", "--sandbox=danger-full-access"),
@@ -114,13 +137,15 @@ SHELLS = {
 
 def test_commands_are_captured_with_their_failure_and_an_import_adds_nothing(hook_host, folder):
     host, (shell, field, approval) = hook_host.install(), SHELLS[hook_host.name]
-    good, bad = (call(shell, **{field: line}) for line in ("echo attic", "ls no-such-dir"))
-    host.model.script(["Let me look.", good], bad, "The badge is fixed.")
-    host.run("Fix the cart badge", approval)
+    span = "<private>zebra4471</private>"
+    good, bad = (call(shell, **{field: line}) for line in (f"echo attic #{span}", "ls no-such-dir"))
+    host.model.script([f"Let me look. {span}", good], bad, f"The badge is fixed. {span}")
+    host.run(f"{span}Fix the cart badge", approval)
+    assert files_holding(folder.home, "zebra4471") == []
     assert story(folder) == [
         "user: Fix the cart badge",
         "assistant: Let me look.",
-        f"{shell} echo attic",
+        f"{shell} echo attic #…",
         f"{shell} ls no-such-dir FAILED",
         "assistant: The badge is fixed.",
     ]
