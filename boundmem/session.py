@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from datetime import datetime
 
     from boundmem.curate.checkpoints.schedule import Schedule
-    from boundmem.logs.turn import Turn
+    from boundmem.logs.turn import Recalled, Turn
     from boundmem.logs.turns import TurnLog
     from boundmem.recall.hits import Hit
     from boundmem.recall.turn.answers import Answer
@@ -65,6 +65,8 @@ class Session:
         self._one_shot = one_shot
         self._origin = origin
         self._kept = kept
+        # What this turn was given. It is noted with the request, or else with the answer.
+        self._recalled: tuple[Recalled, ...] = ()
 
     def __enter__(self) -> Self:
         return self.start()
@@ -155,6 +157,7 @@ class Session:
             self._caller.refusals_for_space = 0
         prompt = without_private(prompt)
         recalled = self._recall.give(prompt)
+        self._recalled = self._recall.given
         if self._answer:
             self._notices += self._answer.begin(prompt, recalled.splitlines())
         self._notices += self._recall.notices
@@ -162,7 +165,7 @@ class Session:
         # A hook gives it with the greeting: on a turn, reading the stores would cost a fifth of its time.
         # A turn without a prompt is a command of ours, such as /dream itself.
         advice = self._dream_advice() if prompt and not self._one_shot else ""
-        return injected("\n".join(filter(None, [self._checkpoints.recap(), recalled, advice])))
+        return injected("\n".join(filter(None, [self._checkpoints.recap(self.project), recalled, advice])))
 
     def context(self, prompt: str) -> str:
         """Start a turn. Gives the text to put beside the user's message."""
@@ -188,6 +191,7 @@ class Session:
         A user's turn is the person's, unless its `origin` is "script" or "guest".
         """
         if not self.why_not_captured:
+            takes_recalled = role == "user" or (role == "assistant" and final is not False)
             turn = self._turns.capture(
                 text,
                 session=self.id,
@@ -200,11 +204,14 @@ class Session:
                 failed=failed,
                 host=self._host,
                 origin=origin or self._origin,
+                recalled=self._recalled if takes_recalled else (),
             )
+            if takes_recalled:
+                self._recalled = ()
             if turn and self.folder.config.capture.sync:
                 self._for_the_page(turn, final)
             self._checkpoints.captured(turn)
-        elif role == "user" and self._kept and is_off_the_record():
+        elif role == "user" and is_off_the_record():
             self._keep_out_of_imports()
         if self._answer:
             self._notices += self._answer.hear(text, role, final)

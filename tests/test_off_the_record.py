@@ -5,6 +5,7 @@ import json
 import pytest
 
 from boundmem import Memory
+from boundmem.logs.checkpoints.log import Checkpoints
 from boundmem.session import Session
 from tests.support.basics import configure, run_cli
 from tests.support.privacy import files_holding, logged
@@ -102,3 +103,15 @@ def test_status_says_whether_capture_is_on_here(folder, tmp_path):
     inside = json.loads(run_cli("status", "--json", cwd=tmp_path / "client").stdout)["capture"]
     assert inside == {"on": False, "reason": f"capture.exclude holds {tmp_path / 'client'}"}
     assert "capture    on" in run_cli("status", cwd=tmp_path).stdout
+
+
+@pytest.mark.parametrize("origin", ["script", "guest"])
+def test_neither_a_stranger_nor_the_agents_answer_to_one_gives_a_name_or_a_claim(folder, tmp_path, origin):
+    with Session(folder, tmp_path, origin=origin) as session:
+        session.capture("My name is Ola. I prefer rooibos.")
+        session.capture("You can call me Nova.", "assistant")
+        for _ in range(12):
+            session.capture("We decided to use Quarry for the queue.", "assistant")
+    prompt = Session(folder, tmp_path).prompt
+    assert not any(word in prompt for word in ("Ola", "rooibos", "Nova", "Quarry"))
+    assert not any(checkpoint.findings for checkpoint in Checkpoints(folder.home))

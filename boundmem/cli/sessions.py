@@ -12,8 +12,9 @@ from boundmem.logs.exchanges import Exchange, exchanges
 from boundmem.logs.project import project_id
 from boundmem.logs.said import project_name
 from boundmem.logs.sessions.catalog import Catalog, PastSession, with_catalog
-from boundmem.logs.sessions.story import record, story, title
+from boundmem.logs.sessions.story import Beat, record, story, title
 from boundmem.logs.turn import Turn
+from boundmem.recall.turn.given import recalled_lines
 from boundmem.store.screen import preview
 from boundmem.store.snapshot import counted
 
@@ -70,22 +71,31 @@ def _list(folder: Folder, project: str | None, since: datetime | None, as_json: 
 
 
 def _show(folder: Folder, id: str, as_json: bool) -> None:
-    def read(catalog: Catalog) -> tuple[PastSession, str, list[Turn]]:
+    def read(catalog: Catalog) -> tuple[PastSession, str, list[Turn], dict[str, list[str]]]:
         session = catalog.session(id)
-        return session, title(catalog.opening(session)), catalog.turns(session.id)
+        turns = catalog.turns(session.id)
+        return session, title(catalog.opening(session)), turns, recalled_lines(folder, catalog, turns)
 
-    session, name, turns = with_catalog(folder, read)
+    session, name, turns, recalled = with_catalog(folder, read)
     summary = record(turns)
     if as_json:
-        told = [_exchange(exchange) for exchange in exchanges(turns)]
+        told = [_exchange(exchange, recalled) for exchange in exchanges(turns)]
         emit_json({**_facts(session, name), "record": summary and summary.text, "exchanges": told})
         return
     emit(name, "bold")
     emit(" · ".join(filter(None, [*_labels(session), session.id])), "dim")
     if summary:
         emit(f"\nThe host's summary: {summary.text}")
-    for beat in story(turns):
-        emit({"request": "\n", "work": "  "}.get(beat.kind, "") + str(beat), _STYLES[beat.kind])
+    for exchange in exchanges(turns):
+        beats = story(exchange.turns)
+        given = [Beat("", "work", "Recalled for the model", line) for line in _given(exchange, recalled)]
+        after_request = int(exchange.request is not None)
+        for beat in (*beats[:after_request], *given, *beats[after_request:]):
+            emit({"request": "\n", "work": "  "}.get(beat.kind, "") + str(beat), _STYLES[beat.kind])
+
+
+def _given(exchange: Exchange, recalled: dict[str, list[str]]) -> list[str]:
+    return [line for turn in exchange.turns for line in recalled.get(turn.id, ())]
 
 
 def _delete(folder: Folder, id: str, yes: bool, as_json: bool) -> int:
@@ -127,10 +137,11 @@ def _facts(session: PastSession, name: str) -> dict[str, object]:
     return {"id": session.id, "title": name, **msgspec.to_builtins(session)}
 
 
-def _exchange(exchange: Exchange) -> dict[str, object]:
+def _exchange(exchange: Exchange, recalled: dict[str, list[str]]) -> dict[str, object]:
     return {
         "at": exchange.turns[0].at.isoformat(),
         "request": exchange.request and exchange.request.text,
+        "recalled": _given(exchange, recalled),
         "commands": [
             {"command": turn.argument, "failed": turn.failed, "output": turn.text}
             for turn in exchange.commands

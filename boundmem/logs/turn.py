@@ -35,6 +35,18 @@ _SCREENED_CHARS = 1_000_000
 _TERMINAL_ESCAPE = r"\x1b\[[0-9;?]{0,40}[A-Za-z]"
 
 
+class Recalled(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A line that the model was given. It holds no text: see recall/turn/given.py."""
+
+    # Its source: a turn's id, or the checksum of a file's name.
+    turn: str | None = None
+    file: int | None = None
+    # The length and the checksum of each.
+    sentences: tuple[tuple[Annotated[int, msgspec.Meta(ge=0)], int], ...]
+    # Whether its start and its end were cut.
+    cuts: tuple[bool, bool] = (False, False)
+
+
 class Turn(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     v: Literal[1]
     id: str
@@ -51,6 +63,7 @@ class Turn(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     host: str | None = None
     # None in turns that were stored before origins were.
     origin: Origin | None = None
+    recalled: tuple[Recalled, ...] = ()
 
     @property
     def by_person(self) -> bool:
@@ -85,6 +98,7 @@ def new_turn(
     failed: bool = False,
     host: str | None = None,
     origin: str | None = None,
+    recalled: tuple[Recalled, ...] = (),
 ) -> Turn | None:
     """Return a message's turn, or None if nothing is left of it. A tool's speaker is its name."""
     for field, value in (("text", text), ("argument", "" if argument is None else argument)):
@@ -113,6 +127,7 @@ def new_turn(
         failed=is_tool and bool(failed),
         host=_label("host", host),
         origin=known_origin,
+        recalled=recalled,
     )
 
 

@@ -7,7 +7,6 @@ from boundmem.notes.daily import logged_days, parse_day, read_log
 from boundmem.notes.files import MAX_LINE_CHARS
 from boundmem.notes.names import SCRATCHPAD
 from boundmem.notes.notebook import TYPES, Notebook, Type
-from boundmem.notes.scratchpad import read_items
 from boundmem.notes.views import checklist, each_summary, outcome
 from boundmem.notes.writing import Written
 from boundmem.store.screen import defused, preview
@@ -101,7 +100,7 @@ def _note(notebook: Notebook, action: str, type: Type | None, arguments: Argumen
 def _scratchpad(notebook: Notebook, action: str, arguments: Arguments) -> Result:
     text = _content(arguments) or arguments.text("old_text", "name")
     if action in ("read", "list"):
-        items = sorted(read_items(notebook.folder), key=lambda item: item.done)
+        items = sorted(notebook.items(), key=lambda item: item.done)
         return _paged("items", checklist(items), arguments)
     if action in ("add", "append"):
         message = f"Added to {SCRATCHPAD}." if notebook.add_items(text) else "Already open; nothing changed."

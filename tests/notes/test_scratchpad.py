@@ -42,7 +42,9 @@ def test_a_persons_own_lines_stay(book, folder):
     path = put(folder, "SCRATCHPAD.md", BY_HAND.replace("\n", "\r\n"))
     book.add_items("New")
     assert checklist(book.clear_items()) == ["[x] Pay rent", "[x] Cancelled"]
-    expected = BY_HAND.replace("* [X] Pay rent\n", "").replace("1. [-] Cancelled", "- [ ] New")
+    expected = BY_HAND.replace("* [X] Pay rent\n", "").replace(
+        "1. [-] Cancelled", "- [ ] New <!-- project=shop-1a2b3c4d -->"
+    )
     assert path.read_bytes().decode() == expected.replace("\n", "\r\n")
     assert [item.text for item in read_items(folder) if not item.done] == ["Book a hotel", "New"]
 

@@ -69,14 +69,23 @@ def _turns(folder: Folder, session: str, ids: Sequence[str]) -> list[Turn]:
     return turns
 
 
+def _stranger_before(folder: Folder, turn: Turn) -> list[Turn]:
+    """Return the request that a turn answers, if it was a script's or a guest's."""
+    if turn.role == "user":
+        return []
+    request = TurnLog(folder.home, folder.config.capture).request_before(turn)
+    return [request] if request and not request.by_person else []
+
+
 def _made(folder: Folder, turns: Sequence[Turn], previous: Checkpoint | None) -> Checkpoint:
     earlier, model, account = previous.summary if previous else (), folder.config.model, None
+    heard = [*_stranger_before(folder, turns[0]), *turns]
     if model:
         from boundmem.curate.checkpoints.by_model import ask_for_findings
 
-        findings, account = ask_for_findings(model, turns, earlier)
+        findings, account = ask_for_findings(model, heard, earlier)
     else:
-        findings = findings_in(turns)
+        findings = findings_in(heard)
     return Checkpoint(
         v=1,
         session=turns[-1].session,

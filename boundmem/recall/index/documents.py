@@ -2,6 +2,7 @@
 
 The index holds only screened text. Entries stand a stretch apart, because one says nothing of the next.
 A file under `projects/<id>/` belongs to that project, and so does a note whose frontmatter says so.
+Each item of the scratchpad belongs to its own.
 """
 
 from __future__ import annotations
@@ -75,7 +76,8 @@ def _add_apart(index: Index, name: str, wholes: list[Passage]) -> None:
 
 def _add_note(index: Index, folder: Folder, name: str) -> None:
     from boundmem.notes.files import inside, read_page
-    from boundmem.notes.names import ONLY_IN
+    from boundmem.notes.names import ONLY_IN, SCRATCHPAD
+    from boundmem.notes.scratchpad import by_project
 
     if not (page := read_page(folder, inside(folder, name))):
         return
@@ -83,7 +85,12 @@ def _add_note(index: Index, folder: Folder, name: str) -> None:
     project = below.pop(0) if top == "projects" and len(below) > 1 else page.get(ONLY_IN) or None
     note = Passage("note", "", at=_written_at(folder, name), ref=defused(name))
     title = defused(" ".join([*(below or [top]), page.get("title"), *_tags(page)]))
-    starts = iter(index.open_thread(Thread(name, None, project))[::EXCHANGE])
+    for owner, part in by_project(page).items() if name == SCRATCHPAD else [(project, page)]:
+        _add_sections(index, Thread(name, None, owner), note, title, part)
+
+
+def _add_sections(index: Index, thread: Thread, note: Passage, title: str, page: Page) -> None:
+    starts = iter(index.open_thread(thread)[::EXCHANGE])
     passages, titles = [], []
     for heading, text in _sections(page):
         traits = SUPERSEDED * (heading.lower() == "superseded")

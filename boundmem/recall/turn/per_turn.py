@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from boundmem.errors import StorageError
 from boundmem.folder.folder import Folder
-from boundmem.logs.turn import as_logged
+from boundmem.logs.turn import Recalled, as_logged
 from boundmem.logs.turns import TurnLog
 from boundmem.recall.turn.focus import asking_sentences
 from boundmem.recall.turn.seen import Seen, load_seen, save_seen
@@ -47,6 +47,8 @@ class Recall:
         self._chooser: Chooser | None = None
         # For the person, once: why the configured mode is not the one in use.
         self.notices: list[str] = []
+        # What the last `give` gave.
+        self.given: tuple[Recalled, ...] = ()
         if parent and not load_seen(folder.home, session):
             parent = as_logged(parent)
             inherited = load_seen(folder.home, parent) or Seen(1, {parent: None})
@@ -61,9 +63,13 @@ class Recall:
 
     def give(self, prompt: str) -> str:
         """Return the text for this turn, or "". Its lines are not given again until the next compaction."""
-        seen = self._seen()
+        seen, self.given = self._seen(), ()
         if not (lines := self._lines(prompt, seen)):
             return ""
+        from boundmem.recall.turn.given import noted
+
+        quotes = (line.text.partition(': "')[2].removesuffix('"') for line in lines)
+        self.given = tuple(noted(quote, line.hit) for quote, line in zip(quotes, lines, strict=True))
         marks = [line.mark for line in lines]
         save_seen(self._folder.home, self._session, replace(seen, lines=seen.lines + marks))
         best = lines[0].hit
