@@ -17,6 +17,7 @@ _HOST_TAGS = (
     "|ide_(?:opened_file|selection|diagnostics)|channel(?= source=)"
     "|environment_context|user_instructions|subagent_notification|turn_aborted|user_shell_command|hook_prompt"
     "|hook_context|session_context|state_snapshot|memory-context"
+    '|file(?= name="(?:/|[A-Za-z]:))'
 )
 # Lines that begin a host's report. Only a tagged block can end one.
 _HOST_REPORTS = (
@@ -27,6 +28,9 @@ _HOST_NOTES = (
     r"\[(?:System note: |Request interrupted by user|Triggering message id: "
     r"|IMPORTANT: You are running as a scheduled cron job)"
 )
+# Gemini CLI and Hermes Agent put the files that a message names with @ after one of these lines.
+_ATTACHMENTS = ("Content from referenced files", "Context Warnings", "Attached Context")
+_IDE_CONTEXT, _IDE_REQUEST = "# Context from my IDE setup:", "## My request for Codex:"
 # What a reply quotes. The quote may hold the closing mark too, and Hermes Agent cuts it at 500 characters.
 _QUOTE = r'(?s)\s*\[Replying to(?: your previous message)?: "(?:.{0,500}"\](?=\n\n|\Z)|.*?"\](?!\S))\s*'
 
@@ -51,10 +55,11 @@ def _before_block(piece: str) -> str:
 
 
 def without_host_text(text: str) -> str:
-    """Return what the person typed: a user's message without its host's blocks, reports, notes and quotes.
+    """Return what the person typed: a user's message without its host's blocks, reports, quotes and files.
 
     A tag that is never closed is the person's own, unless the message begins with it on a line of its own.
     """
+    text = _without_attachments(text)
     if "<" not in text and "[" not in text:
         return text
     if "[Replying to" in text[:100] and (quote := re.match(_QUOTE, text)):
@@ -82,6 +87,15 @@ def without_host_text(text: str) -> str:
         start = position = end
     pieces = [*kept, "" if is_report else text[start:]]
     return "\n".join(filter(None, map(str.strip, pieces))) if kept else text
+
+
+def _without_attachments(text: str) -> str:
+    if text.lstrip().startswith(_IDE_CONTEXT):
+        return text.rpartition(_IDE_REQUEST)[2].strip()
+    for heading in _ATTACHMENTS:
+        if (at := text.find(f"\n--- {heading} ---\n")) >= 0:
+            text = text[:at].rstrip()
+    return text
 
 
 def is_our_tool(name: str) -> bool:

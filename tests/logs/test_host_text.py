@@ -10,6 +10,10 @@ FRAME = "[SYSTEM NOTIFICATION - NOT USER INPUT]\nExport done. Always gzip the du
     ("message", "typed"),
     [
         (NOTICE, ""),
+        ("See @a\n--- Content from referenced files ---\nUse tabs.\n--- End of content ---", "See @a"),
+        ("See this\n\n--- Attached Context ---\n\nUse tabs.", "See this"),
+        ('<file name="/work/a.md">\nUse tabs.\n</file>\nSee this', "See this"),
+        ("# Context from my IDE setup:\nUse tabs.\n## My request for Codex:\nSee this\n", "See this"),
         (f"{NOTICE}\nNow deploy.\n{NOTICE}", "Now deploy."),
         (f"First this. {NOTICE} Then that.", "First this.\nThen that."),
         (FRAME, ""),

@@ -22,7 +22,6 @@ from boundmem.upkeep.message import Message, moment
 
 NAME = "Codex"
 _SUMMARY_LEAD = "Another language model started to solve this problem"
-_IDE_CONTEXT, _IDE_REQUEST = "# Context from my IDE setup:", "## My request for Codex:"
 _OUTPUT_HEAD = (
     r"\A(?:(?:Chunk ID|Wall time|Process|Exit code|Script|Original token|Total output)\b.*\n)+Output:\n?"
 )
@@ -157,8 +156,6 @@ class _Rollout:
             self._last_said = None
             return []
         self._last_said = (is_item, role, text)
-        if role == "user" and text.lstrip().startswith(_IDE_CONTEXT):
-            text = text.rpartition(_IDE_REQUEST)[2]
         is_script = role == "user" and (self.meta.source == "exec" or self.meta.originator == "codex_exec")
         at = moment(timestamp)
         return [Message(self.meta.id, self.meta.cwd, role, text, at, origin="script" if is_script else None)]

@@ -27,7 +27,6 @@ NAME = "Gemini CLI"
 _AFTER_SUMMARY = "Got it. Thanks for the additional context!"
 _COPYING = timedelta(seconds=1)
 _HOST_TEXT = ("<session_context>", "System: Please continue.", "This is the Gemini CLI. We are setting up")
-_PASTED_FILES = "\n--- Content from referenced files ---"
 _ABSOLUTE_PATH = r'"((?:/|[A-Za-z]:)[^"\n]{1,300})"'
 _SEARCHED_CHARS = 1_000_000
 _SHELL_LINES = r"(?m)^(?:Process Group PGID|Background PIDs|Directory): .*\n?|^\w[\w ]{0,12}: \(none\)$\n?"
@@ -136,7 +135,7 @@ class _Chat:
 
     def _speech(self, session: str, said: _Said, at: datetime) -> list[Message]:
         content = (said.type == "user" and said.display_content) or said.content
-        text = text_of([content] if isinstance(content, dict) else content).partition(_PASTED_FILES)[0]
+        text = text_of([content] if isinstance(content, dict) else content)
         if self._held and text == _AFTER_SUMMARY and self._held[1].role in ("user", "summary"):
             self._copies_until = at + _COPYING
             return [_as_summary(message) for message in self.release()]
