@@ -49,18 +49,18 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
     },
     "recall": {
         "search": ("search:search", "find anything that was said or saved"),
-        "sessions": ("sessions:sessions", "list past sessions, and read one"),
+        "sessions": ("sessions:sessions", "list past sessions; read or delete one"),
         "index": ("search:index", "show, rebuild or clear the search index; download its models"),
         "note": ("notes:note", "keep project notes, topics, skills, a scratchpad and a daily log"),
         "observe": ("observe:observe", "keep expiring, public-safe records of a program's decisions"),
     },
     "hosts": {
-        "install": ("hosts:install", "give an agent this memory"),
+        "install": ("hosts:install", "connect your agents, and import what they know"),
         "uninstall": ("hosts:uninstall", "take boundmem out of an agent"),
         "mcp": ("hosts:mcp", "serve the memory tools to an MCP client, on stdio"),
         "serve": ("hosts:serve", "serve the public-safe observations over local HTTP"),
-        "hook": ("hook:hook", "answer an event of Claude Code or Codex"),
-        "bridge": ("hosts:bridge", "serve one session as JSON lines, for pi and Hermes Agent"),
+        "hook": ("hook:hook", "answer an event of Claude Code, Codex or Gemini CLI"),
+        "bridge": ("hosts:bridge", "serve sessions as JSON lines, for pi, Hermes Agent and opencode"),
         "completion": ("completion:completion", "print a completion script for your shell"),
     },
 }

@@ -52,7 +52,7 @@ def import_source(arguments: list[str]) -> int:
         plan = plan_import(options.source, folder, options.path and options.path.expanduser(), bars)
     show = say if options.json else emit
     if not (options.json and (options.yes or options.dry_run)):
-        show(f"{plan.path}: {_counts(plan)}")
+        show(f"{plan.path}: {counts(plan)}")
         for line in plan.preview if options.dry_run else shortened(plan.preview):
             show(f"  + {line}")
         for problem in shortened(plan.problems):
@@ -119,7 +119,7 @@ def _limits(folder: Folder) -> str:
     return " or ".join(f"capture.{key} ({limit:,})" for key, limit in limits.items() if limit)
 
 
-def _counts(plan: ImportPlan) -> str:
+def counts(plan: ImportPlan) -> str:
     others = {
         "already here": plan.already_here,
         "past retention": plan.expired,

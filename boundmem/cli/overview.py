@@ -5,8 +5,14 @@ from difflib import get_close_matches
 from boundmem import __version__
 from boundmem.cli.common import emit, say, styled
 
+_EVERYDAY = (
+    "install", "tui", "search", "sessions", "remember", "list", "remove", "review", "undo", "forget",
+    "config", "doctor",
+)  # fmt: skip
+# Hosts, shells and programs run these.
+_PLUMBING = ("call", "snapshot", "index", "observe", "serve", "completion", "mcp", "hook", "bridge")
 _NEXT_STEPS = """
-Next: boundmem install pi     connect an agent (also claude-code, codex, hermes)
+Next: boundmem install        connect your agents, and import what they know
       boundmem remember TEXT  save something yourself
       boundmem tui            see and change what the agent knows
       boundmem --help         all commands"""
@@ -22,9 +28,7 @@ def overview(arguments: list[str], areas: dict[str, dict[str, tuple[str, str]]])
         emit(f"boundmem {__version__}")
     elif arguments[0] in ("--help", "-h", "help"):
         emit("usage: boundmem COMMAND [--help]\n\nLong-term memory for AI agents.")
-        for area, commands in areas.items():
-            print("\n" + styled(area, "bold"))
-            emit("\n".join(f"  {name:<11} {purpose}" for name, (_, purpose) in commands.items()))
+        _list_commands(areas)
     else:
         close = get_close_matches(
             arguments[0][:40], [name for commands in areas.values() for name in commands], 1
@@ -34,3 +38,11 @@ def overview(arguments: list[str], areas: dict[str, dict[str, tuple[str, str]]])
         # To Claude Code, 2 from a hook means "erase the prompt".
         return 1 if "hook" in arguments else 2
     return 0
+
+
+def _list_commands(areas: dict[str, dict[str, tuple[str, str]]]) -> None:
+    purposes = {name: purpose for commands in areas.values() for name, (_, purpose) in commands.items()}
+    others = [name for name in purposes if name not in (*_EVERYDAY, *_PLUMBING)]
+    for heading, names in (("Every day", _EVERYDAY), ("Now and then", others), ("Plumbing", _PLUMBING)):
+        print("\n" + styled(heading, "bold"))
+        emit("\n".join(f"  {name:<11} {purposes[name]}" for name in names))

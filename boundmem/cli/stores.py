@@ -7,7 +7,7 @@ from boundmem.folder.batches import apply_batch
 from boundmem.folder.folder import Folder
 from boundmem.store.admission import FullError
 from boundmem.store.edits import Action, Operation
-from boundmem.store.entry import STORE_FILES, size, usage
+from boundmem.store.entry import STORE_FILES, Store, size, usage
 from boundmem.store.matching import MatchError, candidates
 from boundmem.store.screen import preview
 from boundmem.tools.memory import flag_row, outcome
@@ -60,12 +60,12 @@ def _change(arguments: list[str], action: Action, description: str, old: str = "
     if new:
         parser.add_argument("new", metavar="NEW" if old else "TEXT", help=f"{new}, or - for stdin")
     parser.add_argument(
-        "--target", type=str.lower, choices=STORE_FILES, default="memory", help="default: memory"
+        "--target", type=str.lower, choices=STORE_FILES, help="default: the store with that id, else memory"
     )
     options = parser.parse_args(arguments)
     old_text, content = text_argument(options.old), text_argument(options.new)
-    operation = Operation(action, options.target, content, old_text, id="" if action == "edit" else old_text)
-    folder = Folder.open()
+    folder, id = Folder.open(), "" if action == "edit" else old_text
+    operation = Operation(action, options.target or _store_of(folder, id), content, old_text, id=id)
     try:
         committed = apply_batch(folder, AUTHOR, [operation])
     except FullError as error:
@@ -97,6 +97,17 @@ def _change(arguments: list[str], action: Action, description: str, old: str = "
 
         for finding in block_findings(folder, folder.read_stores()["rules"]):
             say(finding)
+
+
+def _store_of(folder: Folder, id: str) -> Store:
+    states = folder.read_stores() if id else {}
+    stores = [store for store, state in states.items() if candidates(state.entries, "", id)]
+    if len(stores) > 1:
+        files = " and ".join(STORE_FILES[store] for store in stores)
+        raise RefusedError(
+            f"{files} each have that id. Nothing was changed. Add --target {' or '.join(stores)}."
+        )
+    return stores[0] if stores else "memory"
 
 
 def _with_choices(folder: Folder, operation: Operation, error: MatchError) -> str:

@@ -1,6 +1,7 @@
 """`boundmem tui`."""
 
 import gc
+import os
 import sys
 
 from boundmem.cli.common import command_parser, has_terminal
@@ -17,6 +18,9 @@ def tui(arguments: list[str]) -> int | None:
             "The inspector needs a terminal. For a pipe, use `boundmem list` or `boundmem status`."
         )
 
+    # Textual would keep to these, if they are exported, and never follow a resize.
+    for name in ("COLUMNS", "LINES"):
+        os.environ.pop(name, None)
     # Start-up makes many objects and no garbage. The inspector turns collection on after its first paint.
     gc.disable()
     from boundmem.tui.app import Inspector

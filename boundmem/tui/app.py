@@ -9,7 +9,7 @@ from functools import partial
 from importlib import import_module
 from typing import Any, ClassVar
 
-from textual import work
+from textual import events, work
 from textual.app import App, ComposeResult, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.containers import Container
@@ -34,9 +34,11 @@ PANES = {
     "Search": "search:SearchPane",
     "Notes": "notes:NotesPane",
     "Review": "review:ReviewPane",
+    "Sessions": "sessions:SessionsPane",
 }
 _WATCH_SECONDS, _POLL_SECONDS = 0.5, 2.0
-_WIDE_COLUMNS = 120
+_WIDE_COLUMNS, _ROOMY_TABS_COLUMNS = 120, 100
+_SMALL_KEYS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _CURRENT_TAB = "bold reverse"
 
 
@@ -75,8 +77,23 @@ class Inspector(App[None]):
             await self._open()
         self.call_after_refresh(self._after_first_paint)
 
-    def on_resize(self) -> None:
-        self._body.set_class(self.size.width >= _WIDE_COLUMNS, "-wide")
+    def on_resize(self, event: events.Resize) -> None:
+        # `self.size` is still the old one.
+        self._body.set_class(event.size.width >= _WIDE_COLUMNS, "-wide")
+        self._draw_tabs(event.size.width)
+
+    def _draw_tabs(self, width: int) -> None:
+        is_roomy = width >= _ROOMY_TABS_COLUMNS
+        labels = (
+            f" {key} {name} " if is_roomy else f"{_SMALL_KEYS[key]}{name}"
+            for key, name in enumerate(PANES, 1)
+        )
+        tabs = [
+            f"[@click=app.go('{name}') {_CURRENT_TAB * (name == self._in_view)}]{label}[/]"
+            for name, label in zip(PANES, labels, strict=True)
+        ]
+        tabs.append(f"[@click=app.command_palette dim]{' ^p ' * is_roomy}More[/]")
+        self._tabs.update("".join(tabs) if is_roomy else " " + " ".join(tabs))
 
     async def _after_first_paint(self) -> None:
         from textual.widgets import Footer
@@ -100,11 +117,7 @@ class Inspector(App[None]):
 
     async def action_go(self, name: str) -> None:
         self._in_view = name
-        tabs = (
-            f"[@click=app.go('{each}') {_CURRENT_TAB * (each == name)}] {key} {each}{' ' * (each == name)}[/]"
-            for key, each in enumerate(PANES, 1)
-        )
-        self._tabs.update("".join(tabs) + "[@click=app.command_palette dim] ^p More[/]")
+        self._draw_tabs(self.size.width)
         if self._folder is None or self._problem.display:
             return
         if name not in self._panes:

@@ -13,7 +13,7 @@ from textual.widgets import Static
 from boundmem.tui.text import lines
 
 _EVERYWHERE = (
-    ("1 to 8", "Go to a pane"),
+    ("1 to 9", "Go to a pane"),
     ("↑ ↓ j k", "Choose a row; Enter or a double click opens it"),
     ("tab", "Go to the detail, to scroll it"),
     ("u", "Undo this device's last change"),

@@ -138,3 +138,20 @@ def test_a_report_is_never_written_over_a_store(memory, folder):
     memory.apply([{"action": "add", "content": "Kept."}])
     result = run_cli("observe", "knowledge", "--output", folder.directory / "MEMORY.md")
     assert (result.returncode, "is inside" in result.stderr, listed()) == (1, True, ["Kept."])
+
+
+def test_an_id_needs_no_target_unless_both_stores_have_it(memory):
+    texts = [("user", "Prefers tabs"), ("user", "Uses zsh"), ("memory", "Uses zsh")]
+    memory.apply([{"action": "add", "target": target, "content": text} for target, text in texts])
+    tabs, zsh = (entry.id for entry in memory.entries("user"))
+    run_cli("replace", tabs, "Prefers spaces")
+    assert "--target memory or user" in run_cli("remove", zsh).stderr
+    run_cli("remove", zsh, "--target", "user")
+    assert (listed(), listed("user")) == (["Uses zsh"], ["Prefers spaces"])
+
+
+def test_the_help_has_each_command_once_the_everyday_ones_first_and_the_plumbing_last():
+    names = [line.split()[0] for line in run_cli("--help").stdout.splitlines() if line.startswith("  ")]
+    assert sorted(names) == sorted(name for area in COMMANDS.values() for name in area)
+    assert {"install", "search", "sessions", "undo"} <= set(names[:12])
+    assert {"hook", "bridge", "mcp"} == set(names[-3:])

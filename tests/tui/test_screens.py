@@ -19,6 +19,7 @@ SCREENS = {
     "health": ("5", "All is well"),
     "search": ("6NAS", "MEMORY.md"),
     "notes": ("7", "No notes here"),
+    "sessions": ("9", "No sessions here"),
 }
 
 

@@ -32,7 +32,7 @@ def wait_for(tmux, text):
         time.sleep(0.1)
 
 
-def test_it_follows_a_second_process_and_hands_the_terminal_to_the_editor(tmux, memory):
+def test_it_follows_a_second_process_and_a_resize_and_hands_the_terminal_to_the_editor(tmux, memory):
     editor = 'sh -c \'echo In the editor; read line; echo "$line" > "$0"\''
     command = (
         f"VISUAL={shlex.quote(editor)} {shlex.quote(sys.executable)} -m boundmem tui; echo Exit $?; sleep 60"
@@ -46,6 +46,9 @@ def test_it_follows_a_second_process_and_hands_the_terminal_to_the_editor(tmux, 
     run_cli("add", "Meanwhile")
     tmux("send-keys", "Typed there", "Enter")
     wait_for(tmux, "tui      Typed there")
+    for columns, layout in (("200", "╮╭"), ("80", "╯\n╭")):
+        tmux("resize-window", "-x", columns, "-y", "24")
+        wait_for(tmux, layout)
     tmux("send-keys", "q")
     wait_for(tmux, "Exit 0")
     assert [entry.text for entry in memory.entries("memory")] == ["Typed there", "Meanwhile"]

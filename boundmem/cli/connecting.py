@@ -1,0 +1,94 @@
+"""Connecting one host at the command line: taking over its own memory, and telling what changed."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from boundmem.cli.common import emit, has_terminal, say
+from boundmem.errors import BoundmemError
+from boundmem.hosts.installers import HOSTS, installer
+from boundmem.hosts.installing import HostMemory, InstallPlan, apply_plan
+from boundmem.places import Home
+
+
+class Choices(NamedTuple):
+    yes: bool
+    dry_run: bool
+    keep_host_memory: bool
+
+
+def plan_connection(host: str, home: Home, options: Choices) -> InstallPlan:
+    """Plan the install. Where the host has a memory of its own, import that first, or leave it on."""
+    module: Any = installer(host)
+    # Planned first, so that settings that cannot be edited stop the import too.
+    plan_install: Callable[..., InstallPlan] = module.plan_install
+    plan = plan_install(home)
+    if not hasattr(module, "host_memory"):
+        return plan
+    theirs: HostMemory | None = module.host_memory(home)
+    if options.keep_host_memory or (theirs and not _take_over(theirs, options)):
+        plan = plan_install(home, keep_host_memory=True)
+        kept = f"{HOSTS[host].title} keeps its own memory, and nothing of it was imported."
+        return replace(plan, notes=[kept, *plan.notes])
+    if not theirs:
+        return plan
+    # The host may have written its settings while the person was being asked.
+    plan = plan_install(home)
+    off = f"{theirs.name} is switched off. Its files stay, and uninstalling switches it on again."
+    return replace(plan, notes=[off, *plan.notes])
+
+
+def _take_over(theirs: HostMemory, options: Choices) -> bool:
+    """Import the host's own memory. True if it may now be switched off."""
+    from boundmem.folder.folder import Folder
+    from boundmem.logs.foreign import shortened
+    from boundmem.recall.index.catchup import catch_up_later
+
+    try:
+        folder = Folder.open()
+        plan = theirs.plan_import(folder)
+        new = plan.new if plan else 0
+        for problem in shortened(plan.problems if plan else ()):
+            say(f"Cannot be imported: {problem}")
+        if plan and plan.problems and not (new or plan.already_here or plan.forgotten):
+            return False
+        if options.dry_run:
+            emit(f"Would import {theirs.name} ({new:,} new) and switch it off")
+            return True
+        if not (options.yes or agrees(f"Import {theirs.name} ({new:,} new) and switch it off?")):
+            return False
+        if plan and plan.preview:
+            plan.apply()
+            catch_up_later(folder)
+            emit(f"Imported {theirs.name} from {plan.path}: {new:,} new")
+    except BoundmemError as error:
+        say(f"Warning: {theirs.name} could not be imported. {error}")
+        return False
+    return True
+
+
+def agrees(question: str) -> bool:
+    """Yes by default, and with no terminal."""
+    if not has_terminal():
+        return True
+    print(f"{question} [Y/n] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().lower().replace(" ", "") in ("\n", "y\n", "yes\n")
+
+
+def carry_out(plan: InstallPlan, home: Home, dry_run: bool) -> None:
+    backups = [] if dry_run else apply_plan(plan, home)
+    for change in plan.changes:
+        emit(f"Would {change.verb} {change.path}" if dry_run else f"{change.verb.title()}d {change.path}")
+    if not plan.changes:
+        say("Nothing to change.")
+    if backups:
+        say(f"The earlier files are kept in {backups[0].parent}")
+    for approval in plan.approvals:
+        say(f"{'Would approve' if dry_run else 'Approved'}: {approval}")
+    for note in () if dry_run else plan.notes:
+        say(note)
+    for warning in plan.warnings:
+        say(f"Warning: {warning}")
+    for step in plan.steps:
+        say(f"Left for you to do: {step}")

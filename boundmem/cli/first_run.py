@@ -1,0 +1,168 @@
+"""A bare `boundmem install`: connect and import what is on this machine, and show what is then known."""
+
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from boundmem.cli.common import confirm, emit, has_terminal, say
+from boundmem.cli.connecting import Choices, agrees, plan_connection
+from boundmem.cli.imports import SOURCES, apply_import, counts, plan_import
+from boundmem.cli.progress import Bars
+from boundmem.curate.recent_work import recent_work
+from boundmem.errors import BoundmemError, RefusedError, storage_errors
+from boundmem.folder.folder import Folder
+from boundmem.hosts.claude_code import claude_mem
+from boundmem.hosts.installers import HOSTS, installer, too_old
+from boundmem.hosts.installing import InstallPlan, apply_plan, capture_note
+from boundmem.hosts.transcripts import has_history
+from boundmem.logs.foreign import shortened
+from boundmem.logs.project import project_id
+from boundmem.logs.said import project_name
+from boundmem.logs.sessions.catalog import Catalog, with_catalog
+from boundmem.logs.sessions.story import title
+from boundmem.notes.files import is_note
+from boundmem.recall.index.catchup import no_progress
+from boundmem.store.screen import preview
+from boundmem.store.snapshot import counted
+
+_WIDTH = 78
+_NOTHING_FOUND = (
+    "Found no agent on this machine, and nothing to import. To connect one all the same: "
+    f"boundmem install {'|'.join(HOSTS)}|mcp"
+)
+
+
+def set_up(choices: Choices) -> int:
+    folder = Folder.open()
+    with_history = [host for host in HOSTS if has_history(host)]
+    present = [host for host in HOSTS if host in with_history or shutil.which(HOSTS[host].program)]
+    hosts = {host: offer for host in present if (offer := _connection_offer(host, folder, choices))}
+    sources = {
+        f"{host}-sessions": f"Import the past sessions of {HOSTS[host].title}" for host in with_history
+    }
+    sources |= {source: f"Import {SOURCES[source].holds}" for source in _other_memories(folder)}
+    if connected := [HOSTS[host].title for host in present if host not in hosts]:
+        emit(f"Connected already: {', '.join(connected)}")
+    elif not (hosts or sources):
+        raise RefusedError(_NOTHING_FOUND)
+    chosen = _choose(hosts | sources, choices) if hosts or sources else []
+    if choices.dry_run:
+        return 0
+
+    plans, failed = list[InstallPlan](), False
+    for name in chosen:
+        try:
+            with storage_errors(f"set up {name}"):
+                if name in hosts:
+                    plans.append(_connect(name, folder, choices))
+                else:
+                    _import(name, folder)
+        except BoundmemError as error:
+            failed = True
+            say(f"Failed: {(hosts | sources)[name]}. {error}")
+    if plans:
+        say("\nEach agent loads boundmem at its next start. To take it out: boundmem uninstall HOST")
+        for approval in dict.fromkeys(approval for plan in plans for approval in plan.approvals):
+            say(f"Approved: {approval}")
+        say(capture_note(folder.home))
+    for step in (step for plan in plans for step in plan.steps):
+        say(f"Left for you to do: {step}")
+    _show_what_is_known(folder)
+    return int(failed)
+
+
+def _connection_offer(host: str, folder: Folder, choices: Choices) -> str:
+    """What connecting would do, or "" if the host is connected and well."""
+    module: Any = installer(host)
+    offer = f"Connect {HOSTS[host].title}"
+    # Connecting will name the cause.
+    with suppress(BoundmemError):
+        health = module.check(folder.home)
+        if health.installed and not health.problems:
+            return ""
+        if hasattr(module, "host_memory") and not choices.keep_host_memory:
+            theirs = module.host_memory(folder.home)
+            offer += f"; import {theirs.name} and switch it off" if theirs else ""
+    return offer
+
+
+def _other_memories(folder: Folder) -> Iterator[str]:
+    if claude_mem.has_history():
+        yield "claude-mem"
+    # The two pi-memory tools use one folder, so the first that can read it owns it.
+    for rivals in (("pi-memory", "pi-memory-cc"), ("zero-mem",)):
+        for source in rivals:
+            with suppress(BoundmemError):
+                if plan_import(source, folder, None, no_progress).new:
+                    yield source
+                break
+
+
+def _choose(offers: dict[str, str], choices: Choices) -> list[str]:
+    emit("Found on this machine:", "bold")
+    for offer in offers.values():
+        emit(f"  {offer}")
+    if choices.dry_run:
+        say("Nothing was changed.")
+        return []
+    if choices.yes or not has_terminal():
+        confirm("Do all of this?", choices.yes)
+        return list(offers)
+    print("Do all of this? [Y/n, or c to choose] ", end="", file=sys.stderr, flush=True)
+    answer = sys.stdin.readline().lower().replace(" ", "")
+    if answer in ("\n", "y\n", "yes\n"):
+        return list(offers)
+    chosen = [name for name, offer in offers.items() if answer.startswith("c") and agrees(f"{offer}?")]
+    if not chosen:
+        raise RefusedError("Nothing was changed.")
+    return chosen
+
+
+def _connect(host: str, folder: Folder, choices: Choices) -> InstallPlan:
+    plan = plan_connection(host, folder.home, choices._replace(yes=True))
+    apply_plan(plan, folder.home)
+    emit(f"Connected {HOSTS[host].title}", "green")
+    for warning in (*plan.warnings, *too_old(host)):
+        say(f"  Warning: {warning}")
+    return plan
+
+
+def _import(source: str, folder: Folder) -> None:
+    with Bars() as bars:
+        plan = plan_import(source, folder, None, bars)
+        if plan.preview:
+            apply_import(plan, folder)
+    emit(f"Imported {source}: {counts(plan)}", "green")
+    for problem in shortened(plan.problems):
+        say(f"  Skipped: {problem}")
+    if not source.endswith("-sessions"):
+        say(f"  {source} itself is left as it is. Switch it off, or your agent has two memories.")
+
+
+def _show_what_is_known(folder: Folder) -> None:
+    sessions = with_catalog(folder, Catalog.sessions)
+    entries = [entry for state in folder.read_stores().values() for entry in state.entries]
+    notes = [name for name in folder.names("projects/") if is_note(name)]
+    kinds = (
+        (sessions, "past session", "past sessions"),
+        (entries, "entry", "entries"),
+        (notes, "project note", "project notes"),
+    )
+    if not (known := [counted(len(found), one, many) for found, one, many in kinds if found]):
+        emit("\nIt knows nothing yet. Tell your agent something worth keeping, then run: boundmem list")
+        return
+    emit(f"\nIt now knows {', '.join(known)}.", "bold")
+    projects = dict.fromkeys([project_id(folder.home, folder.directory, "."), *(s.project for s in sessions)])
+    work = ((project, line) for project in projects for line in recent_work(folder, project))
+    if latest := next(work, None):
+        emit(f"Your latest work on {project_name(latest[0] or '')}, {latest[1].label}:")
+        for statement in latest[1].statements:
+            emit(textwrap.fill(statement, _WIDTH, initial_indent="  ", subsequent_indent="    "))
+        emit('Ask your agent there "where was I?", or try: boundmem sessions, boundmem search WORDS')
+    elif sessions:
+        emit(f"The latest: {with_catalog(folder, lambda catalog: title(catalog.opening(sessions[0])))}")
+    else:
+        emit(f"For one: {preview(entries[-1].text, 200) if entries else notes[0]}")

@@ -1,0 +1,128 @@
+"""The Sessions pane: past sessions, each told as a story, and deleting one."""
+
+from typing import ClassVar
+
+from textual import work
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.content import Content
+
+from boundmem.errors import BoundmemError, StorageError
+from boundmem.folder.folder import Folder
+from boundmem.logs.said import project_name
+from boundmem.logs.sessions.catalog import Catalog, PastSession, with_catalog
+from boundmem.logs.sessions.story import record, story, title
+from boundmem.store.screen import printable
+from boundmem.store.snapshot import counted
+from boundmem.tui.browser import Browser, Row
+from boundmem.tui.choice import ask
+from boundmem.tui.pane import AUTHOR, Filter, Pane, off_thread
+from boundmem.tui.text import BAD, MUTED, lines, literal, one_line
+from boundmem.upkeep.deletion import Deletion
+
+_NONE = "No sessions here. `boundmem install` imports the past ones of your agents."
+_STYLES = {"request": "bold", "work": MUTED, "answer": ""}
+_SHOWN_CHARS, _PROJECT_CHARS = 60_000, 16
+
+
+class SessionsPane(Pane[dict[PastSession, str]]):
+    POLLS = True
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("d,delete", "delete", "Delete", tooltip="Delete the session, and all that was made from it"),
+        Binding("u", "no_undo", show=False, tooltip="Nothing: a deleted session cannot be brought back"),
+        Binding("slash", "filter", "Filter", show=False, tooltip="Filter by title, date, host or project"),
+    ]
+    browser: Browser[str]
+
+    def __init__(self, folder: Folder) -> None:
+        super().__init__(folder)
+        self.browser = Browser(self._story_of, _NONE)
+        self._filter = Filter("/ filter by title, date, host or project")
+
+    def compose(self) -> ComposeResult:
+        yield self._filter
+        yield self.browser
+
+    def load(self) -> dict[PastSession, str]:
+        """Each session's title. Only those of sessions that have changed are read again."""
+        known = self.loaded or {}
+
+        def read(catalog: Catalog) -> dict[PastSession, str]:
+            return {one: known.get(one) or title(catalog.opening(one)) for one in catalog.sessions()}
+
+        return with_catalog(self.folder, read)
+
+    def show(self, loaded: dict[PastSession, str]) -> None:
+        width = min(max((len(_project(one)) for one in loaded), default=0), _PROJECT_CHARS)
+        rows = [
+            Row(
+                literal(f"{one.started:%Y-%m-%d}  {_project(one):{width}.{width}}  ", MUTED) + one_line(name),
+                one.id,
+            )
+            for one, name in loaded.items()
+            if self._filter.matches(f"{_facts(one)} {name}")
+        ]
+        self.browser.show(rows)
+
+    def on_input_changed(self) -> None:
+        self.redraw()
+
+    def on_browser_opened(self) -> None:
+        self.screen.focus_next()
+
+    def action_no_undo(self) -> None:
+        """Elsewhere this key takes back a change to the stores, which nobody means here."""
+        self.notify("A deleted session cannot be brought back. Other changes are undone in History (3).")
+
+    @work
+    async def action_delete(self) -> None:
+        if not (id := self.browser.current):
+            return
+        try:
+            deletion = await off_thread(lambda: Deletion(self.folder, AUTHOR, id))
+            report = await off_thread(deletion.preview)
+        except BoundmemError as error:
+            self.notify(printable(str(error)), severity="error", markup=False)
+            return
+        goes = counted(report.turns, "turn", "turns")
+        goes += f" and {counted(len(report.claims), 'claim', 'claims')}" if report.claims else ""
+        question = (
+            f'Delete "{deletion.title}" for good, with its {goes}? This cannot be undone. '
+            "Entries and notes that were saved in it stay, and so does the host's own transcript."
+        )
+
+        def erase() -> str:
+            if problems := deletion.erase():
+                raise StorageError(f"It is erased, but not from every place. {' '.join(problems)}")
+            return "Deleted. An import will not bring it back."
+
+        if await ask(self.app, question, "Delete"):
+            await self.attempt(erase)
+
+    def _story_of(self, id: str) -> Content:
+        try:
+            session, turns = with_catalog(self.folder, lambda c: (c.session(id), c.turns(id)), patience=0)
+        except BoundmemError as error:
+            return literal(str(error), BAD)
+        parts = [literal(_facts(session), MUTED)]
+        if summary := record(turns):
+            parts.append(literal(f"\nThe host's summary: {summary.text}"))
+        room = _SHOWN_CHARS
+        for beat in story(turns):
+            if room < 0:
+                parts.append(literal(f"\n… For the rest: boundmem sessions show {id}", MUTED))
+                break
+            text = {"request": "\n", "work": "  "}.get(beat.kind, "") + str(beat)
+            parts.append(literal(text, _STYLES[beat.kind]))
+            room -= len(text)
+        return lines(parts)
+
+
+def _project(session: PastSession) -> str:
+    return project_name(session.project or "")
+
+
+def _facts(session: PastSession) -> str:
+    return " · ".join(
+        filter(None, [f"{session.started:%Y-%m-%d %H:%M}", session.host, _project(session), session.id])
+    )
