@@ -12,7 +12,7 @@ from boundmem.logs.exchanges import Exchange, exchanges
 from boundmem.logs.project import project_id
 from boundmem.logs.said import project_name
 from boundmem.logs.sessions.catalog import Catalog, PastSession, with_catalog
-from boundmem.logs.sessions.story import Beat, record, story, title
+from boundmem.logs.sessions.story import record, story_with_recall, title
 from boundmem.logs.turn import Turn
 from boundmem.recall.turn.given import recalled_lines
 from boundmem.store.screen import preview
@@ -86,16 +86,8 @@ def _show(folder: Folder, id: str, as_json: bool) -> None:
     emit(" · ".join(filter(None, [*_labels(session), session.id])), "dim")
     if summary:
         emit(f"\nThe host's summary: {summary.text}")
-    for exchange in exchanges(turns):
-        beats = story(exchange.turns)
-        given = [Beat("", "work", "Recalled for the model", line) for line in _given(exchange, recalled)]
-        after_request = int(exchange.request is not None)
-        for beat in (*beats[:after_request], *given, *beats[after_request:]):
-            emit({"request": "\n", "work": "  "}.get(beat.kind, "") + str(beat), _STYLES[beat.kind])
-
-
-def _given(exchange: Exchange, recalled: dict[str, list[str]]) -> list[str]:
-    return [line for turn in exchange.turns for line in recalled.get(turn.id, ())]
+    for beat in story_with_recall(turns, recalled):
+        emit(beat.laid_out, _STYLES[beat.kind])
 
 
 def _delete(folder: Folder, id: str, yes: bool, as_json: bool) -> int:
@@ -141,7 +133,7 @@ def _exchange(exchange: Exchange, recalled: dict[str, list[str]]) -> dict[str, o
     return {
         "at": exchange.turns[0].at.isoformat(),
         "request": exchange.request and exchange.request.text,
-        "recalled": _given(exchange, recalled),
+        "recalled": [line for turn in exchange.turns for line in recalled.get(turn.id, ())],
         "commands": [
             {"command": turn.argument, "failed": turn.failed, "output": turn.text}
             for turn in exchange.commands

@@ -1,5 +1,6 @@
 """The Sessions pane: past sessions, each told as a story, and deleting one."""
 
+from collections.abc import Iterator
 from typing import ClassVar
 
 from textual import work
@@ -11,7 +12,8 @@ from boundmem.errors import BoundmemError, StorageError
 from boundmem.folder.folder import Folder
 from boundmem.logs.said import project_name
 from boundmem.logs.sessions.catalog import Catalog, PastSession, with_catalog
-from boundmem.logs.sessions.story import record, story, title
+from boundmem.logs.sessions.story import record, story_with_recall, title
+from boundmem.recall.turn.given import recalled_lines
 from boundmem.store.screen import printable
 from boundmem.store.snapshot import counted
 from boundmem.tui.browser import Browser, Row
@@ -101,21 +103,21 @@ class SessionsPane(Pane[dict[PastSession, str]]):
 
     def _story_of(self, id: str) -> Content:
         try:
-            session, turns = with_catalog(self.folder, lambda c: (c.session(id), c.turns(id)), patience=0)
+            return with_catalog(self.folder, lambda catalog: lines(self._told(catalog, id)), patience=0)
         except BoundmemError as error:
             return literal(str(error), BAD)
-        parts = [literal(_facts(session), MUTED)]
+
+    def _told(self, catalog: Catalog, id: str) -> Iterator[Content]:
+        yield literal(_facts(catalog.session(id)), MUTED)
+        turns, room = catalog.turns(id), _SHOWN_CHARS
         if summary := record(turns):
-            parts.append(literal(f"\nThe host's summary: {summary.text}"))
-        room = _SHOWN_CHARS
-        for beat in story(turns):
+            yield literal(f"\nThe host's summary: {summary.text}")
+        for beat in story_with_recall(turns, recalled_lines(self.folder, catalog, turns)):
             if room < 0:
-                parts.append(literal(f"\n… For the rest: boundmem sessions show {id}", MUTED))
-                break
-            text = {"request": "\n", "work": "  "}.get(beat.kind, "") + str(beat)
-            parts.append(literal(text, _STYLES[beat.kind]))
-            room -= len(text)
-        return lines(parts)
+                yield literal(f"\n… For the rest: boundmem sessions show {id}", MUTED)
+                return
+            yield literal(beat.laid_out, _STYLES[beat.kind])
+            room -= len(beat.text)
 
 
 def _project(session: PastSession) -> str:

@@ -4,7 +4,7 @@ Short narration and the output of what worked are left out, but for one turn tha
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import zip_longest
 from typing import Literal
 
@@ -33,6 +33,11 @@ class Beat(msgspec.Struct, frozen=True):
     def __str__(self) -> str:
         return f"{self.label}: {self.text}"
 
+    @property
+    def laid_out(self) -> str:
+        """For a screen: a blank line before a request, and the work indented."""
+        return {"request": "\n", "work": "  "}.get(self.kind, "") + str(self)
+
 
 def title(opening: Sequence[Turn]) -> str:
     """The start of the first request that is more than a greeting, or the heading that it opens with."""
@@ -49,6 +54,17 @@ def record(turns: Sequence[Turn]) -> Turn | None:
 def story(turns: Sequence[Turn], focus: str = "") -> list[Beat]:
     """The turn whose id is `focus` is told whole, whatever it is."""
     return [beat for exchange in exchanges(turns) for beat in _beats(exchange, focus)]
+
+
+def story_with_recall(turns: Sequence[Turn], recalled: Mapping[str, list[str]]) -> Iterator[Beat]:
+    """For the person: after each request come the lines that recall gave the model, which are by turn id."""
+    for exchange in exchanges(turns):
+        beats, after_request = story(exchange.turns), int(exchange.request is not None)
+        yield from beats[:after_request]
+        for turn in exchange.turns:
+            for line in recalled.get(turn.id, ()):
+                yield Beat(turn.id, "work", "Recalled for the model", line)
+        yield from beats[after_request:]
 
 
 def unmarked(text: str) -> str:
