@@ -1,9 +1,14 @@
-"""The `dream` tool. It reads what is in force and stages a plan; nothing here can apply one."""
+"""The `dream` tool. It reads what is in force and the person's messages, and stages a plan; nothing here can apply one."""
 
 from typing import get_args
 
-from boundmem.curate.dream.briefs import standing_text
-from boundmem.curate.dream.planning import MAX_PROPOSALS, Live, Move, Proposal, make_plan, read_live
+from boundmem.curate.dream.briefs import existing_notes, standing_text
+from boundmem.curate.dream.lessons import TARGETS
+from boundmem.curate.dream.live import Live, read_live
+from boundmem.curate.dream.log import DreamLog
+from boundmem.curate.dream.messages import USUAL_PAGES, message_pages, start_of
+from boundmem.curate.dream.plan import Citation, Move, Proposal
+from boundmem.curate.dream.planning import MAX_PROPOSALS, make_plan
 from boundmem.curate.dream.run import Dream
 from boundmem.curate.dream.stages import keep_stage, stage_file
 from boundmem.errors import RefusedError
@@ -12,16 +17,19 @@ from boundmem.tools.call import Arguments, Caller, Result
 from boundmem.tools.listing import listing, room_for
 
 _MOVES: tuple[Move, ...] = get_args(Move)
+_MAX_PAGE = 10_000
 DEFINITION = {
     "name": "dream",
     "description": (
-        "Only when the user asks for a dream. read gives SYSTEM.md and the rules. stage hands the user a "
-        "plan that only they can apply. entries: ids or unique text."
+        "Only when the user asks for a dream. read gives SYSTEM.md, the rules and their messages. stage hands "
+        "the user a plan that only they can apply. entries: ids or unique text."
     ),
     "parameters": {
         "type": "object",
         "properties": {
             "action": {"type": "string", "enum": ["read", "stage"]},
+            "page": {"type": "integer"},
+            "since": {"type": "string"},
             "operations": {
                 "type": "array",
                 "items": {
@@ -31,6 +39,16 @@ DEFINITION = {
                         "entries": {"type": "array", "items": {"type": "string"}},
                         "content": {"type": "string"},
                         "reason": {"type": "string"},
+                        "target": {"type": "string", "enum": list(TARGETS)},
+                        "name": {"type": "string"},
+                        "description": {"type": "string"},
+                        "evidence": {
+                            "type": "array",
+                            "items": {
+                                "type": "object",
+                                "properties": {"turn": {"type": "string"}, "quote": {"type": "string"}},
+                            },
+                        },
                     },
                 },
             },
@@ -43,31 +61,63 @@ def run(caller: Caller, arguments: Arguments) -> Result:
     action = arguments.choice("action", ("read", "stage"), "stage" if arguments.has("operations") else "read")
     live = read_live(caller.folder)
     if action == "read":
-        usages = {store: state.usage for store, state in live.states.items()}
-        return {"success": True, **standing_text(live), "usage": usages}
+        return _read(live, arguments)
     path = stage_file(caller.folder.home, caller.session or caller.author)
     try:
-        plan = make_plan(live, [_proposal(item) for item in arguments.objects("operations", MAX_PROPOSALS)])
-        dream = Dream(caller.folder, plan)
+        made = make_plan(live, [_proposal(item) for item in arguments.objects("operations", MAX_PROPOSALS)])
+        dream = Dream(caller.folder, made.plan)
         dream.check()
     except RefusedError as error:
         keep_stage(path, None, defused(str(error)))
         return _refusal(live, error)
-    keep_stage(path, plan)
+    keep_stage(path, made.plan)
+    dropped = [{"operation": number, "why": why} for number, why in made.dropped.items()]
     return {
         "success": True,
         "done": True,
-        "staged": len(plan.items),
+        "staged": len(dream.items),
         "frees": dream.frees,
-        "message": "Staged, not applied. The user applies it, when asked or by `boundmem dream run`.",
+        **({"dropped": dropped} if dropped else {}),
+        "message": "Staged, not applied. The user applies it, when asked or by `boundmem dream run`."
+        + " Staging again replaces the whole plan." * bool(dropped),
     }
 
 
+def _read(live: Live, arguments: Arguments) -> Result:
+    folder, number, given = live.folder, arguments.integer("page", 1, _MAX_PAGE), arguments.text("since")
+    pages = message_pages(folder, start_of(given) if given else DreamLog(folder).since(), number)
+    page = pages[-1] if len(pages) == number else None
+    result: Result = {"success": True}
+    if number == 1:
+        result |= standing_text(live)
+        result["usage"] = {store: state.usage for store, state in live.states.items()}
+        result["notes"] = existing_notes(folder, page) if page else {}
+    result["sessions"] = page.sessions if page else []
+    if page and page.left:
+        result["older_messages"] = page.left
+        if given or number != USUAL_PAGES:
+            result["next_page"] = number + 1
+        else:
+            result["message"] = f"That is enough for one dream. Read page {number + 1} only if the user asked."
+    return result
+
+
 def _proposal(item: Arguments) -> Proposal:
-    # A stage keeps the reason, and a refusal that quotes a name.
-    names = tuple(map(without_private, item.texts("entries", "ids", "id", "old_text")))
-    reason = without_private(item.text("reason"))
-    return Proposal(item.choice("action", _MOVES), names, item.text("content", "new_text"), reason)
+    def kept(*names: str) -> str:
+        # A stage keeps these, and a refusal that quotes one.
+        return without_private(item.text(*names))
+
+    citations = item.objects("evidence", MAX_PROPOSALS)
+    return Proposal(
+        item.choice("action", _MOVES),
+        tuple(map(without_private, item.texts("entries", "ids", "id", "old_text"))),
+        kept("content", "new_text"),
+        kept("reason"),
+        item.text("target", "type"),
+        kept("name"),
+        kept("description"),
+        tuple(Citation(each.text("turn", "id"), each.text("quote", "text")) for each in citations),
+    )
 
 
 def _refusal(live: Live, error: RefusedError) -> Result:

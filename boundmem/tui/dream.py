@@ -1,7 +1,7 @@
 """The Dream pane: why one is due, and its plan, to accept or reject item by item."""
 
+import re
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from typing import ClassVar
 
 from textual import work
@@ -10,9 +10,10 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widgets import Static
 
+from boundmem.curate.dream.advice import why_due
 from boundmem.curate.dream.plan import DreamChange
 from boundmem.curate.dream.run import Dream, next_dream
-from boundmem.curate.dream.schedule import last_dream, why_due
+from boundmem.curate.dream.schedule import last_dream
 from boundmem.curate.dream.stages import waiting_stages
 from boundmem.errors import BoundmemError
 from boundmem.folder.folder import Folder
@@ -54,16 +55,16 @@ class DreamPane(Pane[Outlook]):
 
     def load(self) -> Outlook:
         last = last_dream(self.folder)
-        reason = why_due(self.folder.read_stores(), last.at, datetime.now(UTC))
-        status = f"A dream is due: {reason}." if reason else "No dream is due."
-        if last.at and not reason:
+        due = why_due(self.folder)
+        status = f"A dream is due: {due.reason}." if due else "No dream is due."
+        if last.at and not due:
             status += f" The last was on {last.at.astimezone():%Y-%m-%d}."
         status = " ".join(filter(None, [status, last.warning]))
         # A model is asked only on the person's word.
         if self.folder.config.model and not waiting_stages(self.folder):
-            return Outlook(status, bool(reason))
+            return Outlook(status, bool(due))
         dream = next_dream(self.folder)
-        return Outlook(status, bool(reason), dream.text, dream)
+        return Outlook(status, bool(due), dream.text, dream)
 
     def show(self, loaded: Outlook) -> None:
         self._status.update(literal(loaded.status, CAUTION if loaded.due else MUTED))
@@ -108,6 +109,8 @@ class DreamPane(Pane[Outlook]):
         question = (
             f"Apply {counted(len(dream.items), 'item', 'items')} and record the dream? u takes it back."
         )
+        if len(dream.items) < len(self.loaded.dream.items):
+            question += " What you rejected is not proposed again."
         if await ask(self.app, question, "Apply"):
             await self.attempt(
                 lambda: "The dream is applied." if dream.apply(AUTHOR) else "Nothing had to change."
@@ -123,13 +126,10 @@ class DreamPane(Pane[Outlook]):
             return Content()
         part = self.loaded.dream.only(self._accepted if position == _ALL else [position])
         try:
-            summary = [line for line in part.summary.split("\n") if not line.startswith(" ")]
-            head = (
-                "\n".join(summary)
-                if position == _ALL
-                else f"{part.items[0].title}\nFrees {part.frees:,} chars."
-            )
+            summary = [line for line in part.summary.split("\n") if not re.match(r" *\d+\. | {7}", line)]
+            head = "\n".join(summary) if position == _ALL else f"{part.items[0].title}\nFrees {part.frees:,} chars."
             diffs = [coloured_diff(change.name, change.before, change.after) for change in part.changes]
         except BoundmemError as error:
             return literal(str(error), BAD)
-        return lines([literal(head, MUTED), *diffs])
+        evidence = [literal(str(each)) for item in part.items for each in item.evidence]
+        return lines([literal(head, MUTED), *evidence, *diffs])

@@ -1,4 +1,4 @@
-"""A dream promotes lasting instructions to rules, merges overlaps and archives what is stale.
+"""A dream tidies the stores, promotes lasting instructions to rules, and learns from the person's messages.
 
 A model or plain rules propose, and only a person's act applies. `run.py` is the way in.
 """

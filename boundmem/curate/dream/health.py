@@ -47,7 +47,10 @@ def block_findings(folder: Folder, rules: StoreState) -> list[str]:
 def _stages(folder: Folder) -> list[str]:
     from boundmem.curate.dream.stages import stage_files, waiting_stages
 
-    waiting, found = waiting_stages(folder), []
+    try:
+        waiting, found = waiting_stages(folder), []
+    except BoundmemError as error:
+        return [f"{CANNOT_RUN} {error}"]
     if waiting:
         found.append("A dream's plan is staged and waits for you. See it with: boundmem dream preview")
     if left := [path for path in stage_files(folder.home) if path not in waiting]:

@@ -1,99 +1,126 @@
 """From proposals to a plan, against the live state.
 
-- A store that is unreadable, conflicted or over its cap stops a dream before anything is asked.
 - A proposal names entries of MEMORY.md and USER.md, each at most once. It never changes a rule that exists.
 - An entry whose words are not kept as they are goes to the archive, so a poor rewording loses nothing.
+- A faulty proposal to tidy refuses the plan. A faulty lesson is dropped, and the rest stands.
+- What the person once skipped is left out.
 - Every plan also brings the block and RULES.md in line with each other.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from datetime import UTC, datetime
-from typing import Literal
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from boundmem.curate.dream.consolidation import consolidation_items
-from boundmem.curate.dream.plan import DreamChange, DreamPlan, basis
-from boundmem.curate.dream.replica import Lag, Replica, read_replica
-from boundmem.curate.dream.schedule import SOURCES
-from boundmem.errors import RefusedError
-from boundmem.folder.draft import Draft
-from boundmem.folder.folder import Folder
-from boundmem.store.admission import admit
-from boundmem.store.edits import Operation
-from boundmem.store.entry import STORE_FILES, Entry, Store, size, without
-from boundmem.store.matching import candidates, folded
-from boundmem.store.screen import defused, objection, preview
-from boundmem.store.snapshot import StoreState
+from boundmem.curate.dream.evidence import cited_turns
+from boundmem.curate.dream.lessons import is_lesson, lesson, touched_entries
+from boundmem.curate.dream.live import Live, Source, is_admissible
+from boundmem.curate.dream.log import DreamLog, digest_of
+from boundmem.curate.dream.plan import DreamChange, DreamPlan, Proposal, basis
+from boundmem.errors import BoundmemError, RefusedError
+from boundmem.store.admission import admit, refuse_overflow
+from boundmem.store.edits import Operation, apply
+from boundmem.store.entry import Entry, size, without
+from boundmem.store.matching import folded
+from boundmem.store.screen import defused, preview
+from boundmem.store.snapshot import counted
 
-Move = Literal["promote", "merge", "archive"]
 MAX_PROPOSALS = 100
-Source = tuple[Store, Entry]
+_SKIPPED = "The user skipped it before. Do not propose it again."
 
 
 @dataclass(frozen=True)
-class Proposal:
-    action: Move
-    # Each an id, or text that only one entry holds.
-    entries: tuple[str, ...]
-    content: str | None = None
-    reason: str | None = None
+class Planned:
+    plan: DreamPlan
+    # Why each proposal that made no item was dropped, by its number from 1.
+    dropped: dict[int, str]
 
 
-@dataclass(frozen=True)
-class Live:
-    """All that a plan is made from, as one reading saw it."""
-
-    folder: Folder
-    draft: Draft
-    states: dict[Store, StoreState]
-    replica: Replica
-    lag: Lag
-
-    @property
-    def sources(self) -> list[Source]:
-        return [(store, entry) for store in SOURCES for entry in self.states[store].entries]
-
-    @property
-    def rules(self) -> tuple[Entry, ...]:
-        """As they will be once the person's edits to the block are taken over."""
-        typed = [Entry(rule) for rule in self.lag.typed if _admissible(rule)]
-        return (*without(self.states["rules"].entries, self.lag.deleted), *typed)
-
-
-def read_live(folder: Folder) -> Live:
-    """Raises if the state is no ground for a dream."""
-    if problems := [state.problem for state in folder.read_stores().values() if state.problem]:
-        raise RefusedError("\n".join(["A dream needs every store, so nothing was changed.", *problems]))
-    draft = Draft(folder.files, folder.cap)
-    states = {store: StoreState(store, folder.cap(store), draft.entries(store)) for store in STORE_FILES}
-    for store, state in states.items():
-        if state.size > state.cap:
-            raise RefusedError(
-                f"{STORE_FILES[store]} is over its cap ({state.usage}), so a dream would not see all of it. "
-                f"Nothing was changed. Free {state.size - state.cap:,} characters first, for example with: "
-                f"boundmem archive OLD --target {store}"
-            )
-    replica = read_replica(folder, draft.text)
-    return Live(folder, draft, states, replica, replica.lag(states["rules"].entries))
-
-
-def make_plan(live: Live, proposals: Sequence[Proposal], remarks: Sequence[str] = ()) -> DreamPlan:
+def make_plan(live: Live, proposals: Sequence[Proposal], remarks: Sequence[str] = ()) -> Planned:
     if len(proposals) > MAX_PROPOSALS:
         raise RefusedError(f"The plan holds {len(proposals):,} operations; the most is {MAX_PROPOSALS}.")
-    items, used = list(_catching_up(live)), set[Source]()
-    for number, proposal in enumerate(proposals, 1):
+    log, dropped = DreamLog(live.folder), dict[int, str]()
+    lessons = _lessons(live, proposals, log, dropped)
+    items, corrected = list(_catching_up(live)), touched_entries(list(lessons.values()))
+    for number, item in _tidying(live, proposals):
+        if log.was_skipped(item):
+            dropped[number] = _SKIPPED
+        elif touched_entries([item]) & corrected:
+            dropped[number] = "Another operation corrects its entry."
+        else:
+            items.append(item)
+    for number, item in lessons.items():
         try:
-            items += _proposed(proposal, _claim(live, proposal, used))
-        except RefusedError as error:
-            raise RefusedError(f"Operation {number} ({proposal.action}): {error}") from None
-    items += consolidation_items(live.folder, live.draft, datetime.now(UTC))
-    left = [
+            _require_room(live, [*items, item])
+            items.append(item)
+        except RefusedError:
+            dropped[number] = "Its store has no room for it."
+    cold = consolidation_items(live.folder, live.draft, live.at)
+    items += [item for item in cold if not log.was_skipped(item)]
+    causes = Counter(cause for cause in dropped.values() if cause != _SKIPPED)
+    left = [f"{counted(count, 'proposal was', 'proposals were')} dropped. {cause}" for cause, count in causes.items()]
+    left += [
         f"This stays in the block alone, as RULES.md cannot take it: {preview(defused(rule))}"
         for rule in live.lag.typed
         if not any(rule in item.into_block for item in items)
     ]
+    return Planned(_plan(live, items, (*remarks, *left)), dict(sorted(dropped.items())))
+
+
+def lessons_that_hold(live: Live, outdated: DreamPlan) -> DreamPlan:
+    """A plan of the lessons that can still be applied, though files have changed."""
+    items: list[DreamChange] = []
+    for item in outdated.items:
+        with suppress(RefusedError):
+            if item.evidence:
+                _require_room(live, [*items, item])
+                items.append(item)
+    return replace(_plan(live, items, ()), made_at=outdated.made_at)
+
+
+def _require_room(live: Live, items: Sequence[DreamChange]) -> None:
+    """Raise unless the items apply, and leave room in the stores that the last one changes."""
+    stores = apply(live.draft.entries, [operation for item in items for operation in item.operations]).stores
+    for store in {operation.target for operation in items[-1].operations}:
+        refuse_overflow(store, live.states[store].entries, stores[store], live.states[store].cap)
+
+
+def _plan(live: Live, items: Sequence[DreamChange], remarks: tuple[str, ...]) -> DreamPlan:
     destination = str(live.replica.destination or "")
-    return DreamPlan(tuple(items), basis(live.draft, live.folder, items), destination, (*remarks, *left))
+    return DreamPlan(tuple(items), basis(live.draft, live.folder, items), destination, remarks, live.at)
+
+
+def _lessons(
+    live: Live, proposals: Sequence[Proposal], log: DreamLog, dropped: dict[int, str]
+) -> dict[int, DreamChange]:
+    numbered = {number: proposal for number, proposal in enumerate(proposals, 1) if is_lesson(proposal)}
+    turns = cited_turns(live.folder, (each for one in numbered.values() for each in one.evidence or ()))
+    found: dict[int, DreamChange] = {}
+    for number, proposal in numbered.items():
+        try:
+            item = lesson(live, proposal, turns)
+        except BoundmemError as error:
+            dropped[number] = defused(str(error))
+            continue
+        earlier = list(found.values())
+        if log.was_skipped(item):
+            dropped[number] = _SKIPPED
+        elif touched_entries([item]) & touched_entries(earlier) or digest_of(item) in map(digest_of, earlier):
+            dropped[number] = "An earlier operation has its entry or its words."
+        else:
+            found[number] = item
+    return found
+
+
+def _tidying(live: Live, proposals: Sequence[Proposal]) -> Iterator[tuple[int, DreamChange]]:
+    used = set[Source]()
+    for number, proposal in enumerate(proposals, 1):
+        try:
+            if not is_lesson(proposal):
+                yield from ((number, item) for item in _proposed(proposal, _claim(live, proposal, used)))
+        except RefusedError as error:
+            raise RefusedError(f"Operation {number} ({proposal.action}): {error}") from None
 
 
 def _catching_up(live: Live) -> Iterator[DreamChange]:
@@ -108,44 +135,25 @@ def _catching_up(live: Live) -> Iterator[DreamChange]:
         doing = "Copy a rule from RULES.md" if live.replica.destination else "Leave a rule to RULES.md alone"
         yield DreamChange("copy", f"{doing}: {preview(entry.text)}", into_block=(entry.text,))
     kept = list(without(live.states["rules"].entries, live.lag.deleted))
-    for rule in filter(_admissible, live.lag.typed):
+    for rule in filter(is_admissible, live.lag.typed):
         if size([*kept, Entry(rule)]) <= live.states["rules"].cap:
             kept.append(Entry(rule))
             title = f"Keep a rule that you typed into the block: {preview(rule)}"
             yield DreamChange("adopt", title, (Operation("add", "rules", rule),), into_block=(rule,))
 
 
-def _admissible(text: str) -> bool:
-    try:
-        admit(text)
-    except RefusedError:
-        return False
-    return True
-
-
 def _claim(live: Live, proposal: Proposal, used: set[Source]) -> list[Source]:
     if not proposal.entries:
         raise RefusedError("Name its entries, each by its id or by a unique part of its text.")
-    named = [source for name in proposal.entries for source in _find(live, name)]
+    named = [source for name in proposal.entries for source in live.find(name)]
     # An entry that is the new text already takes part too, or another operation could take it away.
     equal = [source for source in live.sources if source[1].text == (proposal.content or "").strip()]
     claimed = list(dict.fromkeys(named if proposal.action == "archive" else [*named, *equal]))
     for store, entry in claimed:
-        if cause := objection(entry.text):
-            raise RefusedError(f"Entry {entry.id} holds {cause}. Leave it to the user.")
         if (store, entry) in used:
             raise RefusedError(f"Entry {entry.id} is in an earlier operation. Use each entry once.")
     used.update(claimed)
     return claimed
-
-
-def _find(live: Live, name: str) -> list[Source]:
-    """An entry that both stores hold is found in both."""
-    found = set(candidates([entry for _, entry in live.sources], name, name))
-    if len(found) != 1:
-        count = f"{len(found)} entries match" if found else "No entry of MEMORY.md or USER.md matches"
-        raise RefusedError(f"{count} {preview(name, 60)!r}. Give the id of one.")
-    return [source for source in live.sources if source[1] in found]
 
 
 def _proposed(proposal: Proposal, sources: Sequence[Source]) -> list[DreamChange]:

@@ -1,20 +1,25 @@
 """Plans made outside a host: by the configured model, or by plain rules.
 
+The model is asked once for each page of messages, and tidies with the first.
+
 Plain rules merge entries that say the same, and promote always/never instructions while RULES.md has
 room. They cannot tell which of two instructions that disagree is right: they point those out, and promote
 neither of two that deny each other.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from boundmem.config import ModelConfig
-from boundmem.curate.dream.briefs import standing_text
-from boundmem.curate.dream.plan import DreamPlan, rehearse
-from boundmem.curate.dream.planning import MAX_PROPOSALS, Live, Proposal, make_plan
+from boundmem.curate.dream.briefs import all_entries, existing_notes, standing_text
+from boundmem.curate.dream.lessons import is_lesson
+from boundmem.curate.dream.live import Live
+from boundmem.curate.dream.messages import MessagePage
+from boundmem.curate.dream.plan import DreamPlan, Proposal, rehearse
+from boundmem.curate.dream.planning import MAX_PROPOSALS, make_plan
 from boundmem.curate.dream.schedule import SOURCES
-from boundmem.curate.prompts import as_data, entry_rows, prompt_text
+from boundmem.curate.prompts import as_data, prompt_text
 from boundmem.errors import RefusedError
 from boundmem.language.compare import compare, repeats
 from boundmem.language.gist import gist
@@ -39,18 +44,33 @@ class _Reply:
     operations: tuple[Proposal, ...]
 
 
-def plan_by_model(live: Live, model: ModelConfig) -> DreamPlan:
-    from boundmem.curate.model import EndpointError, ask
+def plan_by_model(
+    live: Live, model: ModelConfig, pages: Sequence[MessagePage], tell: Callable[[str], None]
+) -> DreamPlan:
+    from boundmem.curate.model import UnusableReplyError, ask
 
     instructions = prompt_text("dream/task") + "\n\n" + prompt_text("dream/by_endpoint")
-    data = standing_text(live)
-    data.update((store, entry_rows(live.states[store])) for store in SOURCES)
-    proposals = ask(model, instructions, as_data(data), _Reply).operations
+    standing = standing_text(live) | {store: all_entries(live.states[store]) for store in SOURCES}
+    shown = [{"notes": existing_notes(live.folder, page), "sessions": page.sessions} for page in pages]
+    proposals: list[Proposal] = []
+    for number, page in enumerate(shown or [{}], 1):
+        if len(pages) > 1:
+            tell(f"Asking {model.name} about page {number} of {len(pages)} of your messages.")
+        earlier = [preview(one.content, 200) for one in proposals if one.content and is_lesson(one)]
+        data = standing | page | ({"proposed": earlier} if number > 1 else {})
+        reply = ask(model, instructions, as_data(data), _Reply)
+        proposals += [one for one in reply.operations if number == 1 or is_lesson(one)]
+    remarks = [f"{len(proposals) - MAX_PROPOSALS} further proposals are left out."] * (len(proposals) > MAX_PROPOSALS)
+    if pages and pages[-1].left:
+        remarks.append(
+            f"The model read your messages back to {pages[-1].oldest.astimezone():%Y-%m-%d}, and not the "
+            f"{pages[-1].left:,} before. For those too: boundmem dream run --since DATE"
+        )
     try:
-        plan = make_plan(live, proposals)
+        plan = make_plan(live, proposals[:MAX_PROPOSALS], remarks).plan
         rehearse(live.folder, plan).check()
     except RefusedError as error:
-        raise EndpointError(model, f"gave a plan that cannot be used ({error})") from None
+        raise UnusableReplyError(model, f"gave a plan that cannot be used ({error})") from None
     return plan
 
 
@@ -80,7 +100,7 @@ def plan_by_rules(live: Live) -> DreamPlan:
             proposals.append(Proposal("merge", ids, kept.text))
     if len(remarks) > _REMARKS_AT_MOST:
         remarks[_REMARKS_AT_MOST:] = [f"And {len(remarks) - _REMARKS_AT_MOST} more like these."]
-    return make_plan(live, proposals[:MAX_PROPOSALS], remarks)
+    return make_plan(live, proposals[:MAX_PROPOSALS], remarks).plan
 
 
 def _quoted(text: str) -> str:

@@ -13,6 +13,7 @@ Set against the block and RULES.md, it tells four cases apart:
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
     from boundmem.folder.draft import Draft
 
 Read = Callable[[Path], str | None]
+MAX_PROMPT_FILE_BYTES = 200_000
 
 
 @dataclass(frozen=True)
@@ -169,6 +171,16 @@ def _destination(folder: Folder, read: Read) -> Path | None:
 
 
 def _prompt_text(read: Read, path: Path) -> str | None:
+    if os.path.islink(path) and not os.path.exists(path):
+        raise StorageError(
+            f"{path} is a link to {os.readlink(path)}, which is missing. Nothing was changed. "
+            "Restore that file, or remove the link."
+        )
+    if os.path.isfile(path) and (size := os.path.getsize(path)) > MAX_PROMPT_FILE_BYTES:
+        raise StorageError(
+            f"{path} has {size:,} bytes, and a dream takes a prompt file of up to {MAX_PROMPT_FILE_BYTES:,}. "
+            'Nothing was changed. Shorten it, or set "dream.promoteTo" to "snapshot".'
+        )
     try:
         return read(path)
     except StorageError as error:

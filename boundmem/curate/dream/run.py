@@ -3,22 +3,27 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 
-from boundmem.curate.dream.plan import DreamChange, DreamPlan, enact, rehearse
-from boundmem.curate.dream.planning import make_plan, read_live
+from boundmem.curate.dream.live import Live, over_its_cap, read_live
+from boundmem.curate.dream.log import DreamLog
+from boundmem.curate.dream.messages import USUAL_PAGES, count_messages, message_pages
+from boundmem.curate.dream.plan import DreamChange, DreamPlan, OutdatedError, enact, rehearse
+from boundmem.curate.dream.planning import lessons_that_hold, make_plan
 from boundmem.curate.dream.proposals import plan_by_model, plan_by_rules
+from boundmem.curate.dream.repeated import Repeated, repeated_requests
 from boundmem.curate.dream.replica import record_file, system_file
 from boundmem.curate.dream.schedule import SOURCES, dream_record, last_dream
 from boundmem.curate.dream.stages import keep_failed, keep_stage, read_stage, stage_file, waiting_stages
 from boundmem.errors import BoundmemError, RefusedError, storage_errors
 from boundmem.folder.draft import Draft
 from boundmem.folder.folder import Folder
+from boundmem.store.admission import FullError
 from boundmem.store.diffs import diff
 from boundmem.store.encoding import Content
 from boundmem.store.entry import size
@@ -36,13 +41,45 @@ class FileChange:
     after: str
 
 
+@dataclass(frozen=True)
+class Unread:
+    """The messages that plain rules learn nothing from. It is no part of the plan, so no stage keeps it."""
+
+    count: int
+    since: datetime | None
+    repeated: list[Repeated]
+
+    def lines(self) -> list[str]:
+        listed = [f"  {request.times} times: {request.text}" for request in self.repeated]
+        period = f"since {self.since.astimezone():%Y-%m-%d}" if self.since else "since the start"
+        return [
+            *(["Requests that you repeated, to keep with `boundmem remember` if they last:", *listed] if listed else []),
+            f"No model has read your {counted(self.count, 'message', 'messages')} {period}. "
+            f"To learn from them, type this in your agent: /dream {period}",
+        ]
+
+
 class Dream:
     """Get one from `Memory.dream()`. Members that docs/dream.md does not list serve our own hosts."""
 
-    def __init__(self, folder: Folder, plan: DreamPlan, stage: Path | None = None) -> None:
+    def __init__(
+        self,
+        folder: Folder,
+        plan: DreamPlan,
+        stage: Path | None = None,
+        unread: Unread | None = None,
+        skipped: tuple[DreamChange, ...] = (),
+    ) -> None:
         self._folder = folder
         self._plan = plan
         self._stage = stage
+        self._unread = unread
+        self._skipped = skipped
+
+    @property
+    def repeated(self) -> list[Repeated]:
+        """The requests that the person repeated, if no model read the messages."""
+        return self._unread.repeated if self._unread else []
 
     @property
     def items(self) -> tuple[DreamChange, ...]:
@@ -54,13 +91,14 @@ class Dream:
         return self._stage is not None
 
     def only(self, positions: Collection[int]) -> Dream:
-        """The same dream with just these of its items, counted from 0."""
+        """The same dream with just these of its items, counted from 0. Applying it skips the rest for good."""
         if unknown := set(positions) - set(range(len(self.items))):
             raise RefusedError(
                 f"The plan has no item {unknown.pop()!r}; it has {len(self.items)}, counted from 0."
             )
         items = tuple(item for position, item in enumerate(self.items) if position in positions)
-        return Dream(self._folder, replace(self._plan, items=items), self._stage)
+        skipped = (*self._skipped, *(item for item in self.items if item not in items))
+        return Dream(self._folder, replace(self._plan, items=items), self._stage, self._unread, skipped)
 
     @property
     def changes(self) -> list[FileChange]:
@@ -80,16 +118,25 @@ class Dream:
 
     @property
     def summary(self) -> str:
-        """The numbered items, where rules go, and what the plan frees."""
+        """The numbered items with their evidence, where rules go, and what the plan frees."""
+        remarks = [*self._plan.remarks, *(self._unread.lines() if self._unread else ())]
         if not self.items:
-            return printable("\n".join(["The dream found nothing to change.", *self._plan.remarks]))
+            found = "Every item is skipped." if self._skipped else "The dream found nothing to change."
+            return printable("\n".join([found, *remarks]))
         lines = [f"The plan has {counted(len(self.items), 'item', 'items')} and {_freeing(self.frees)}."]
         for position, item in enumerate(self.items):
             frees = self.only([position]).frees
             lines.append(f"{position + 1:>3}. {item.title}" + (f" [{_freeing(frees)}]" if frees else ""))
-        return printable(
-            "\n".join([*lines, where_rules_go(self._folder, self._plan.destination), *self._plan.remarks])
-        )
+            lines += [f"       {each}" for each in item.evidence]
+        if any(item.into_block or item.out_of_block for item in self.items):
+            lines.append(where_rules_go(self._folder, self._plan.destination))
+        return printable("\n".join([*lines, *remarks]))
+
+    def item_text(self, position: int) -> str:
+        """One item with its evidence and its diff, for a question about it alone."""
+        item = self.items[position]
+        head = printable("\n".join([item.title, *map(str, item.evidence)]))
+        return f"{head}\n\n{self.only([position]).diff}".rstrip()
 
     @property
     def diff(self) -> str:
@@ -131,6 +178,8 @@ class Dream:
             self._fail(error)
             raise
         self.discard()
+        if self._stage or self._skipped:
+            DreamLog(self._folder).record(self._plan.made_at, self.items, self._skipped)
         return revision.number if revision else None
 
     def discard(self) -> None:
@@ -143,6 +192,8 @@ class Dream:
         return rehearse(self._folder, self._plan)
 
     def _transact(self, draft: Draft) -> None:
+        if self._stage and not self._stage.exists() and any(item.evidence for item in self.items):
+            raise RefusedError("The plan was applied, dropped or erased meanwhile. Nothing was changed.")
         if self.items:
             enact(draft, self._folder, self._plan)
         now, last = datetime.now(UTC), last_dream(self._folder).at
@@ -150,33 +201,72 @@ class Dream:
             draft.put_verbatim(self._folder.home.dream_file, Content(dream_record(now)))
 
     def _fail(self, error: BoundmemError) -> None:
+        """Keep the plan as failed, or what can still be applied as waiting, and say so in the error."""
+        if self._skipped and isinstance(error, FullError):
+            error.args = (f"{error} Keep the items that make room, or skip more of those that take it.",)
+            return
+        with suppress(OSError, BoundmemError):
+            if isinstance(error, OutdatedError) and self._keep_lessons(error):
+                return
         with suppress(OSError):
-            keep_failed(self._folder.home, self._plan, str(error))
+            # A stage that is gone may have been erased, and must not come back.
+            if not self._stage or self._stage.exists():
+                keep_failed(self._folder.home, self._plan, str(error))
             self.discard()
 
+    def _keep_lessons(self, error: OutdatedError) -> bool:
+        """Reading the messages is costly, so the lessons outlive a change that they do not depend on."""
+        stage = read_stage(self._stage) if self._stage else None
+        plan = stage and stage.plan and lessons_that_hold(read_live(self._folder), stage.plan)
+        if not (self._stage and plan and plan.items):
+            error.args = (f"{error} Dream again.",)
+            return False
+        keep_stage(self._stage, plan)
+        left = counted(len(plan.items), "item that it learned still waits", "items that it learned still wait")
+        error.args = (f"{error} {left}, numbered anew. See: boundmem dream preview",)
+        return True
 
-def next_dream(folder: Folder) -> Dream:
-    """The plan that waits, if one does; else a new one from the configured model, or from plain rules."""
+
+def next_dream(
+    folder: Folder, since: datetime | None = None, tell: Callable[[str], None] = lambda _: None
+) -> Dream:
+    """The plan that waits, if one does; else a new one from the configured model, or from plain rules.
+
+    `since` asks for all messages from then on, in place of the latest since the last dream.
+    """
     folder.read_stores()
     if waiting := waiting_stages(folder):
         path, stage = waiting.popitem()
         return _checked(folder, stage.plan, path)
-    live = read_live(folder)
-    if folder.config.model is None or not live.sources:
-        return _checked(folder, plan_by_rules(live))
+    live, model, start = read_live(folder), folder.config.model, since or DreamLog(folder).since()
+    pages = message_pages(folder, start, None if since else USUAL_PAGES) if model else []
+    if model is None or not (live.sources or pages):
+        return _by_rules(live, start)
     # Asked again, a model would answer otherwise: what was previewed has to be what is applied.
-    plan, path = plan_by_model(live, folder.config.model), stage_file(folder.home, "model")
+    plan, path = plan_by_model(live, model, pages, tell), stage_file(folder.home, "model")
     if plan.items:
         with storage_errors("stage the plan"):
             keep_stage(path, plan)
     return Dream(folder, plan, path if plan.items else None)
 
 
+def _by_rules(live: Live, since: datetime | None) -> Dream:
+    folder = live.folder
+    count = count_messages(folder, since)
+    unread = Unread(count, since, repeated_requests(folder, since)) if count else None
+    dream = Dream(folder, plan_by_rules(live), unread=unread)
+    dream.check()
+    for state in live.states.values():
+        if state.size > state.cap and dream.frees <= 0:
+            raise over_its_cap(state, "plain rules can free nothing; /dream in your agent may")
+    return dream
+
+
 def session_dream(folder: Folder, session: str) -> Dream:
     """After the agent's turn: the plan that it staged. If it staged none, it found nothing to propose."""
     path = stage_file(folder.home, session)
     if not path.exists():
-        return _checked(folder, make_plan(read_live(folder), []))
+        return _checked(folder, make_plan(read_live(folder), []).plan)
     stage = read_stage(path)
     if stage and stage.error:
         raise RefusedError(f"The agent's plan was refused, so the dream did not complete. {stage.error}")

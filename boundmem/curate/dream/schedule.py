@@ -1,13 +1,11 @@
-"""When the last dream was, and whether another is due.
+"""When the last dream was, and when this device joined. A damaged or future date counts as no dream.
 
-One is due when memory is not empty and: none is recorded; or the last was over 30 days ago; or a store
-is at least 70% full and the last was at least 7 days ago. A damaged or future date counts as none.
-Per-turn hooks import this file, so it imports little.
+Hooks import this file, so it imports little.
 """
 
 import json
 import os
-from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
@@ -15,13 +13,13 @@ from boundmem import places
 from boundmem.disk.atomic import open_private
 from boundmem.errors import StorageError
 from boundmem.folder.folder import Folder
-from boundmem.store.entry import STORE_FILES, Store
-from boundmem.store.snapshot import StoreState, is_filling_up
+from boundmem.folder.history import JOIN, OUTSIDE, SWITCHED, History
+from boundmem.folder.removals import is_shared
+from boundmem.store.entry import Store
 
 # The stores that a dream makes room in.
 SOURCES: tuple[Store, ...] = ("memory", "user")
-_OVERDUE = timedelta(days=30)
-_RESTED = timedelta(days=7)
+_SETTLING_IN = timedelta(days=7)
 
 
 @dataclass(frozen=True)
@@ -51,33 +49,26 @@ def last_dream(folder: Folder, now: datetime | None = None) -> LastDream:
     return LastDream(warning=f"{path} {cause}, so it counts as no dream. The next dream rewrites it.")
 
 
-def why_due(states: Mapping[Store, StoreState], last: datetime | None, now: datetime) -> str | None:
-    stores = [states[store] for store in SOURCES if states[store].entries]
-    if not stores:
-        return None
-    if last is None:
-        return "none is recorded"
-    if now - last > _OVERDUE:
-        return f"the last was {(now - last).days} days ago"
-    for state in stores:
-        if is_filling_up(state.size, state.cap) and now - last >= _RESTED:
-            return f"{STORE_FILES[state.store]} is {state.size * 100 // state.cap}% full"
-    return None
+def has_just_joined(folder: Folder) -> bool:
+    """True for a week after a move to a memory directory, or after starting out in one that others fill."""
+    now, has_arrivals = datetime.now(UTC), False
+    with suppress(StorageError, OSError):
+        for revision in History(folder.home).newest_first():
+            if now - revision.at > _SETTLING_IN:
+                return False
+            if revision.summary in (JOIN, SWITCHED):
+                return True
+            has_arrivals |= revision.author == OUTSIDE
+    return has_arrivals and is_shared(folder.files)
 
 
-def recommendation(folder: Folder, command: str = "`boundmem dream run`") -> str:
-    """A line for the person, or "" if no dream is due."""
-    reason = why_due(folder.read_stores(), last_dream(folder).at, datetime.now(UTC))
-    return f"A memory dream is recommended ({reason}): {command} tidies memory." if reason else ""
-
-
-def recommend_once(folder: Folder, session: str, command: str = "`boundmem dream run`") -> str:
-    """The recommendation, for the first of a session's processes that asks."""
+def first_to_ask(folder: Folder, session: str) -> bool:
+    """True for only one of a session's processes, once."""
     try:
         os.close(
             open_private(folder.home.session_file(places.DREAM_ADVICE, session), os.O_WRONLY | os.O_EXCL)
         )
     except OSError:
         # Also where the home cannot be written: never is better than every turn.
-        return ""
-    return recommendation(folder, command)
+        return False
+    return True

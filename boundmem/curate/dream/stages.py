@@ -1,10 +1,11 @@
 """Plans that are kept in the home: one that waits for the person per session, and those that failed.
 
 A failed stage stays until `dream cleanup`. A stage that is older than the last dream no longer waits.
+A stage quotes turns as evidence, so it goes when one of them is erased.
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,6 +16,7 @@ from boundmem import places
 from boundmem.curate.dream.plan import DreamPlan
 from boundmem.curate.dream.schedule import last_dream
 from boundmem.disk.atomic import write_atomic
+from boundmem.errors import storage_errors
 from boundmem.folder.folder import Folder
 from boundmem.logs.said import said_in
 from boundmem.places import Home
@@ -49,7 +51,9 @@ def read_stage(path: Path) -> Stage | None:
 
 def stage_files(home: Home) -> list[Path]:
     """Also those that cannot be read, and what a killed writer left."""
-    return sorted(path for path in home.stages.glob("*") if path.is_file())
+    with storage_errors("list the staged dreams"), suppress(FileNotFoundError):
+        return sorted(path for path in home.stages.iterdir() if path.is_file())
+    return []
 
 
 def waiting_stages(folder: Folder) -> dict[Path, Stage]:
@@ -69,14 +73,27 @@ def remove_stages(home: Home) -> int:
     return len(paths)
 
 
-def erase_stages(home: Home, holds: Callable[[str], bool], *, dry_run: bool = False) -> list[str]:
-    """For `forget`: delete each stage that holds the text or cannot be read, and return a line for each."""
+def erase_stages(
+    home: Home, holds: Callable[[str], bool], turns: Collection[str] = (), *, dry_run: bool = False
+) -> list[str]:
+    """Delete each stage that holds the text, quotes one of the turns or cannot be read. Gives a line for each."""
     paths = [
         path
         for path in stage_files(home)
-        if not read_stage(path) or any(map(holds, said_in(path.read_bytes())))
+        if not (stage := read_stage(path))
+        or any(turn in turns for turn in _quoted_turns(stage))
+        or any(map(holds, said_in(path.read_bytes())))
     ]
     if not dry_run:
         for path in paths:
             path.unlink(missing_ok=True)
     return [f"a dream's staged plan ({path.name})" for path in paths]
+
+
+def erase_evidence(home: Home, turns: Collection[str], *, dry_run: bool = False) -> list[str]:
+    """Delete each stage that quotes one of the turns, given by their ids."""
+    return erase_stages(home, lambda _: False, turns, dry_run=dry_run)
+
+
+def _quoted_turns(stage: Stage) -> list[str]:
+    return [each.turn for item in stage.plan.items for each in item.evidence] if stage.plan else []

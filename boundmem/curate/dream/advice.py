@@ -1,0 +1,81 @@
+"""Whether a dream would do something, and telling the person so. A model is never told.
+
+One is due if a store is over its cap; or, a week or more after the last, if a store is 70% full, many
+messages have not been read, or plain rules have a plan. None is due on a device that has just joined.
+Hooks import this file, so it imports the planning only once the cheap checks have passed.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from boundmem import places
+from boundmem.curate.dream.schedule import SOURCES, first_to_ask, has_just_joined, last_dream
+from boundmem.disk.atomic import overwrite, read_if_present
+from boundmem.errors import BoundmemError
+from boundmem.folder.folder import Folder
+from boundmem.store.entry import STORE_FILES, Entry
+from boundmem.store.snapshot import counted, is_filling_up
+
+MANY_MESSAGES = 100
+_RESTED = timedelta(days=7)
+_CATCH_UP_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class Due:
+    reason: str
+    # What the person is to do.
+    command: str
+
+
+def why_due(folder: Folder) -> Due | None:
+    now, last, states = datetime.now(UTC), last_dream(folder).at, folder.read_stores()
+    stores = [states[store] for store in SOURCES]
+    reasons = [f"{STORE_FILES[state.store]} is over its cap" for state in stores if state.size > state.cap]
+    if (not reasons and last and now - last < _RESTED) or has_just_joined(folder):
+        return None
+    reasons += [
+        f"{STORE_FILES[state.store]} is {state.size * 100 // state.cap}% full"
+        for state in stores
+        if is_filling_up(state.size, state.cap)
+    ]
+    # A dream that would be refused does nothing. `status` and `doctor` say why.
+    with suppress(BoundmemError, OSError):
+        return _with_work(folder, reasons)
+    return None
+
+
+def advise(folder: Folder, session: str, host: str) -> str:
+    """A line for the person, or "". It is given once a day at most."""
+    if not first_to_ask(folder, session):
+        return ""
+    today, path = f"{datetime.now():%Y-%m-%d}", folder.home.path(places.DREAM_CHECK)
+    ids = " ".join(entry.id for state in folder.read_stores().values() for entry in state.entries)
+    # Planning is slow for a session's start, so the same stores are looked at once a day.
+    told, idle = f"{today} told".encode(), f"{today} {Entry(ids).id}".encode()
+    with suppress(OSError):
+        if read_if_present(path) not in (told, idle):
+            due = why_due(folder)
+            overwrite(path, told if due else idle)
+            if due:
+                return f"A memory dream is recommended ({due.reason}): {'/dream' if host == 'pi' else due.command}"
+    return ""
+
+
+def _with_work(folder: Folder, reasons: list[str]) -> Due | None:
+    from boundmem.curate.dream.live import read_live
+    from boundmem.curate.dream.log import BLOCK_KINDS, DreamLog
+    from boundmem.curate.dream.messages import count_messages
+
+    live, in_a_shell = read_live(folder), "boundmem dream run"
+    if not reasons and (count := count_messages(folder, DreamLog(folder).since(), _CATCH_UP_SECONDS)) >= MANY_MESSAGES:
+        reasons = [f"it can learn from {count:,} of your messages"]
+    if reasons:
+        return Due(reasons[0], in_a_shell if folder.config.model else "/dream in your agent")
+    if not live.sources:
+        return None
+    from boundmem.curate.dream.proposals import plan_by_rules
+
+    count = sum(item.kind not in BLOCK_KINDS for item in plan_by_rules(live).items)
+    return Due(f"it has {counted(count, 'change', 'changes')} to propose", in_a_shell) if count else None
