@@ -17,14 +17,14 @@ def command_task(session: Session, name: str, argument: str) -> str:
         if task := dream_task(session, argument):
             closing = "Then tell the user to review and apply the plan with `boundmem dream run`."
             return f"{task}\n{injected(closing)}"
-        problem = "Memory holds no entries yet, so there is nothing for a dream to do."
+        problem = "Memory holds no entries and no messages yet, so there is nothing for a dream to do."
     except BoundmemError as refusal:
         problem = defused(str(refusal))
     return injected(f"/{name} did not start. Call no tool, and tell the user: {problem}")
 
 
 def dream_task(session: Session, wish: str, frozen_prompt: str = "") -> str:
-    """Start a dream. Returns "" if there is no entry to judge."""
+    """Start a dream. Returns "" if there is no entry and no message to judge."""
     task = dream_prompt(session.folder, session.id, frozen_prompt)
     if not (task and wish):
         return task

@@ -31,9 +31,14 @@ _INTRODUCTION = re.compile(
 _LEFT_OUT = "…"
 
 
+def without_blocks(message: str) -> str:
+    """Leave out only what is surely pasted: code blocks, tagged blocks and block quotes."""
+    return _SET_APART.sub("", message[:_READ_CHARS])
+
+
 def own_words(message: str) -> str:
     """Return what the writer said. An ellipsis marks a gap inside a sentence."""
-    text = _SET_APART.sub("", message[:_READ_CHARS])
+    text = without_blocks(message)
     text = _QUOTED.sub(lambda quoted: quoted[0] if _is_name(quoted[0]) else _LEFT_OUT, text)
     if introduction := _INTRODUCTION.search(text):
         text = text[: introduction.end()].rstrip() + _LEFT_OUT

@@ -98,7 +98,8 @@ def _graph(folder: Folder) -> Result:
 
 
 def _dream(folder: Folder) -> Result:
-    from boundmem.curate.dream.schedule import last_dream, recommendation
+    from boundmem.curate.dream.schedule import last_dream
 
     at = last_dream(folder).at
-    return {"last": at and at.isoformat(timespec="seconds"), "advice": recommendation(folder) or None}
+    # The key stays for programs that read it. Only the person is advised to dream.
+    return {"last": at and at.isoformat(timespec="seconds"), "advice": None}

@@ -26,9 +26,9 @@ BLOCK_KINDS = frozenset({"retire", "drop", "copy", "adopt"})
 
 class _Record(msgspec.Struct, frozen=True, omit_defaults=True):
     v: Literal[1]
-    # The dream's time as dream.json has it, and the time at which its plan was made.
+    # The dream's time as dream.json has it, and where the next one's messages start.
     dream: _Time | None
-    planned: _Time | None
+    read_until: _Time | None
     skipped: tuple[str, ...] = ()
     # The evidence of skipped lessons: a turn's id, and where the quotation starts and ends.
     spans: tuple[tuple[str, int, int], ...] = ()
@@ -40,19 +40,19 @@ class DreamLog:
         self._lines = JsonLines(folder.home.path(places.DREAMS), _Record, folder.home.lock(places.DREAMS))
 
     def record(
-        self, planned: datetime | None, applied: Sequence[DreamChange], skipped: Sequence[DreamChange]
+        self, read_until: datetime | None, applied: Sequence[DreamChange], skipped: Sequence[DreamChange]
     ) -> None:
         """Call it after the dream's commit."""
         skipped = [item for item in skipped if item.kind not in BLOCK_KINDS]
         spans = tuple(sorted(_spans(skipped) - _spans(applied)))
-        record = _Record(1, last_dream(self._folder).at, planned, tuple(map(digest_of, skipped)), spans)
+        record = _Record(1, last_dream(self._folder).at, read_until, tuple(map(digest_of, skipped)), spans)
         with storage_errors("record what was skipped", "The dream itself is applied."):
             self._lines.append([record])
 
     def since(self) -> datetime | None:
         """Where the next dream's messages start. What was said while a plan waited is among them."""
         last = last_dream(self._folder).at
-        return next((record.planned for record in self._records if last and record.dream == last), None) or last
+        return next((record.read_until for record in self._records if last and record.dream == last), None) or last
 
     def was_skipped(self, item: DreamChange) -> bool:
         """True also for a lesson in other words, if it rests only on what a skipped one did."""

@@ -22,6 +22,7 @@ from boundmem.logs.sessions.story import shortened, unmarked
 from boundmem.logs.turn import Turn
 from boundmem.store.screen import defused, preview
 
+START = datetime(1971, 1, 1, tzinfo=UTC)
 PAGE_CHARS = 10_000
 # What one dream reads unless the person names a date.
 USUAL_PAGES = 20
@@ -54,7 +55,7 @@ def count_messages(folder: Folder, since: datetime | None, patience: float = inf
 def start_of(day: str) -> datetime:
     """The time that a `since` names. "start" is before every message."""
     if day.strip().lower().removeprefix("the ") == "start":
-        return datetime.fromtimestamp(0, UTC)
+        return START
     try:
         return datetime.fromisoformat(day.strip()).astimezone()
     except (ValueError, OverflowError, OSError):

@@ -110,7 +110,8 @@ class DreamPlan:
     destination: str
     # What the person should know, though nothing is done about it.
     remarks: tuple[str, ...] = ()
-    made_at: datetime | None = None
+    # Where the messages of the next dream start, once this one is applied.
+    read_until: datetime | None = None
 
 
 def notes_of(item: DreamChange) -> list[str]:

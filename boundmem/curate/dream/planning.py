@@ -17,6 +17,7 @@ from boundmem.curate.dream.evidence import cited_turns
 from boundmem.curate.dream.lessons import is_lesson, lesson, touched_entries
 from boundmem.curate.dream.live import Live, Source, is_admissible
 from boundmem.curate.dream.log import DreamLog, digest_of
+from boundmem.curate.dream.messages import START
 from boundmem.curate.dream.plan import DreamChange, DreamPlan, Proposal, basis
 from boundmem.errors import BoundmemError, RefusedError
 from boundmem.store.admission import admit, refuse_overflow
@@ -65,7 +66,11 @@ def make_plan(live: Live, proposals: Sequence[Proposal], remarks: Sequence[str] 
         for rule in live.lag.typed
         if not any(rule in item.into_block for item in items)
     ]
-    return Planned(_plan(live, items, (*remarks, *left)), dict(sorted(dropped.items())))
+    plan = _plan(live, items, (*remarks, *left))
+    if any(map(is_lesson, proposals)) and not lessons:
+        # The model made nothing of the messages, so the next dream gets them again.
+        plan = replace(plan, read_until=log.since() or START)
+    return Planned(plan, dict(sorted(dropped.items())))
 
 
 def lessons_that_hold(live: Live, outdated: DreamPlan) -> DreamPlan:
@@ -76,7 +81,7 @@ def lessons_that_hold(live: Live, outdated: DreamPlan) -> DreamPlan:
             if item.evidence:
                 _require_room(live, [*items, item])
                 items.append(item)
-    return replace(_plan(live, items, ()), made_at=outdated.made_at)
+    return replace(_plan(live, items, ()), read_until=outdated.read_until)
 
 
 def _require_room(live: Live, items: Sequence[DreamChange]) -> None:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from boundmem.curate.dream.live import Live, over_its_cap, read_live
 from boundmem.curate.dream.log import DreamLog
-from boundmem.curate.dream.messages import USUAL_PAGES, count_messages, message_pages
+from boundmem.curate.dream.messages import START, USUAL_PAGES, count_messages, message_pages
 from boundmem.curate.dream.plan import DreamChange, DreamPlan, OutdatedError, enact, rehearse
 from boundmem.curate.dream.planning import lessons_that_hold, make_plan
 from boundmem.curate.dream.proposals import plan_by_model, plan_by_rules
@@ -51,7 +51,7 @@ class Unread:
 
     def lines(self) -> list[str]:
         listed = [f"  {request.times} times: {request.text}" for request in self.repeated]
-        period = f"since {self.since.astimezone():%Y-%m-%d}" if self.since else "since the start"
+        period = f"since {self.since.astimezone():%Y-%m-%d}" if self.since and self.since > START else "since the start"
         return [
             *(["Requests that you repeated, to keep with `boundmem remember` if they last:", *listed] if listed else []),
             f"No model has read your {counted(self.count, 'message', 'messages')} {period}. "
@@ -178,8 +178,8 @@ class Dream:
             self._fail(error)
             raise
         self.discard()
-        if self._stage or self._skipped:
-            DreamLog(self._folder).record(self._plan.made_at, self.items, self._skipped)
+        if revision or self._skipped:
+            DreamLog(self._folder).record(self._plan.read_until, self.items, self._skipped)
         return revision.number if revision else None
 
     def discard(self) -> None:

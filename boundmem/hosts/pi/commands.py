@@ -14,6 +14,10 @@ from boundmem.store.screen import preview
 from boundmem.store.snapshot import counted
 
 if TYPE_CHECKING:
+    from collections.abc import Generator
+
+    from boundmem.curate.dream.run import Dream
+    from boundmem.hosts.effects import Effect
     from boundmem.notes.notebook import Notebook
 
 _AUTHOR = "pi"
@@ -45,7 +49,7 @@ def dream(typed: Invocation) -> Steps:
     session = typed.session
     yield from _get_agent(typed, "dream", instead="boundmem dream run")
     if task := dream_task(session, typed.text, session.prompt):
-        yield Show("Asking the agent for a plan that tidies memory.")
+        yield Show("Asking the agent for a plan that tidies memory and learns from your messages.")
         if not (yield Send(task)):
             raise RefusedError(
                 "The agent did not finish, so the dream did not complete. Nothing was changed."
@@ -60,14 +64,35 @@ def dream(typed: Invocation) -> Steps:
         yield Show(f"{plan.text}\nNothing was changed yet. To apply this plan: boundmem dream run")
         return
     # With nobody to ask, typing /dream was the person's act.
-    if not (yield Confirm("Apply this dream?", plan.text) if typed.interactive else Show(plan.text)):
-        plan.discard()
-        yield Show("The plan is dropped. Nothing was changed.")
-        return
+    if not typed.interactive:
+        yield Show(plan.text)
+    elif not (yield Confirm("Apply this dream?", plan.text)):
+        if not (chosen := (yield from _item_by_item(plan))):
+            plan.discard()
+            yield Show("The plan is dropped. Nothing was changed.")
+            return
+        plan = chosen
     revision = plan.apply(_AUTHOR)
     yield Show(
         f"The dream is applied, and counts from the next session. To take it back: boundmem undo {revision}"
     )
+
+
+def _item_by_item(plan: Dream) -> Generator[Effect, bool, Dream | None]:
+    """After a no to the whole plan: the items that the person wants, or None to drop it."""
+    total, chosen = len(plan.items), []
+    if total == 1 and not plan.items[0].evidence:
+        return None
+    if not (yield Confirm("Choose item by item?", "No drops the plan.")):
+        return None
+    for position in range(total):
+        if (yield Confirm(f"Apply item {position + 1} of {total}?", plan.item_text(position))):
+            chosen.append(position)
+    # Escape counts as no, so nothing is skipped for good without this question.
+    question = f"Apply {len(chosen)} and skip {total - len(chosen)}?"
+    if len(chosen) == total or (yield Confirm(question, "What you skip is not proposed again.")):
+        return plan.only(chosen)
+    return None
 
 
 def _get_agent(typed: Invocation, tool: str, instead: str) -> Steps:
@@ -109,6 +134,7 @@ def stats(typed: Invocation) -> Steps:
 
 
 def clear_turns(typed: Invocation) -> Steps:
+    from boundmem.curate.dream.stages import erase_evidence
     from boundmem.disk.sqlite import remove_index
     from boundmem.logs.turns import TurnLog
 
@@ -120,6 +146,7 @@ def clear_turns(typed: Invocation) -> Steps:
     question = f"Erase {counted(log.counts().turns, 'captured turn', 'captured turns')}, of all projects?"
     if not agreed:
         yield from agreement(typed, question, f"This cannot be undone. {_WHAT_STAYS}")
+    erase_evidence(folder.home, {turn.id for turn in log})
     erased = log.clear()
     remove_index(folder.home)
     yield Show(f"Erased {counted(erased, 'captured turn', 'captured turns')}. {_WHAT_STAYS}")
@@ -162,7 +189,7 @@ def _clear_notes(notebook: Notebook, typed: Invocation) -> Steps:
 
 COMMANDS = (
     SlashCommand("remember", "Save an instruction in long-term memory", remember),
-    SlashCommand("dream", "Tidy memory and promote lasting rules; shows the plan first", dream),
+    SlashCommand("dream", "Tidy memory and learn from your messages; shows the plan first", dream),
     SlashCommand("memory", "Search memory and past conversations: [--all] <query>", search_memory),
     SlashCommand("memory-stats", "Show how full the stores are, and what is captured", stats),
     SlashCommand("memory-clear", "Erase the captured turns; asks first", clear_turns),
