@@ -1,10 +1,12 @@
+import io
 import json
 
 import pytest
 
+from boundmem.cli import main
 from boundmem.curate.dream.replica import system_file
 from tests.support.basics import run_cli
-from tests.support.dreams import OTHER_RULE, RULE, add, covered_bytes, stage, texts, write_system
+from tests.support.dreams import OTHER_RULE, RULE, add, covered_bytes, lesson, said, stage, texts, write_system
 
 
 @pytest.fixture(autouse=True)
@@ -44,3 +46,21 @@ def test_a_stale_stage_is_refused_once_and_kept_until_cleanup(folder):
     assert "dream cleanup" in run_cli("status").stdout
     assert json.loads(run_cli("dream", "cleanup", "--json").stdout) == {"removed": 1}
     assert run_cli("dream", "status").stderr == ""
+
+
+@pytest.mark.parametrize(("typed", "rules"), [("i\ny\n\ns\n", [RULE]), ("i\ny\n", []), ("\n", [])])
+def test_at_a_terminal_items_are_chosen_one_by_one_and_leaving_changes_nothing(folder, monkeypatch, typed, rules):
+    keys = io.StringIO(typed)
+    keys.isatty = lambda: True
+    monkeypatch.setattr("sys.stdin", keys)
+    assert main(["dream", "run"]) == (0 if rules else 1)
+    assert texts(folder, "rules") == rules
+    assert len(json.loads(run_cli("dream", "preview", "--json").stdout)["items"]) == (0 if rules else 2)
+
+
+def test_json_gives_the_evidence_and_the_repeated_requests(folder):
+    turns = [said(folder, "Run the linter before each commit.", session=session) for session in "ab"]
+    assert json.loads(run_cli("dream", "preview", "--json").stdout)["repeated"][0]["times"] == 2
+    stage(folder, lesson(turns[0], "Run the linter"))
+    (item,) = json.loads(run_cli("dream", "preview", "--json").stdout)["items"]
+    assert (item["evidence"][0]["turn"], item["evidence"][0]["quote"]) == (turns[0], "Run the linter")

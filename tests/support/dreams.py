@@ -4,6 +4,7 @@ from boundmem.curate.dream.replica import system_file
 from boundmem.curate.dream.run import next_dream
 from boundmem.folder.batches import apply_batch
 from boundmem.folder.folder import Folder
+from boundmem.logs.turns import TurnLog
 from boundmem.session import Session
 from boundmem.store.edits import Operation
 from tests.support.basics import configure
@@ -52,3 +53,24 @@ def covered_bytes(folder):
     home = folder.home.root
     paths = [*folder.directory.rglob("*"), *system_file().parent.glob("*"), *home.glob("*.json")]
     return {path: path.read_bytes() for path in paths if path.is_file() and path.parent.name != "devices"}
+
+
+def said(folder, text, session="past", project="shop-00000000", **details):
+    """Capture a turn, the person's unless `role` or `origin` says otherwise, and return its id."""
+    return TurnLog(folder.home, folder.config.capture).capture(text, session=session, project=project, **details).id
+
+
+def ran(folder, command, failed=False, output="done"):
+    return said(folder, output, role="tool", speaker="Bash", argument=command, failed=failed)
+
+
+def lesson(turn, quote, content="Uses pnpm.", action="add", **fields):
+    return {"action": action, "content": content, "evidence": [{"turn": turn, "quote": quote}], **fields}
+
+
+def read(folder, **arguments):
+    return Session(folder, id="s1").call("dream", {"action": "read", **arguments})
+
+
+def messages(page):
+    return [row for run in page["sessions"] for row in run["messages"]]

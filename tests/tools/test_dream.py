@@ -108,7 +108,8 @@ def test_entries_are_sent_again_only_where_they_differ_from_the_snapshot(session
 
 def test_a_session_that_dreams_is_not_told_to(session, folder):
     dream_prompt(folder, session.id, session.prompt)
-    assert "recommended" not in session.context("/dream")
+    session.context("/dream")
+    assert "recommended" not in str(session.notices)
 
 
 def test_an_empty_memory_needs_no_agent(folder):

@@ -1,3 +1,4 @@
+from tests.support.dreams import lesson, said, stage
 from tests.support.tui import inspecting, pilot_test
 
 COPY = "MEMORY.sync-conflict-20260301-101500-ABCDEF1.md"
@@ -71,6 +72,20 @@ async def test_only_the_accepted_items_of_a_dream_are_applied(home, memory):
         ["Always write tests first."],
         ["Never push on Fridays."],
     )
+
+
+@pilot_test
+async def test_a_lesson_shows_its_evidence_and_a_rejected_one_does_not_return(home, folder):
+    proposal = lesson(said(folder, "Always use pnpm."), "Always use pnpm")
+    stage(folder, proposal)
+    async with inspecting(home) as tui:
+        await tui.press("4")
+        await tui.sees('you said: "Always use pnpm"')
+        await tui.press("down", "space")
+        await tui.sees("0 of 1 item")
+        await tui.press("w", "enter")
+        await tui.sees("Nothing to change")
+    assert stage(folder, proposal)["staged"] == 0
 
 
 @pilot_test

@@ -8,9 +8,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from boundmem.curate.dream.briefs import dream_prompt
 from boundmem.curate.dream.health import findings
 from boundmem.curate.dream.plan import DreamChange, DreamPlan, NoteEdit, basis
-from boundmem.curate.dream.planning import read_live
+from boundmem.curate.dream.live import read_live
 from boundmem.curate.dream.replica import system_file
 from boundmem.curate.dream.run import Dream, next_dream, session_dream
 from boundmem.curate.dream.schedule import dream_record, last_dream
@@ -28,6 +29,7 @@ from tests.support.dreams import (
     configured,
     covered_bytes,
     dream,
+    read,
     stage,
     texts,
     write_system,
@@ -194,7 +196,7 @@ def test_of_two_dreams_at_once_one_applies(untidy):
     ("data", "cause"),
     [
         (b"caf\xe9", "not UTF-8"),
-        (b"x" * 9000, "over its cap"),
+        (b"x" * 19_000, "over its cap"),
         (b"<<<<<<< a\nx\n=======\ny\n>>>>>>> b\n", "conflict"),
     ],
     ids=["unreadable", "over the cap", "conflicted"],
@@ -204,6 +206,32 @@ def test_live_state_is_validated_first(untidy, name, data, cause):
     with pytest.raises(RefusedError, match=f"{name} .*{cause}"):
         next_dream(untidy)
     assert not untidy.home.dream_file.exists()
+
+
+def test_a_store_over_its_cap_is_shown_whole_to_a_model_and_can_be_brought_under(folder):
+    add(folder, "Likes tea.", "x" * 50, "The last one.")
+    folder = configured(folder, memoryCharLimit=50)
+    with pytest.raises(RefusedError, match=r"over its cap.*/dream in your agent"):
+        next_dream(folder)
+    assert "The last one." in dream_prompt(folder, "s1")
+    assert read(folder)["room"]["memory"] == -29
+    stage(folder, {"action": "archive", "entries": ["xxx"]})
+    dream(folder)
+    assert texts(folder) == ["Likes tea.", "The last one."]
+
+
+@pytest.mark.parametrize("cause", ["is a link to .*gone.md, which is missing", "has 200,001 bytes"])
+def test_a_system_md_that_is_a_dead_link_or_huge_is_refused(untidy, cause):
+    path = write_system("x" * 200_001)
+    if "link" in cause:
+        path.unlink()
+        path.symlink_to("gone.md")
+    before = covered_bytes(untidy)
+    with pytest.raises(StorageError, match=f"SYSTEM.md {cause}"):
+        next_dream(untidy)
+    assert "Nothing was changed" in read(untidy)["error"]
+    assert covered_bytes(untidy) == before
+    assert dream(configured(untidy, dream={"promoteTo": "snapshot"}))
 
 
 def test_an_item_can_move_a_line_of_a_note_to_the_archive(folder, memory):

@@ -7,6 +7,7 @@ import pytest
 
 from boundmem.tools.guidance import MEMORY_CHECK
 from tests.support.basics import fake_secret, run_cli
+from tests.support.dreams import lesson, messages
 from tests.support.model import Raw, call
 
 RULE = "Always answer in British English."
@@ -125,6 +126,21 @@ def test_with_a_ui_only_a_yes_to_a_current_plan_applies_it(pi, model, memory, ho
     assert RULE in system_md.read_text()
 
 
+def test_lessons_are_shown_with_their_evidence_and_chosen_one_by_one(pi, model, memory):
+    def learn(request):
+        turn = messages(request.results[-1])[0]["turn"]
+        lessons = [lesson(turn, "always use pnpm"), lesson(turn, "never use yarn", "Avoids yarn.")]
+        return call("dream", action="stage", operations=lessons)
+
+    model.script("Noted.", call("dream", action="read"), learn, "Staged.")
+    with pi.rpc() as rpc:
+        rpc.prompt("Please always use pnpm, and never use yarn.")
+        rpc.answers = [False, True, True, False, True]
+        rpc.prompt("/dream")
+    assert 'you said: "never use yarn"' in rpc.questions[3] and "pnpm" not in rpc.questions[3]
+    assert [entry.text for entry in memory.entries("memory")] == ["Uses pnpm."]
+
+
 def test_a_plan_staged_unasked_is_never_applied_and_an_idle_dream_is_recorded(pi, model, home, system_md):
     model.script(STAGE, "Staged.", "Nothing to tidy.")
     said = pi.print("Hello.", "/dream").stderr
@@ -151,10 +167,10 @@ def test_without_a_system_md_none_is_created_and_the_rule_comes_through_the_snap
     assert pi.first_request().system.count(RULE) == 1
 
 
-def test_a_dream_is_recommended_once_a_session_and_outside_the_frozen_prompt(pi, model, system_md):
+def test_a_dream_is_recommended_once_a_session_and_only_to_the_person(pi, model, system_md):
     said = pi.print("One.", "Two.").stderr + pi.print("Three.", options=["-c"]).stderr
     assert said.count("dream is recommended") == 1
-    assert model.requests[-1].conversation.count("dream is recommended") == 1
+    assert model.requests[-1].conversation.count("dream is recommended") == 0
     assert "dream is recommended" not in model.requests[-1].system
 
 
