@@ -100,7 +100,9 @@ def _agreed(planned: Dream) -> Dream:
     chosen = []
     for position in range(len(planned.items)):
         say(f"\n{position + 1}. {planned.item_text(position)}")
-        while (answer := _answer("y applies it, s skips it for good, q leaves all as it is. [y/s/q] ")) not in ("y", "s", "q"):
+        while (
+            answer := _answer("y applies it, s skips it for good, q leaves all as it is. [y/s/q] ")
+        ) not in ("y", "s", "q"):
             pass
         if answer == "q":
             raise RefusedError("Nothing was changed.")
@@ -146,7 +148,9 @@ def _facts(planned: Dream) -> dict[str, object]:
         {"kind": item.kind, "title": item.title, "evidence": list(map(_evidence, item.evidence))}
         for item in planned.items
     ]
-    repeated = [{"text": one.text, "times": one.times, "last": one.last.isoformat()} for one in planned.repeated]
+    repeated = [
+        {"text": one.text, "times": one.times, "last": one.last.isoformat()} for one in planned.repeated
+    ]
     return {"items": items, "frees": planned.frees, "diff": planned.diff, "repeated": repeated}
 
 

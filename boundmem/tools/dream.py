@@ -1,4 +1,4 @@
-"""The `dream` tool. It reads what is in force and the person's messages, and stages a plan; nothing here can apply one."""
+"""The `dream` tool. It reads rules and messages, and stages a plan; nothing here can apply one."""
 
 from typing import get_args
 
@@ -21,8 +21,8 @@ _MAX_PAGE = 10_000
 DEFINITION = {
     "name": "dream",
     "description": (
-        "Only when the user asks for a dream. read gives SYSTEM.md, the rules and their messages. stage hands "
-        "the user a plan that only they can apply. entries: ids or unique text."
+        "Only when the user asks for a dream. read gives SYSTEM.md, the rules and their messages. stage "
+        "hands the user a plan that only they can apply. entries: ids or unique text."
     ),
     "parameters": {
         "type": "object",
@@ -98,7 +98,9 @@ def _read(live: Live, arguments: Arguments) -> Result:
         if given or number != USUAL_PAGES:
             result["next_page"] = number + 1
         else:
-            result["message"] = f"That is enough for one dream. Read page {number + 1} only if the user asked."
+            result["message"] = (
+                f"That is enough for one dream. Read page {number + 1} only if the user asked."
+            )
     return result
 
 

@@ -127,7 +127,11 @@ class DreamPane(Pane[Outlook]):
         part = self.loaded.dream.only(self._accepted if position == _ALL else [position])
         try:
             summary = [line for line in part.summary.split("\n") if not re.match(r" *\d+\. | {7}", line)]
-            head = "\n".join(summary) if position == _ALL else f"{part.items[0].title}\nFrees {part.frees:,} chars."
+            head = (
+                "\n".join(summary)
+                if position == _ALL
+                else f"{part.items[0].title}\nFrees {part.frees:,} chars."
+            )
             diffs = [coloured_diff(change.name, change.before, change.after) for change in part.changes]
         except BoundmemError as error:
             return literal(str(error), BAD)

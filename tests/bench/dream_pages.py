@@ -58,7 +58,9 @@ def report_evidence(data, turns, shown):
     evidence = [(by_ref[ref], row["answers"]) for row in questions for ref in row["evidence"]]
     own = [(turn, [a for a in answers if a in turn.text]) for turn, answers in evidence if turn.by_person]
     seen = [(turn, answers, shown[turn.id]["user"]) for turn, answers in own if turn.id in shown]
-    print(f"{len(questions)} preference questions have {len(evidence)} evidence turns, {len(own)} the person's:")
+    print(
+        f"{len(questions)} preference questions have {len(evidence)} evidence turns, {len(own)} the person's:"
+    )
     print(f"  shown {len(seen)}, uncut {sum(turn.text == text for turn, _, text in seen)}")
     print(f"  with every answer in view {sum(all(a in text for a in answers) for _, answers, text in seen)}")
     print(f"  accepted as evidence {sum(all(can_be_cited(t, a) for a in answers) for t, answers, _ in seen)}")

@@ -6,7 +6,17 @@ import pytest
 from boundmem.cli import main
 from boundmem.curate.dream.replica import system_file
 from tests.support.basics import run_cli
-from tests.support.dreams import OTHER_RULE, RULE, add, covered_bytes, lesson, said, stage, texts, write_system
+from tests.support.dreams import (
+    OTHER_RULE,
+    RULE,
+    add,
+    covered_bytes,
+    lesson,
+    said,
+    stage,
+    texts,
+    write_system,
+)
 
 
 @pytest.fixture(autouse=True)
@@ -49,7 +59,9 @@ def test_a_stale_stage_is_refused_once_and_kept_until_cleanup(folder):
 
 
 @pytest.mark.parametrize(("typed", "rules"), [("i\ny\n\ns\n", [RULE]), ("i\ny\n", []), ("\n", [])])
-def test_at_a_terminal_items_are_chosen_one_by_one_and_leaving_changes_nothing(folder, monkeypatch, typed, rules):
+def test_at_a_terminal_items_are_chosen_one_by_one_and_leaving_changes_nothing(
+    folder, monkeypatch, typed, rules
+):
     keys = io.StringIO(typed)
     keys.isatty = lambda: True
     monkeypatch.setattr("sys.stdin", keys)

@@ -57,7 +57,11 @@ def covered_bytes(folder):
 
 def said(folder, text, session="past", project="shop-00000000", **details):
     """Capture a turn, the person's unless `role` or `origin` says otherwise, and return its id."""
-    return TurnLog(folder.home, folder.config.capture).capture(text, session=session, project=project, **details).id
+    return (
+        TurnLog(folder.home, folder.config.capture)
+        .capture(text, session=session, project=project, **details)
+        .id
+    )
 
 
 def ran(folder, command, failed=False, output="done"):

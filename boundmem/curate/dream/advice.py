@@ -59,7 +59,8 @@ def advise(folder: Folder, session: str, host: str) -> str:
             due = why_due(folder)
             overwrite(path, told if due else idle)
             if due:
-                return f"A memory dream is recommended ({due.reason}): {'/dream' if host == 'pi' else due.command}"
+                command = "/dream" if host == "pi" else due.command
+                return f"A memory dream is recommended ({due.reason}): {command}"
     return ""
 
 
@@ -69,7 +70,10 @@ def _with_work(folder: Folder, reasons: list[str]) -> Due | None:
     from boundmem.curate.dream.messages import count_messages
 
     live, in_a_shell = read_live(folder), "boundmem dream run"
-    if not reasons and (count := count_messages(folder, DreamLog(folder).since(), _CATCH_UP_SECONDS)) >= MANY_MESSAGES:
+    if (
+        not reasons
+        and (count := count_messages(folder, DreamLog(folder).since(), _CATCH_UP_SECONDS)) >= MANY_MESSAGES
+    ):
         reasons = [f"it can learn from {count:,} of your messages"]
     if reasons:
         return Due(reasons[0], in_a_shell if folder.config.model else "/dream in your agent")

@@ -1,4 +1,4 @@
-"""What a model is told and shown for a dream. Entries, prompt files and messages go to it as screened JSON data."""
+"""What a model is told and shown for a dream. Users' text goes to it as screened JSON data."""
 
 from typing import Any
 
@@ -22,7 +22,7 @@ _NAMES_CHARS, _PROJECTS_LISTED = 600, 4
 
 
 def dream_prompt(folder: Folder, session: str | None, frozen_prompt: str = "") -> str:
-    """Start a dream: the text for the host's agent, or "" if there is no entry and no message for it to judge.
+    """Start a dream: the text for the host's agent, or "" if there is no entry or message to judge.
 
     Raises if the live state is no ground for a dream.
     """

@@ -32,7 +32,9 @@ def lesson(live: Live, proposal: Proposal, turns: Mapping[str, Turn]) -> DreamCh
     """Raises with the reason why the proposal is dropped."""
     if not proposal.evidence:
         raise RefusedError("It has no evidence.")
-    evidence = tuple(dict.fromkeys(checked(citation, turns) for citation in proposal.evidence[:MAX_CITATIONS]))
+    evidence = tuple(
+        dict.fromkeys(checked(citation, turns) for citation in proposal.evidence[:MAX_CITATIONS])
+    )
     why = f" ({preview(defused(proposal.reason))})" if proposal.reason else ""
     target = (proposal.target or "memory").strip().lower().removesuffix(".md")
     if proposal.action != "add":
@@ -76,7 +78,9 @@ def _addition(live: Live, proposal: Proposal, target: str, project: str | None) 
     if area == "project" and not project:
         raise RefusedError("Its evidence belongs to no project, so it cannot be a project note.")
     given = proposal.name or ""
-    name = find_note(folder, project, given, area) or folder.files.spelt_on_disk(new_note(project, given, area))
+    name = find_note(folder, project, given, area) or folder.files.spelt_on_disk(
+        new_note(project, given, area)
+    )
     if not inside(folder, name).startswith(f"{folders_of(project, area)[0]}/"):
         raise RefusedError("Its name must be a plain one, such as deploy-steps.")
     note_type = next((known for known in NOTE_TYPES if known == target), None)

@@ -68,8 +68,8 @@ def read_live(folder: Folder) -> Live:
 
 def over_its_cap(state: StoreState, consequence: str) -> RefusedError:
     return RefusedError(
-        f"{STORE_FILES[state.store]} is over its cap ({state.usage}), and {consequence}. Nothing was changed. "
-        f"Free {state.size - state.cap:,} characters, for example with: "
+        f"{STORE_FILES[state.store]} is over its cap ({state.usage}), and {consequence}. "
+        f"Nothing was changed. Free {state.size - state.cap:,} characters, for example with: "
         f"boundmem archive OLD --target {state.store}"
     )
 

@@ -52,7 +52,10 @@ class DreamLog:
     def since(self) -> datetime | None:
         """Where the next dream's messages start. What was said while a plan waited is among them."""
         last = last_dream(self._folder).at
-        return next((record.read_until for record in self._records if last and record.dream == last), None) or last
+        return (
+            next((record.read_until for record in self._records if last and record.dream == last), None)
+            or last
+        )
 
     def was_skipped(self, item: DreamChange) -> bool:
         """True also for a lesson in other words, if it rests only on what a skipped one did."""

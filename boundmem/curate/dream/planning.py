@@ -60,7 +60,10 @@ def make_plan(live: Live, proposals: Sequence[Proposal], remarks: Sequence[str] 
     cold = consolidation_items(live.folder, live.draft, live.at)
     items += [item for item in cold if not log.was_skipped(item)]
     causes = Counter(cause for cause in dropped.values() if cause != _SKIPPED)
-    left = [f"{counted(count, 'proposal was', 'proposals were')} dropped. {cause}" for cause, count in causes.items()]
+    left = [
+        f"{counted(count, 'proposal was', 'proposals were')} dropped. {cause}"
+        for cause, count in causes.items()
+    ]
     left += [
         f"This stays in the block alone, as RULES.md cannot take it: {preview(defused(rule))}"
         for rule in live.lag.typed

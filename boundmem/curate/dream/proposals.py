@@ -60,7 +60,9 @@ def plan_by_model(
         data = standing | page | ({"proposed": earlier} if number > 1 else {})
         reply = ask(model, instructions, as_data(data), _Reply)
         proposals += [one for one in reply.operations if number == 1 or is_lesson(one)]
-    remarks = [f"{len(proposals) - MAX_PROPOSALS} further proposals are left out."] * (len(proposals) > MAX_PROPOSALS)
+    remarks = [f"{len(proposals) - MAX_PROPOSALS} further proposals are left out."] * (
+        len(proposals) > MAX_PROPOSALS
+    )
     if pages and pages[-1].left:
         remarks.append(
             f"The model read your messages back to {pages[-1].oldest.astimezone():%Y-%m-%d}, and not the "

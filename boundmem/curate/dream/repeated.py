@@ -67,11 +67,14 @@ def _groups(turns: Sequence[Turn]) -> list[tuple[str, list[Turn]]]:
             joined.add(number)
         following[turn.session] = joined
     # Sentences that were always said together are one request.
-    return list({tuple(turn.id for turn in said): (text, said) for text, _, said in groups[::-1]}.values())[::-1]
+    return list({tuple(turn.id for turn in said): (text, said) for text, _, said in groups[::-1]}.values())[
+        ::-1
+    ]
 
 
 def _requests(turn: Turn) -> Iterator[tuple[str, frozenset[str]]]:
     for sentence in sentences(own_words(turn.text)):
         telling = frozenset(words(sentence.lower())) - STOP_WORDS
-        if len(sentence) <= _LONGEST and len(telling) >= _SHARED_WORDS:
+        introduces_a_paste = sentence.endswith((":", "…"))
+        if len(sentence) <= _LONGEST and len(telling) >= _SHARED_WORDS and not introduces_a_paste:
             yield sentence, telling

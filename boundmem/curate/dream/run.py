@@ -51,9 +51,17 @@ class Unread:
 
     def lines(self) -> list[str]:
         listed = [f"  {request.times} times: {request.text}" for request in self.repeated]
-        period = f"since {self.since.astimezone():%Y-%m-%d}" if self.since and self.since > START else "since the start"
+        period = (
+            f"since {self.since.astimezone():%Y-%m-%d}"
+            if self.since and self.since > START
+            else "since the start"
+        )
         return [
-            *(["Requests that you repeated, to keep with `boundmem remember` if they last:", *listed] if listed else []),
+            *(
+                ["Requests that you repeated, to keep with `boundmem remember` if they last:", *listed]
+                if listed
+                else []
+            ),
             f"No model has read your {counted(self.count, 'message', 'messages')} {period}. "
             f"To learn from them, type this in your agent: /dream {period}",
         ]
@@ -91,7 +99,7 @@ class Dream:
         return self._stage is not None
 
     def only(self, positions: Collection[int]) -> Dream:
-        """The same dream with just these of its items, counted from 0. Applying it skips the rest for good."""
+        """The dream with just these items, counted from 0. Applying it skips the rest for good."""
         if unknown := set(positions) - set(range(len(self.items))):
             raise RefusedError(
                 f"The plan has no item {unknown.pop()!r}; it has {len(self.items)}, counted from 0."
@@ -222,7 +230,9 @@ class Dream:
             error.args = (f"{error} Dream again.",)
             return False
         keep_stage(self._stage, plan)
-        left = counted(len(plan.items), "item that it learned still waits", "items that it learned still wait")
+        left = counted(
+            len(plan.items), "item that it learned still waits", "items that it learned still wait"
+        )
         error.args = (f"{error} {left}, numbered anew. See: boundmem dream preview",)
         return True
 

@@ -76,7 +76,7 @@ def remove_stages(home: Home) -> int:
 def erase_stages(
     home: Home, holds: Callable[[str], bool], turns: Collection[str] = (), *, dry_run: bool = False
 ) -> list[str]:
-    """Delete each stage that holds the text, quotes one of the turns or cannot be read. Gives a line for each."""
+    """Delete each stage that holds the text, quotes one of the turns or cannot be read, and name it."""
     paths = [
         path
         for path in stage_files(home)

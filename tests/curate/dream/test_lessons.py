@@ -12,7 +12,19 @@ from boundmem.notes.notebook import Notebook
 from boundmem.upkeep.deletion import Deletion
 from tests.support.basics import ROOT, fake_secret, run_cli
 from tests.support.dreams import (
-    RULE, add, archived, configured, covered_bytes, dream, lesson, messages, ran, read, said, stage, texts,
+    RULE,
+    add,
+    archived,
+    configured,
+    covered_bytes,
+    dream,
+    lesson,
+    messages,
+    ran,
+    read,
+    said,
+    stage,
+    texts,
 )
 from tests.support.model import Raw, ScriptedModel
 
@@ -66,12 +78,19 @@ def test_each_kind_is_previewed_with_its_evidence_applied_and_undone(folder, mem
         ({"origin": "guest"}, WORDS, QUOTE, "not a message of the user's"),
         ({"role": "tool", "speaker": "Read", "argument": QUOTE}, WORDS, QUOTE, "not a message of the user's"),
         ({"role": "tool", "speaker": "Bash", "argument": "cat notes"}, WORDS, QUOTE, "not in that turn"),
-        ({"role": "tool", "speaker": "Bash", "argument": "pnpm test", "failed": True}, "x", "pnpm test", "succeed"),
+        (
+            {"role": "tool", "speaker": "Bash", "argument": "pnpm test", "failed": True},
+            "x",
+            "pnpm test",
+            "succeed",
+        ),
         ({}, f"What is this?\n```\n{WORDS}\n```", QUOTE, "only pasted"),
         ({}, f"> {QUOTE}\nIs that true?", QUOTE, "only pasted"),
     ],
 )
-def test_a_lesson_whose_evidence_does_not_hold_is_dropped_and_the_rest_stands(folder, turn, details, text, quote, cause):
+def test_a_lesson_whose_evidence_does_not_hold_is_dropped_and_the_rest_stands(
+    folder, turn, details, text, quote, cause
+):
     doubtful = lesson(said(folder, text, **details), quote, "Something else.")
     doubtful["evidence"].insert(0, {"turn": turn, "quote": QUOTE})
     result = stage(folder, doubtful, lesson(turn, "no, we don't use npm here. always use"))
@@ -107,7 +126,9 @@ def test_words_that_may_be_anothers_are_marked_so(folder):
 
 
 def test_a_note_only_grows_and_lessons_for_one_note_apply_without_each_other(folder, turn):
-    first, second = (lesson(turn, QUOTE, text, target="project", name="packages") for text in ("One.", "Two."))
+    first, second = (
+        lesson(turn, QUOTE, text, target="project", name="packages") for text in ("One.", "Two.")
+    )
     stage(folder, first, second)
     assert "One." not in next_dream(folder).only([1]).diff
     Notebook(folder, "test", "shop-00000000").save("packages", "Typed by the person.")
@@ -147,13 +168,21 @@ def test_a_skipped_item_is_not_proposed_again_in_other_words_or_with_other_evide
         lesson(said(folder, "I said: use pnpm!"), "use pnpm!", "uses pnpm", target="user"),
         lesson(turn, "we don't use npm here", "No npm."),
     )
-    assert [(one["operation"], "skipped" in one["why"]) for one in result["dropped"]] == [(1, True), (2, True), (3, True)]
+    assert [(one["operation"], "skipped" in one["why"]) for one in result["dropped"]] == [
+        (1, True),
+        (2, True),
+        (3, True),
+    ]
     assert "pnpm" not in (folder.home.logs / "dreams.jsonl").read_text()
 
 
 @pytest.mark.parametrize("erase", ["forget", "delete"])
 def test_erasing_a_turn_erases_the_plan_that_quotes_it(folder, turn, erase):
-    stage(folder, lesson(said(folder, "I like green tea.", session="other"), "green tea", "Likes tea."), session="s0")
+    stage(
+        folder,
+        lesson(said(folder, "I like green tea.", session="other"), "green tea", "Likes tea."),
+        session="s0",
+    )
     stage(folder, lesson(turn, QUOTE))
     planned = next_dream(folder)
     if erase == "forget":
@@ -162,7 +191,9 @@ def test_erasing_a_turn_erases_the_plan_that_quotes_it(folder, turn, erase):
         assert Deletion(folder, "test", "past").erase() == []
     with pytest.raises(RefusedError, match="erased meanwhile"):
         planned.apply()
-    assert not [path for path in folder.home.root.rglob("*") if path.is_file() and b"pnpm" in path.read_bytes()]
+    assert not [
+        path for path in folder.home.root.rglob("*") if path.is_file() and b"pnpm" in path.read_bytes()
+    ]
     assert len(waiting_stages(folder)) == 1
 
 

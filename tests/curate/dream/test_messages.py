@@ -23,7 +23,11 @@ def test_only_the_persons_messages_are_shown_newest_first_with_what_they_answer(
     said(folder, "I prefer tea.", origin="guest")
     page = read(folder)
     newest, oldest = messages(page)
-    assert (newest["turn"], newest["answer"], oldest["user"]) == (turn, "Switched to pnpm.", "Set up the project.")
+    assert (newest["turn"], newest["answer"], oldest["user"]) == (
+        turn,
+        "Switched to pnpm.",
+        "Set up the project.",
+    )
     assert newest["in_reply_to"].endswith("Shall I use npm?") and len(newest["in_reply_to"]) < 200
     assert page["sessions"][0]["project"] == "shop"
     assert fake_secret() not in json.dumps(page) and "next_page" not in page
@@ -31,7 +35,9 @@ def test_only_the_persons_messages_are_shown_newest_first_with_what_they_answer(
 
 
 def test_pages_are_bounded_and_together_hold_each_message_once(folder):
-    turns = [said(folder, f'Start {n}. {"word " * (n * 97 % 900)}End {n}.', session=f"s{n % 3}") for n in range(40)]
+    turns = [
+        said(folder, f"Start {n}. {'word ' * (n * 97 % 900)}End {n}.", session=f"s{n % 3}") for n in range(40)
+    ]
     pages = [read(folder)]
     while number := pages[-1].get("next_page"):
         pages.append(read(folder, page=number))
@@ -91,7 +97,9 @@ def test_without_a_model_only_repeated_requests_are_listed(folder):
         said(folder, "Rename the billing module to invoices.", session="c")
     planned = next_dream(folder)
     assert planned.items == ()
-    assert [(one.text, one.times) for one in planned.repeated] == [("please run the linter before you commit!", 2)]
+    assert [(one.text, one.times) for one in planned.repeated] == [
+        ("please run the linter before you commit!", 2)
+    ]
     assert "2 times: please run the linter" in planned.text
     planned.apply()
     said(folder, "Something else.")

@@ -10,8 +10,8 @@ import pytest
 
 from boundmem.curate.dream.briefs import dream_prompt
 from boundmem.curate.dream.health import findings
-from boundmem.curate.dream.plan import DreamChange, DreamPlan, NoteEdit, basis
 from boundmem.curate.dream.live import read_live
+from boundmem.curate.dream.plan import DreamChange, DreamPlan, NoteEdit, basis
 from boundmem.curate.dream.replica import system_file
 from boundmem.curate.dream.run import Dream, next_dream, session_dream
 from boundmem.curate.dream.schedule import dream_record, last_dream
