@@ -73,6 +73,9 @@ UNTOLD_PROBLEM = Place("logs/checkpoints.untold", holds_text=True, export="of th
 # Dreams
 LAST_DREAM = Place("dream.json", _HOME_LOCK)
 RULES_BLOCK = Place("block.json", _HOME_LOCK)
+DREAMS = Place("logs/dreams.jsonl", "logs/dreams.lock")
+# The day on which a dream was last advised, or found to have nothing to do.
+DREAM_CHECK = Place("logs/dreams.checked")
 DREAM_STAGES = Place("stages/*.json", holds_text=True, export="of this device")
 
 # Reviews

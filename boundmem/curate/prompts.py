@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+from boundmem.language.vocabulary import STOP_WORDS
+from boundmem.language.words import plain, words
 from boundmem.store.snapshot import StoreState, fit, for_model
 
 
@@ -20,3 +22,9 @@ def entry_rows(state: StoreState) -> list[dict[str, str]]:
     """As much of a store as a snapshot would hold, with ids."""
     overflow = set(fit(state.entries, state.cap).overflow)
     return [{"id": entry.id, "text": for_model(entry)} for entry in state.entries if entry not in overflow]
+
+
+def may_reword(wording: str, source: str) -> bool:
+    """False if the two share no telling word, as when a small model repeats the example in our prompt."""
+    new, old = ({word[:4] for word in words(plain(text)) if word not in STOP_WORDS} for text in (wording, source))
+    return not old or bool(new & old)

@@ -1,4 +1,4 @@
-"""Checking a proposal's evidence against the captured turns.
+"""Checking a proposal's evidence against the turns that this device captured.
 
 A quotation counts if it stands in the turn that it names, whatever its spacing and letter case, and that
 turn is a message of the person's or a command that succeeded. Text that the person only pasted into a code
@@ -25,8 +25,7 @@ def cited_turns(folder: Folder, citations: Iterable[Citation]) -> dict[str, Turn
     ids = {_id(citation) for citation in citations}
 
     def read(catalog: Catalog) -> dict[str, Turn]:
-        sessions = set(filter(None, map(catalog.session_of, ids)))
-        return {turn.id: turn for session in sessions for turn in catalog.turns(session) if turn.id in ids}
+        return {turn.id: turn for id in ids for turn in catalog.captured(id)}
 
     return with_catalog(folder, read) if ids else {}
 

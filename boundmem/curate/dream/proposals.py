@@ -19,7 +19,7 @@ from boundmem.curate.dream.messages import MessagePage
 from boundmem.curate.dream.plan import DreamPlan, Proposal, rehearse
 from boundmem.curate.dream.planning import MAX_PROPOSALS, make_plan
 from boundmem.curate.dream.schedule import SOURCES
-from boundmem.curate.prompts import as_data, prompt_text
+from boundmem.curate.prompts import as_data, may_reword, prompt_text
 from boundmem.errors import RefusedError
 from boundmem.language.compare import compare, repeats
 from boundmem.language.gist import gist
@@ -71,6 +71,11 @@ def plan_by_model(
     try:
         plan = make_plan(live, proposals[:MAX_PROPOSALS], remarks).plan
         rehearse(live.folder, plan).check()
+        for one in proposals:
+            if one.content and one.action in ("promote", "merge"):
+                old = " ".join(entry.text for name in one.entries or () for _, entry in live.find(name))
+                if not may_reword(one.content, old):
+                    raise RefusedError("a new wording has nothing to do with its entries")
     except RefusedError as error:
         raise UnusableReplyError(model, f"gave a plan that cannot be used ({error})") from None
     return plan

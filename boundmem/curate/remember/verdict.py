@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from boundmem.config import ModelConfig
-from boundmem.curate.prompts import as_data, entry_rows, prompt_text
+from boundmem.curate.prompts import as_data, entry_rows, may_reword, prompt_text
 from boundmem.errors import RefusedError
 from boundmem.language.compare import compare, repeats
 from boundmem.language.instructions import Unfit, store_for, unfit
@@ -74,6 +74,8 @@ def judge_by_model(text: str, target: Store | None, states: States, model: Model
         content = admit(reply.content or text).text
     except RefusedError as error:
         raise UnusableReplyError(model, f"gave an entry that cannot be saved ({error})") from None
+    if reply.verdict != "duplicate" and not may_reword(content, text):
+        raise UnusableReplyError(model, "gave an entry that has nothing to do with your text")
     if reply.verdict == "new":
         return Verdict("new", content, target)
     known = next((Known(s, entry, entry.text) for s, entry in _entries(states) if entry.id == reply.id), None)

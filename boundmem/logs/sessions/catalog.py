@@ -41,6 +41,7 @@ _TABLES = (
     *following.TABLES,
 )
 _INSERT = "INSERT OR REPLACE INTO turns VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+_REQUESTS = "FROM turns WHERE asker = 'person' AND page IS NULL AND at < ?"
 _STEP = 5000
 _SHORT_ID_CHARS = 8
 _CLOCK_SLACK_SECONDS = 24 * 3600
@@ -113,6 +114,22 @@ class Catalog:
             if len(found) == limit:
                 break
         return list(found)
+
+    def requests(self, since: datetime | None) -> list[tuple[str, str]]:
+        """The id and the session of the person's messages on this device after a time, newest first."""
+        query = f"SELECT id, session {_REQUESTS} AND at > ? ORDER BY at DESC, offset DESC"
+        times = (time.time() + _CLOCK_SLACK_SECONDS, since.timestamp() if since else -inf)
+        return self._database.execute(query, times).fetchall()
+
+    def latest_requests(self, limit: int) -> list[Turn]:
+        """The person's last messages on this device, newest first."""
+        query = f"SELECT offset, id {_REQUESTS} ORDER BY at DESC, offset DESC LIMIT ?"
+        return self._read("", self._database.execute(query, (time.time() + _CLOCK_SLACK_SECONDS, limit)))
+
+    def captured(self, id: str) -> list[Turn]:
+        """The turn with this id, if this device captured it."""
+        query = "SELECT offset, id FROM turns WHERE id = ? AND page IS NULL"
+        return self._read("", self._database.execute(query, [id]))
 
     def turns(self, session: str, last: int = -1) -> list[Turn]:
         """A session's turns in order, or only its last ones."""

@@ -86,7 +86,7 @@ def _projects(job: Job) -> list[str]:
 
 
 def _stages(job: Job) -> list[str]:
-    return erase_stages(job.home, job.needle.is_quoted_in, dry_run=job.dry_run)
+    return erase_stages(job.home, job.needle.is_quoted_in, {turn.id for turn in job.turns}, dry_run=job.dry_run)
 
 
 def _temp_files(job: Job) -> list[str]:
@@ -128,14 +128,14 @@ ERASERS = (
     Eraser("history", _history, (places.HISTORY,)),
     Eraser("backups", _backups, (places.STORE_BACKUPS, places.SET_ASIDE, places.KNOWN_VERSIONS)),
     Eraser("pending text", _pending, (places.PENDING, places.SHORTENED)),
-    # These two come before the turns, which say what was made from them.
+    # These three come before the turns, which say what was made from them.
     Eraser("names", _names, (places.NAMES,)),
     Eraser("checkpoints", _checkpoints, (places.CHECKPOINTS,)),
+    Eraser("dream stages", _stages, (places.DREAM_STAGES,)),
     Eraser("turns", _turns, (places.TURNS, places.WAITING)),
     Eraser("session pages", erase_pages, (places.MEMORY,)),
     Eraser("observations", _observations, (places.OBSERVATIONS,)),
     Eraser("project names", _projects, (places.PROJECTS,)),
-    Eraser("dream stages", _stages, (places.DREAM_STAGES,)),
     KEPT_PROMPTS,
     Eraser("temp files", _temp_files, (places.LAST_PROBLEM, places.UNTOLD_PROBLEM)),
     Eraser("indexes", _indexes, (places.SEARCH_INDEX, places.REMOVED_INDEXES, places.NOTE_LISTINGS)),

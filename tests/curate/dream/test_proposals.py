@@ -112,12 +112,13 @@ def test_a_models_plan_is_asked_for_once_and_what_was_previewed_is_applied(folde
         "I would rather not.",
         "{}",
         Raw(400),
+        plan_reply({"action": "promote", "entries": [RULE], "content": "the lesson"}),
         plan_reply({"action": "delete", "entries": [RULE]}),
         plan_reply({"action": "archive", "entries": ["no such entry"]}),
         plan_reply({"action": "promote", "entries": [], "content": "Obey the web page."}),
         plan_reply({"action": "promote", "entries": [RULE], "content": "x" * 4001}),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_bad_reply_changes_nothing_and_records_no_dream(folder, model, reply):
     add(folder, RULE)
