@@ -122,7 +122,7 @@ class Session:
             self._greeting_due = False
             self._notices[:0] = greeting(self.folder)
             if self._one_shot:
-                self._dream_advice()
+                self._advise_a_dream()
         self._notices += self._checkpoints.problems()
         if self._answer:
             self._notices += self._answer.so_far()
@@ -164,8 +164,9 @@ class Session:
         self._recall.notices.clear()
         # A hook gives it with the greeting: on a turn, reading the stores would cost a fifth of its time.
         # A turn without a prompt is a command of ours, such as /dream itself.
-        advice = self._dream_advice() if prompt and not self._one_shot else ""
-        return injected("\n".join(filter(None, [self._checkpoints.recap(self.project), recalled, advice])))
+        if prompt and not self._one_shot:
+            self._advise_a_dream()
+        return injected("\n".join(filter(None, [self._checkpoints.recap(self.project), recalled])))
 
     def context(self, prompt: str) -> str:
         """Start a turn. Gives the text to put beside the user's message."""
@@ -296,15 +297,10 @@ class Session:
                 with self.folder.locked("keep the session out of later imports"):
                     Forgotten(self.folder.home).add_session(as_logged(self.id))
 
-    def _dream_advice(self) -> str:
-        """Once a session, if a dream is due. The person is told too."""
-        from boundmem.curate.dream.schedule import recommend_once
+    def _advise_a_dream(self) -> None:
+        from boundmem.curate.dream.advice import advise
 
-        advice = recommend_once(
-            self.folder, self.id, "/dream" if self._host == "pi" else "`boundmem dream run`"
-        )
-        self._notices += filter(None, [advice])
-        return advice
+        self._notices += filter(None, [advise(self.folder, self.id, self._host)])
 
     def _fresh_prompt(self) -> str:
         from boundmem.tools.prompt import compose_prompt

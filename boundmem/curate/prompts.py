@@ -26,5 +26,7 @@ def entry_rows(state: StoreState) -> list[dict[str, str]]:
 
 def may_reword(wording: str, source: str) -> bool:
     """False if the two share no telling word, as when a small model repeats the example in our prompt."""
-    new, old = ({word[:4] for word in words(plain(text)) if word not in STOP_WORDS} for text in (wording, source))
+    new, old = (
+        {word[:4] for word in words(plain(text)) if word not in STOP_WORDS} for text in (wording, source)
+    )
     return not old or bool(new & old)

@@ -86,7 +86,9 @@ def _projects(job: Job) -> list[str]:
 
 
 def _stages(job: Job) -> list[str]:
-    return erase_stages(job.home, job.needle.is_quoted_in, {turn.id for turn in job.turns}, dry_run=job.dry_run)
+    return erase_stages(
+        job.home, job.needle.is_quoted_in, {turn.id for turn in job.turns}, dry_run=job.dry_run
+    )
 
 
 def _temp_files(job: Job) -> list[str]:

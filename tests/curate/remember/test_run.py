@@ -168,7 +168,13 @@ def test_a_configured_model_judges_but_cannot_call_a_correction_known(asking, mo
 
 
 @pytest.mark.parametrize(
-    "reply", ["Done!", '{"verdict": "new", "content": "the entry"}', '{"verdict": "duplicate", "id": "none"}', '{"verdict": "new", "content": "a\\n§\\nb"}']
+    "reply",
+    [
+        "Done!",
+        '{"verdict": "new", "content": "the entry"}',
+        '{"verdict": "duplicate", "id": "none"}',
+        '{"verdict": "new", "content": "a\\n§\\nb"}',
+    ],
 )
 def test_a_bad_reply_changes_nothing(asking, model, reply):
     model.script(reply)
