@@ -17,6 +17,7 @@ from tests.support.hermes import PATIENCE, Hermes
 from tests.support.model import ScriptedModel, call
 from tests.support.programs import program
 from tests.support.terminal import terminal_with
+from tests.support.transcripts import story
 
 ENTRY = "Prefers tabs over spaces."
 
@@ -127,6 +128,7 @@ def test_commands_a_subagent_compression_and_a_branch_in_the_terminal(hermes, mo
         assert json.dumps(request.body).count(ENTRY) == json.dumps(request.body).count(MEMORY_CHECK) == 1
     typed = ["I like tea, not $coffee", "only the drinks", "Delegate it.", "After it."]
     assert [text for _, text in said_as_user(folder)][:4] == typed
+    assert [line[-2:] for line in story(folder) if line.startswith("summary")] == ["ok"]
     assert "Likes tea." in [entry.text for entry in memory.entries("memory")]
     assert run_cli("dream", "run", "--yes").returncode == 0
     assert "Likes tea." not in [entry.text for entry in memory.entries("memory")]
