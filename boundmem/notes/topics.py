@@ -143,6 +143,18 @@ def supersede(draft: Draft, name: str, claim_id: str, on: date, replaced_by: str
     return claim
 
 
+def reinstate(draft: Draft, name: str, heir: Claim) -> None:
+    """Make current again what `heir` superseded."""
+    page = draft_page(draft, name) or Page()
+    while old := [claim for claim in parse_topic(name, page).claims if claim.source.replaced_by == heir.id]:
+        block, lines = old[0].block, page.lines
+        first, *rest = lines[block.start : block.end]
+        del lines[block.start : block.end]
+        source = replace(read_provenance(first), until=None, replaced_by="")
+        _insert(lines, HEADINGS[heir.kind], [with_provenance(first[len(block.marker) :], source), *rest])
+        put_rearranged(draft, name, page := page.with_lines(lines))
+
+
 def _projects(page: Page) -> dict[str, str]:
     """A remark names a project. The page's `projects` property has the id for that name."""
     ids = " ".join(page.frontmatter.get_list("projects")).replace(",", " ").split()

@@ -12,6 +12,7 @@ from functools import cached_property
 
 from boundmem import places
 from boundmem.errors import RefusedError, StorageError, storage_errors
+from boundmem.folder.draft import Draft
 from boundmem.folder.folder import Folder
 from boundmem.folder.history import History, Revision
 from boundmem.folder.removals import DEVICES
@@ -24,6 +25,7 @@ from boundmem.logs.sessions.story import title
 from boundmem.logs.turn import Turn
 from boundmem.logs.turns import TurnLog
 from boundmem.notes.names import SKILLS, TOPICS
+from boundmem.notes.topics import Claim, reinstate
 from boundmem.store.entry import STORE_OF_FILE
 from boundmem.upkeep.forget.directory import directories
 from boundmem.upkeep.forget.erasers import ERASERS, Eraser
@@ -78,7 +80,8 @@ class Deletion:
             self._checkpoints = [each for each in Checkpoints(folder.home) if each.session == self.session]
             others = Checkpoints(folder.home) if any(each.findings for each in self._checkpoints) else ()
             self.needle = Promoted(others, self.session.__eq__)
-            self._claims = list(self._find_claims())
+            self._promoted = list(self._find_claims())
+        self._claims = [claim.text for _, claim in self._promoted]
         history = HistoryRewrite(folder, self.needle)
         self._job = SessionJob(
             folder, author, self.needle, Traces(self.needle.text), history, False, session=self.session
@@ -105,6 +108,9 @@ class Deletion:
         job.traces.add(text for text in points if len(text.split()) >= _TELLING_WORDS)
         job.traces.add(finding.text for each in self._checkpoints for finding in each.findings)
         job.traces.add([*self._claims, *(naming.name for naming in namings_in(job.turns))])
+        if self._promoted:
+            with job.reporting("bring back the claims that it corrected"):
+                self._folder.commit(job.author, "brought back corrected claims", self._reinstate)
         for label, erase, covers in STEPS:
             # Replaying a long history is slow.
             if places.HISTORY not in covers or self.needle.claims or self.needle.names:
@@ -112,7 +118,12 @@ class Deletion:
                     erase(job)
         return list(dict.fromkeys(job.problems))
 
-    def _find_claims(self) -> Iterator[str]:
+    def _reinstate(self, draft: Draft) -> None:
+        for name, claim in self._promoted:
+            if not claim.superseded:
+                reinstate(draft, name, claim)
+
+    def _find_claims(self) -> Iterator[tuple[str, Claim]]:
         folder = self._folder
         for name in (*folder.names(TOPICS), *folder.names(SKILLS)) if self.needle.claims else ():
             # The erasers report a note that cannot be read.
@@ -121,7 +132,7 @@ class Deletion:
                 authors = (revision.author for revision in History(folder.home).newest_first(name))
                 if is_all and set(authors) == {"checkpoint"}:
                     self.needle.names.add(name)
-                yield from (claim.text for claim in gone)
+                yield from ((name, claim) for claim in gone)
 
     def _saved(self) -> Iterator[Saved]:
         states = self._folder.read_stores()

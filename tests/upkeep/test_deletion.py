@@ -64,6 +64,15 @@ def test_a_promoted_claim_goes_with_the_last_session_that_made_it(talk, folder):
     assert run_cli("doctor").returncode == 0
 
 
+def test_a_claim_that_it_corrected_holds_again(talk, memory, folder):
+    for id, editor in (("one", "Kate"), ("two", "Kate"), ("joke", "Notepad")):
+        talk(id, f"My editor is {editor}.")
+    assert "user: My editor is Notepad." in talk("before").prompt
+    delete(folder, "joke")
+    assert files_holding(folder.home, "notepad") == []
+    assert "user: My editor is Kate." in talk("after").prompt
+
+
 def test_what_was_saved_in_it_stays_and_is_listed(memory, folder, tmp_path):
     one, two = memory.session(tmp_path, "one"), memory.session(tmp_path, "two")
     one.call("memory", {"action": "add", "content": "The NAS is called tank."})
