@@ -54,14 +54,22 @@ def advise(folder: Folder, session: str, host: str) -> str:
     ids = " ".join(entry.id for state in folder.read_stores().values() for entry in state.entries)
     # Planning is slow for a session's start, so the same stores are looked at once a day.
     told, idle = f"{today} told".encode(), f"{today} {Entry(ids).id}".encode()
-    with suppress(OSError):
+    with suppress(BoundmemError, OSError):
         if read_if_present(path) not in (told, idle):
             due = why_due(folder)
             overwrite(path, told if due else idle)
-            if due:
-                command = "/dream" if host == "pi" else due.command
-                return f"A memory dream is recommended ({due.reason}): {command}"
+            return _line(folder, due, host) if due else ""
     return ""
+
+
+def _line(folder: Folder, due: Due, host: str) -> str:
+    from boundmem.curate.dream.stages import waiting_stages
+
+    # `review` tells of a plan that waits.
+    if waiting_stages(folder):
+        return ""
+    command = {"pi": "/dream", "codex": due.command.replace("/", "$")}.get(host, due.command)
+    return f"A memory dream is recommended ({due.reason}): {command}"
 
 
 def _with_work(folder: Folder, reasons: list[str]) -> Due | None:

@@ -8,7 +8,7 @@ import time_machine
 from boundmem.curate.dream.advice import MANY_MESSAGES, advise, why_due
 from boundmem.curate.dream.run import next_dream
 from boundmem.curate.dream.schedule import dream_record
-from tests.support.dreams import RULE, add, configured, said, write_system
+from tests.support.dreams import RULE, add, configured, said, stage, write_system
 
 
 def dreamt(folder, days_ago):
@@ -46,6 +46,13 @@ def test_many_unread_messages_point_to_a_model(folder):
     assert why_due(folder) is None
     said(folder, "Go on.")
     assert why_due(folder).command == "/dream in your agent"
+    assert advise(folder, "s1", "codex").endswith("$dream in your agent")
+
+
+def test_none_is_advised_while_a_plan_waits(folder):
+    add(folder, RULE)
+    stage(folder, {"action": "promote", "entries": [RULE]})
+    assert advise(folder, "s1", "pi") == ""
 
 
 def test_none_is_due_for_what_was_skipped_or_if_it_would_be_refused(folder):
