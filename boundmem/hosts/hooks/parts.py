@@ -23,7 +23,8 @@ from boundmem.store.snapshot import FRAME
 # What is left of the 10,000 after the part's label and the JSON round it.
 _ROOM = 9_600
 _TITLE = re.compile(rf"(?m)^(?:{FRAME}\n([^\n\[]{{1,80}})[^\n]*\n{FRAME}|## ([^\n]{{1,80}}))")
-_SEAMS = (SEPARATOR, "\n\n", "\n")
+# The last two lie between the stores, and between the entries, in the one line of JSON that a task holds.
+_SEAMS = (SEPARATOR, "\n\n", "\n", "}], ", "}, ")
 
 
 def parts_needed(characters: int) -> int:

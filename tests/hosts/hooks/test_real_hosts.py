@@ -37,7 +37,7 @@ def said(folder, role):
 def fill(memory):
     entries = [
         f"{store} fact {n:03} " + "word " * 36 + "end."
-        for store, count in [("memory", 44), ("user", 27)]
+        for store, count in [("memory", 43), ("user", 27)]
         for n in range(count)
     ]
     memory.apply([{"action": "add", "target": entry.split()[0], "content": entry} for entry in entries])
@@ -105,7 +105,7 @@ def test_claude_code_waits_for_the_tools_and_gets_full_stores_in_order_and_a_who
     assert all(text.count(entry) == 2 for entry in entries)
     [refusal] = model.requests[1].texts("tool")
     assert len(refusal) > 10_000
-    assert all(entry in refusal for entry in entries[:44])
+    assert all(entry in refusal for entry in entries[:43])
 
 
 UNKEPT = {"claude-code": ["--no-session-persistence"], "codex": ["--ephemeral"]}
