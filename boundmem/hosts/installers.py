@@ -23,10 +23,10 @@ class Host(NamedTuple):
 
 HOSTS = {
     "pi": Host("pi", "pi.install", "pi", "1.2.0"),
-    "claude-code": Host("Claude Code", "claude_code.install", "claude", "2.1.358"),
-    "codex": Host("Codex", "codex.install", "codex", "0.177.3"),
+    "claude-code": Host("Claude Code", "claude_code.install", "claude", "2.1.143"),
+    "codex": Host("Codex", "codex.install", "codex", "0.156.0"),
     "hermes": Host("Hermes Agent", "hermes.install", "hermes", "0.19.0"),
-    "gemini": Host("Gemini CLI", "gemini.install", "gemini", "0.72.0"),
+    "gemini": Host("Gemini CLI", "gemini.install", "gemini", "0.52.0"),
     "opencode": Host("opencode", "opencode.install", "opencode", "1.17.0"),
 }
 
