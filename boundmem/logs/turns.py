@@ -122,10 +122,10 @@ class TurnLog:
             return list(self._lines.newest_first(reach=2**20))[::-1]
 
     def last_exchange(self, session: str) -> list[Turn]:
-        """A session's turns from its last request on."""
+        """A session's turns from its last request on. Each prompt asks, so only the log's end is read."""
         turns = []
         with storage_errors("read the captured turns"):
-            for turn in self._lines.newest_first(containing=msgspec.json.encode(session)):
+            for turn in self._lines.newest_first(containing=msgspec.json.encode(session), reach=2**22):
                 if turn.session == session:
                     turns.append(turn)
                     if turn.role == "user":
