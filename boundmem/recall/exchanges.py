@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import msgspec
 
-from boundmem.language.sentences import is_question, sentences
+from boundmem.language.sentences import sentences
 from boundmem.language.words import words
 from boundmem.recall.index import passage as traits
 from boundmem.recall.index.passage import CALLS, CHANGES, EXCHANGE_SHIFT, THREAD_SHIFT, Passage, span_of
@@ -18,6 +18,7 @@ from boundmem.recall.rank.excerpt import excerpt
 from boundmem.recall.rank.finder import Ranking
 from boundmem.recall.rank.query import Query
 from boundmem.recall.rank.ranking import Ranked
+from boundmem.recall.turn.focus import asks
 from boundmem.store.screen import defused
 
 # The room for each hit that is asked for, and what a hit's other fields take of it.
@@ -41,6 +42,8 @@ class Extract(msgspec.Struct, frozen=True):
     answer: str = ""
     commands: list[str] = []
     changed: list[str] = []
+    # "script" or "guest", if the request was not the person's.
+    asked_by: str | None = None
 
     @property
     def fields(self) -> dict[str, object]:
@@ -50,7 +53,7 @@ class Extract(msgspec.Struct, frozen=True):
             "narration": self.best.signals.narration,
         }
         texts = {"commands": self.commands, "changed": self.changed, "answer": self.answer}
-        return {"request": self.request, **marks, "text": self.text, **texts}
+        return {"asked_by": self.asked_by, "request": self.request, **marks, "text": self.text, **texts}
 
     @property
     def size(self) -> int:
@@ -115,6 +118,7 @@ def _extract(chosen: list[Ranked], exchange: list[Passage], query: Query) -> Ext
         _joined(replies, exchange),
         [excerpt(defused(one.text), query.terms, _COMMAND_CHARS * (1 + (one in picked))) for one in calls],
         list(dict.fromkeys(defused(one.text.strip()) for one in changes if not one.piece))[:_FILES],
+        exchange[0].origin if exchange[0].origin in ("script", "guest") else None,
     )
 
 
@@ -143,24 +147,22 @@ def without_open_request(index: Index, ranking: Ranking, session: str | None) ->
     session counts too. What only states something is kept if nothing else matches: it may be the answer.
     """
     ranked, queried = ranking.ranked, words(ranking.query.text.lower())
-    found = {one.passage.exchange for one in ranked if one.passage.role == "user" and one.held}
-    left_out = set()
-    for start in found:
-        last = index.last_address(span_of(start, THREAD_SHIFT)) or start
-        if last >> EXCHANGE_SHIFT != start >> EXCHANGE_SHIFT:
+    requests = {one.passage.exchange for one in ranked if one.passage.role == "user" and one.held}
+    left_out: set[int] = set()
+    for start in requests:
+        thread = span_of(start, THREAD_SHIFT)
+        if (index.last_address(thread) or start) not in span_of(start, EXCHANGE_SHIFT):
             continue
         exchange = index.within(span_of(start, EXCHANGE_SHIFT))
         request, text = exchange[0], "".join(one.text for one in exchange if one.role == "user")
+        is_answered = bool(_start_of_answer(exchange, request))
         is_own = index.thread_at(start).session == session
         is_young = abs(datetime.now(UTC) - datetime.fromisoformat(request.at or "")) < _OPEN_FOR
-        if _start_of_answer(exchange, request) or not (is_own or is_young):
+        if not (is_own or (is_young and not is_answered)):
             continue
-        asks = any(map(is_question, sentences(text)))
-        if request.traits & traits.ONLY_ASKS or (session and asks):
-            left_out.add(start)
-        elif is_own or (session and words(text.lower()) == queried):
-            others = any(
-                one.held and one.passage.address >> THREAD_SHIFT != start >> THREAD_SHIFT for one in ranked
-            )
-            left_out.update([start] * others)
-    return [one for one in ranked if one.passage.exchange not in left_out or one.passage.role == "tool"]
+        is_asked = request.traits & traits.ONLY_ASKS or (session and any(map(asks, sentences(text))))
+        is_echo = not is_answered and (is_own or (session and words(text.lower()) == queried))
+        if is_asked or (is_echo and any(one.held and one.passage.address not in thread for one in ranked)):
+            roles = ("user",) if is_answered else ("user", "assistant")
+            left_out.update(one.address for one in exchange if one.role in roles)
+    return [one for one in ranked if one.passage.address not in left_out]

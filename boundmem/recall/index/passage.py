@@ -33,7 +33,7 @@ NO_PROJECT = 0
 PASSAGE_CHARS = 300
 
 # Traits: what can be told of a passage before any query is known.
-ENDS_ASKING, ONLY_ASKS, TELLS_TIME, TELLS_NAME, TELLS_NUMBER, PERSONAL = (1 << n for n in range(6))
+ENDS_ASKING, ONLY_ASKS, TELLS_TIME, TELLS_NAME, TELLS_NUMBER = (1 << n for n in range(5))
 # BRIEF is an assistant's whole message of a line or two. OUTPUT is what a tool printed.
 SUPERSEDED, BRIEF, ANNOUNCES, COMMAND, OUTPUT, FAILED = (1 << n for n in range(6, 12))
 
@@ -105,7 +105,6 @@ def analyze(text: str) -> Analysis:
         TELLS_TIME * bool(found & vocabulary.TIME_WORDS or re.search(vocabulary.CLOCK_OR_SPAN, told))
         | TELLS_NAME * bool(re.search(r" [a-z]+ [\"`]?[A-Z][^\W\d]", told))
         | TELLS_NUMBER * bool(found & vocabulary.NUMBER_WORDS or re.search(r"\d", stated))
-        | PERSONAL * (not found.isdisjoint(vocabulary.FIRST_PERSON))
     )
     return Analysis(f"{stated} {asked}".strip(), asked, traits)
 

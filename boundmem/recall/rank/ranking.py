@@ -26,13 +26,12 @@ class Signals(NamedTuple):
     own: float = 0  # the terms that it holds, or in part the passages beside it
     exchange: float = 0  # the terms that its exchange holds, or in part those round it
     stretch: float = 0  # how dense the terms are in its stretch
-    spread: float = 0  # the terms that its stretch holds at all
     reply: float = 0  # the terms of a question that it answers
-    size: float = 0  # a large exchange holds more terms by chance
     lead: float = 0  # a message opens with its gist
     outcome: float = 0  # it is the answer that ends some tool calls
     narration: float = 0  # it is a remark between tool calls
-    tool: float = 0  # it is a tool call, or what that printed
+    user: float = 0  # the person said it
+    failure: float = 0  # it is a failed call, and holds most of the query
     command: float = 0  # it is a command, and the query asks for one
     change: float = 0  # it changed a file that the query names
     speaker: float = 0  # it is by or about the person named
@@ -40,35 +39,38 @@ class Signals(NamedTuple):
     date: float = 0  # it is from the period named
     expected: float = 0  # it holds the time, name or number asked for
     substance: float = 0  # it is more than a few words, unless those are the ones asked for
-    personal: float = 0  # its speaker tells of themselves
     naming: float = 0  # it names something
     asking: float = 0  # it ends in a question
     saved: float = 0  # it was saved on purpose, and is not superseded
     literal: float = 0  # it holds the identifiers of the query exactly
     meaning: float = 0  # its embedding is like the query's
-    paraphrase: float = 0  # the same, where the query's words fail
-    stretch_meaning: float = 0  # the closest embedding in its stretch
     window: float = 0  # its embedding and those round it, added up, are like the query's
     like_words: float = 0  # it or the passages round it hold words that are like the terms
 
 
 # For a query that no model has read, or in a language that the model does not know.
 WEIGHTS = Signals(
-    own=1.4, exchange=3.2, stretch=4.3, spread=0.4, reply=2.8, size=-0.6, lead=1.9, outcome=1.1,
-    narration=-1.9, tool=-0.5, command=2, change=5, speaker=1, role=1.1, date=2.4, expected=1.1,
-    substance=1.2, personal=0.5, naming=0.6, asking=-0.7, saved=1, literal=3.5, paraphrase=3,
+    own=2.4, exchange=4, stretch=6.2, reply=4.6, lead=2.7, outcome=2, narration=-2.6, user=1.2, failure=7,
+    command=3.2, change=8, speaker=1.1, role=1.2, date=3.8, expected=1.5, substance=2.9, naming=0.6,
+    asking=-1.6, saved=2, literal=5, meaning=3,
 )  # fmt: skip
 WEIGHTS_WITH_MEANING = WEIGHTS._replace(
-    own=0.6, exchange=1.0, stretch=2.0, literal=8, meaning=1.0, paraphrase=5, stretch_meaning=4, window=4,
-    like_words=6,
-)  # fmt: skip
+    own=0.2,
+    exchange=0.4,
+    stretch=3.7,
+    reply=2.4,
+    narration=-4.4,
+    literal=11,
+    meaning=0.5,
+    window=8,
+    like_words=16,
+)
 
 # The share of a term that reaches so many passages, or exchanges, after the one that holds it.
 PASSAGE_REACH = {-1: 0.5, 2: 0.5, 1: 0.7, 0: 1.0}
 EXCHANGE_REACH = {-4: 0.2, -3: 0.25, 4: 0.35, 3: 0.35, -2: 0.4, -1: 0.5, 2: 0.6, 1: 0.65, 0: 1.0}
 _LEAST_SIMILARITY = 0.2
 _FEW_WORDS = 14
-_SMALL_EXCHANGE = 3
 
 
 class Surroundings(NamedTuple):
@@ -150,10 +152,6 @@ class _Scorer:
         stretches = {one.address >> STRETCH_SHIFT << STRETCH_SHIFT for one in passages}
         self._stretches = densities(index, found, stretches)
 
-        self._unmatched = 1 - max(self._own.values(), default=0) / self._whole
-        self._stretch_meaning = {
-            address >> STRETCH_SHIFT: value for address, value in reversed(meaning.similarity.items())
-        }
         self._surroundings = meaning.surroundings(passages) if meaning.surroundings and passages else {}
 
     def _spread(self, match: Match, addresses: set[int], exchanges: set[int]) -> None:
@@ -183,18 +181,12 @@ class _Scorer:
             self._beside[address] * scale,
             self._round[exchange] * scale,
             self._stretches[address >> STRETCH_SHIFT] * scale,
-            sum(
-                m.weight * n / (n + 1)
-                for m in self._matches.terms
-                if (n := m.stretches.get(address >> STRETCH_SHIFT))
-            )
-            * scale,
             0 if has & traits.ONLY_ASKS else self._question_before(passage, is_answer) * scale,
-            log(max(shape.size / _SMALL_EXCHANGE, 1)) * self._round[exchange] * scale,
             passage.piece == 0,
             is_answer and bool(shape.last_call),
             is_narration,
-            passage.role == "tool",
+            passage.origin == "person" and not self._named,
+            share**3 * bool(has & traits.FAILED),
             bool(has & query.expects & traits.COMMAND),
             passage.part == CHANGES and any(_is_same_file(passage.text, path) for path in query.paths),
             self._speaker(passage),
@@ -202,7 +194,6 @@ class _Scorer:
             self._date(passage),
             aptness * bool(has & query.expects & ~traits.COMMAND),
             (1 - share**2) * log(min(passage.length / _FEW_WORDS, 1)) if passage.kind == "turn" else 0,
-            aptness * bool(has & traits.PERSONAL and not (is_answer and shape.last_call)),
             aptness * bool(has & traits.TELLS_NAME),
             bool(has & traits.ENDS_ASKING) + bool(has & traits.ONLY_ASKS),
             -3 if has & traits.SUPERSEDED else aptness * (passage.kind != "turn"),
@@ -254,13 +245,11 @@ class _Scorer:
         window, like_words = self._surroundings[passage.address]
         if self._meaning.covers(passage):
             own = similarity.get(passage.address, floor)
-            stretch = self._stretch_meaning.get(passage.address >> STRETCH_SHIFT, floor)
         else:
             # With no vector, its words must stand in for its meaning.
             share = (aptness + self._own[passage.address] / self._whole) / 2
             own = window = floor + share * (next(iter(similarity.values())) - floor)
-            stretch = self._stretch_meaning.get(passage.address >> STRETCH_SHIFT, own)
-        return own, own * self._unmatched, stretch, window, like_words
+        return own, window, like_words
 
 
 def _reach(holders: set[int], shares: dict[int, float], distance: int) -> dict[int, float]:

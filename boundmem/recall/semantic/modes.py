@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 Mode = Literal["keyword", "semantic", "deep"]
 MODES: tuple[Mode, ...] = get_args(Mode)
 _RERANKED = 20
-_RERANKER_WEIGHT = 0.3
+_RERANKER_WEIGHT = 0.5
 NO_EXTRA = "the extra is not installed. In boundmem's clone, run: pip install '.[semantic]'"
 
 

@@ -22,6 +22,14 @@ def asking_sentences(prompt: str) -> list[str]:
     return [one for line in _prose(prompt) for one in sentences(line) if not _only_steers(one)]
 
 
+def asks(sentence: str) -> bool:
+    """Whether it is a question. People leave out the question mark."""
+    opening = words(sentence.lower())[:2]
+    return is_question(sentence) or not vocabulary.QUESTION_OPENINGS.isdisjoint(
+        [*opening[:1], " ".join(opening)]
+    )
+
+
 def _only_steers(sentence: str) -> bool:
     found = words(sentence.lower())
     rest = set(found) - vocabulary.IDLE_WORDS

@@ -32,7 +32,7 @@ _BESIDE, _IN_EXCHANGE = 0.8, 0.6
 _NEW = 0.6
 _SMALL_INDEX = 100
 _STEERING_WEIGHT = 0.5
-_SCORE_MARGIN = 3.5
+_SCORE_MARGIN = 6
 _REMARK_WORDS = 8
 # The closeness in meaning that is enough for a question, and what is added to it: a task seldom asks anything
 # of the past; with a name that was never said, what is close is about someone else; and among more passages
