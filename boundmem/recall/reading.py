@@ -1,6 +1,6 @@
 """Reading on from a hit in a file, in bounded pages: an entry, a section of a note or an observation.
 
-The text comes from the index, so it has passed the screen, and no id leads to a file that a search leaves out.
+The text comes from the index, so it has passed the screen, and no id opens a file that a search leaves out.
 A place in a file is `FILE#OFFSET`, where the offset is counted in addresses.
 """
 

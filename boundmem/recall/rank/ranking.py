@@ -100,6 +100,8 @@ class Ranked(msgspec.Struct, frozen=True):
     signals: Signals
     # The query's terms that the passage holds.
     held: frozenset[str]
+    # Those that its exchange holds.
+    in_exchange: frozenset[str] = frozenset()
 
 
 def rank(
@@ -145,6 +147,7 @@ class _Scorer:
         self._round: dict[int, float] = defaultdict(float)
         self._asked: dict[int, float] = defaultdict(float)
         self._held: dict[int, set[str]] = defaultdict(set)
+        self._in_exchange: dict[int, set[str]] = defaultdict(set)
         addresses = {one.address - step for one in passages for step in PASSAGE_REACH}
         exchanges = {start - step * EXCHANGE for start in shapes for step in EXCHANGE_REACH}
         for match in found:
@@ -162,6 +165,8 @@ class _Scorer:
         for address, share in _reach(holders, PASSAGE_REACH, 1).items():
             self._beside[address] += match.weight * share
         holding = exchanges.intersection([address & -EXCHANGE for address in match.passages])
+        for start in holding:
+            self._in_exchange[start].add(match.term.text)
         for start, share in _reach(holding, EXCHANGE_REACH, EXCHANGE).items():
             self._round[start] += match.weight * share
         for part in {address >> PART_SHIFT for address in match.asked if address & -EXCHANGE in holding}:
@@ -182,10 +187,10 @@ class _Scorer:
             self._round[exchange] * scale,
             self._stretches[address >> STRETCH_SHIFT] * scale,
             0 if has & traits.ONLY_ASKS else self._question_before(passage, is_answer) * scale,
-            passage.piece == 0,
+            passage.piece == 0 and passage.role != "summary",
             is_answer and bool(shape.last_call),
             is_narration,
-            passage.origin == "person" and not self._named,
+            passage.role == "user" and passage.origin in (None, "person") and not self._named,
             share**3 * bool(has & traits.FAILED),
             bool(has & query.expects & traits.COMMAND),
             passage.part == CHANGES and any(_is_same_file(passage.text, path) for path in query.paths),
@@ -201,7 +206,9 @@ class _Scorer:
             *self._meanings(passage, aptness),
         )
         score = sum(map(mul, signals, self._weights))
-        return Ranked(passage, score, signals, frozenset(self._held[address]))
+        return Ranked(
+            passage, score, signals, frozenset(self._held[address]), frozenset(self._in_exchange[exchange])
+        )
 
     def _question_before(self, passage: Passage, is_answer: bool) -> float:
         """The weight of the terms in the questions of the message that this one replies to."""

@@ -4,13 +4,13 @@ Sure: a passage, with what stands round it, covers enough of one of the prompt's
 term weighs by its rarity. A term that was never said is the rarest of all, so another topic fails even if it
 shares some words. With embeddings, a passage that is close in meaning is sure too.
 
-New: enough of that weight lies on words that the session has not used. A follow-up speaks of the work at
-hand, in that work's words, and the model already has all that it needs.
+New: it covers clearly more than any exchange of this session does. A follow-up speaks of the work at hand,
+in that work's words, and the model already has all that it needs.
 """
 
 import re
-from collections.abc import Iterable
-from math import inf, log
+from collections import defaultdict
+from math import log
 
 import msgspec
 
@@ -18,38 +18,45 @@ from boundmem.language import vocabulary
 from boundmem.language.dates import Period
 from boundmem.language.sentences import clauses, is_question
 from boundmem.language.words import small_words, words
-from boundmem.recall.index.passage import EXCHANGE_SHIFT, ONLY_ASKS, OUTPUT, SUPERSEDED, span_of
-from boundmem.recall.rank.finder import Ranking, one_of_each
-from boundmem.recall.rank.matches import Match, Matches
+from boundmem.recall.index.passage import CHANGES, EXCHANGE, ONLY_ASKS, OUTPUT, SUPERSEDED
+from boundmem.recall.rank.finder import Ranking
+from boundmem.recall.rank.matches import Match, rarity
 from boundmem.recall.rank.query import Query, parse_query
 from boundmem.recall.rank.ranking import Ranked
+from boundmem.recall.turn.focus import asks
 
 _TERMS = 16
-_CANDIDATES = 10
-_COVERAGE, _LONE_TERM_COVERAGE = 0.4, 0.5
+# One of the first few must be new for any to be given.
+_DECIDING, _CANDIDATES = 3, 10
+_SCORE_MARGIN = 8
+# The coverage that is needed: of the whole prompt, or else of a part, which more often matches by chance.
+_COVERAGE, _PART_COVERAGE = 0.36, 0.55
 # The share of a term that a passage gets from a passage beside it, and from the rest of its exchange.
-_BESIDE, _IN_EXCHANGE = 0.8, 0.6
-_NEW = 0.6
-_SMALL_INDEX = 100
+_BESIDE, _IN_EXCHANGE = 0.8, 0.3
+# What a passage must cover beyond the session, counted in words that were said once; the whole prompt counts
+# as two more. Less will do if the prompt is in the past tense, or the index too young to match by chance.
+_NEW, _LESS_NEW, _WHOLE = 2.2, 0.7, 2
+_YOUNG = 100
 _STEERING_WEIGHT = 0.5
-_SCORE_MARGIN = 6
+# How much more a term that was never said weighs, for each e-fold by which the index has grown.
+_NEVER_SAID = 0.3
 _REMARK_WORDS = 8
 # The closeness in meaning that is enough for a question, and what is added to it: a task seldom asks anything
 # of the past; with a name that was never said, what is close is about someone else; and among more passages
 # the closest is closer by chance (so much for each e-fold between these sizes).
 _CLOSE, _FOR_A_TASK, _FOR_A_STRANGER = 0.35, 0.08, 0.12
 _FOR_SIZE, _SIZES = 0.03, (300, 10_000)
-# The closeness that covering the terms makes up for.
-_COVERING = 0.1
+# The coverage that such closeness stands for, and how much less close a passage with the terms may be.
+_CLOSE_COVERAGE, _LESS_CLOSE = 0.5, 0.1
 
 
 class Focus(msgspec.Struct, frozen=True):
     query: Query
-    # The terms of each sentence that may ask something.
+    # The terms of each sentence that may ask something, and of each clause where a sentence has several.
     sentences: list[frozenset[str]]
-    # Those of each clause, where such a sentence has several.
     clauses: list[frozenset[str]]
     is_question: bool
+    is_past: bool
     # The words with a capital inside a sentence, in lower case.
     names: frozenset[str]
 
@@ -74,12 +81,14 @@ def focus_on(found: list[str]) -> Focus:
     kept = [found[place] for place in sorted(chosen)]
     names = frozenset(word.lower() for sentence in kept for word in words(sentence)[1:] if word.istitle())
     parts = [_terms(part) for split in map(_clauses, kept) if len(split) > 1 for part in split]
-    return Focus(parse_query(" ".join(kept)), asking, parts, any(map(_asks, kept)), names)
+    text = " ".join(kept)
+    is_past = not vocabulary.PAST_TENSE.isdisjoint(words(text.lower()))
+    return Focus(parse_query(text), asking, parts, any(map(asks, kept)), is_past, names)
 
 
 def _clauses(sentence: str) -> list[str]:
     """In a question "and" mostly joins names: "what did Ana and her family see?"."""
-    return re.split(r"[,;:] ", sentence) if _asks(sentence) else clauses(sentence)
+    return re.split(r"[,;:] ", sentence) if asks(sentence) else clauses(sentence)
 
 
 def _terms(text: str) -> frozenset[str]:
@@ -87,102 +96,122 @@ def _terms(text: str) -> frozenset[str]:
     return frozenset(term.text for term in parse_query(text).terms if small.isdisjoint(term.text.split()))
 
 
-def _asks(sentence: str) -> bool:
-    """People leave out the question mark."""
-    opening = words(sentence.lower())[:2]
-    return is_question(sentence) or not vocabulary.QUESTION_OPENINGS.isdisjoint(
-        [*opening[:1], " ".join(opening)]
-    )
-
-
-def passing(ranking: Ranking, focus: Focus, used: frozenset[str]) -> list[Ranked]:
-    """Return the passages to give, the best first. `used` are the terms that the session has used."""
-    ranked = [one for one in ranking.ranked if may_be_given(one)]
-    if focus.is_question and (period := _lone_period(focus.query)):
+def passing(ranking: Ranking, focus: Focus, said: set[int]) -> list[Ranked]:
+    """Return the passages to give, the best first. `said` are the addresses of the session's own."""
+    ranked = [one for one in ranking.ranked if _may_be_given(one)]
+    if period := _lone_period(focus):
         return [one for one in ranked if period.first <= (one.passage.day or 0) <= period.last]
-    matches = ranking.matches
-    sentences, clauses = (
-        [[match for match in matches.terms if match.term.text in terms] for terms in parts]
-        for parts in (focus.sentences, focus.clauses)
-    )
-    if used and _weight(one for one in matches.terms if one.term.text not in used) < _NEW * _weight(
-        matches.terms
-    ):
+    judge, ranked = _Judge(ranking, focus, said), [one for one in ranked if not _is_bystander(one)]
+    if ranked and ranked[0].signals.literal >= 1:
+        # The others share words with the prompt, but are about another order, host or key.
+        ranked = [one for one in ranked if one.signals.literal or not one.held]
+    news = [(one, judge.news_in(one)) for one in ranked[:_CANDIDATES]]
+    sure = [(one, value) for one, value in news if value is not None]
+    needed = _LESS_NEW if focus.is_past or ranking.matches.searched < _YOUNG else _NEW
+    if not any(value >= needed for _, value in sure[:_DECIDING]):
         return []
-    enough = _enough_closeness(focus, matches) if ranking.meaning.is_legible else inf
-
-    def is_sure(one: Ranked) -> bool:
-        if ranked[0].signals.literal >= 1 and not one.signals.literal and one.held:
-            # It shares words with the prompt, but is about another order, host or key than the best hit.
-            return False
-        if ranking.meaning.is_legible and ranking.meaning.covers(one.passage):
-            closeness = (one.signals.meaning + one.signals.window + one.signals.like_words) / 3
-            if closeness >= enough or closeness < enough - _COVERING:
-                return closeness >= enough
-        # A clause leaves out much of the prompt, so the passage itself must hold two of its words.
-        held = [terms for terms in clauses if len(_topical(terms) & one.held) > 1]
-        return any(_covers(one, terms, matches.searched) for terms in [*sentences, *held])
-
-    sure = [one for one in one_of_each(ranked)[:_CANDIDATES] if not _is_remark(one) and is_sure(one)]
-    close = [one for one in sure if one.score >= sure[0].score - _SCORE_MARGIN]
-    # Replies to the same question, asked before, may be guesses. They must not push out the statement.
-    statement = max(sure, key=lambda one: len(one.held), default=None)
-    if statement and len(statement.held) > max(len(one.held) for one in close[:2]):
-        return [close[0], statement, *(one for one in close[1:] if one is not statement)]
+    close = [one for one, _ in sure if one.score >= sure[0][0].score - _SCORE_MARGIN]
+    # A message's opening, or a guess in reply to the same question, must not push out the statement.
+    statement = max((one for one, _ in sure), key=lambda one: len(one.held))
+    if not close[0].held and statement.held:
+        return [statement, *(one for one in close if one is not statement)]
     return close
 
 
-def _is_remark(one: Ranked) -> bool:
-    return not (one.held or one.signals.meaning > _COVERING * 2 or one.passage.length >= _REMARK_WORDS)
-
-
-def may_be_given(one: Ranked) -> bool:
+def _may_be_given(one: Ranked) -> bool:
     passage = one.passage
-    return not (passage.traits & (ONLY_ASKS | SUPERSEDED | OUTPUT) or one.signals.narration)
+    return not (
+        passage.traits & (ONLY_ASKS | SUPERSEDED | OUTPUT) or passage.part == CHANGES or one.signals.narration
+    )
 
 
-def _lone_period(query: Query) -> Period | None:
+def _is_bystander(one: Ranked) -> bool:
+    """Whether only nearby passages match, and it is no answer to them or only a "Noted."."""
+    is_answer = one.passage.role != "user" or one.signals.reply
+    return not (
+        one.held or one.signals.meaning > _CLOSE / 2 or (is_answer and one.passage.length >= _REMARK_WORDS)
+    )
+
+
+def _lone_period(focus: Focus) -> Period | None:
     """The period of a question such as "what did we do yesterday?", which names nothing else."""
-    is_past = not vocabulary.PAST_TENSE.isdisjoint(words(query.text.lower()))
-    is_lone = all(term.optional or term.text in vocabulary.GENERIC_WORDS for term in query.terms)
-    return query.period if is_past and is_lone else None
+    is_lone = all(term.optional or term.text in vocabulary.GENERIC_WORDS for term in focus.query.terms)
+    return focus.query.period if focus.is_question and focus.is_past and is_lone else None
 
 
-def _enough_closeness(focus: Focus, matches: Matches) -> float:
-    names_stranger = any(match.term.text in focus.names and not match.passages for match in matches.terms)
-    few, many = _SIZES
-    growth = log(min(max(matches.searched, few), many) / few)
-    return (
-        _CLOSE + _FOR_A_TASK * (not focus.is_question) + _FOR_A_STRANGER * names_stranger + _FOR_SIZE * growth
-    )
+class _Part(msgspec.Struct, frozen=True):
+    """The prompt, a sentence or a clause, with the coverage that it needs and how many words must be held."""
+
+    matches: list[Match]
+    coverage: float
+    held: int
 
 
-def _covers(one: Ranked, terms: list[Match], searched: int) -> bool:
+class _Judge:
+    def __init__(self, ranking: Ranking, focus: Focus, said: set[int]) -> None:
+        self._focus, self._meaning, self._matches = focus, ranking.meaning, ranking.matches
+        few, many = _SIZES
+        self._growth = log(min(max(ranking.matches.searched, few), many) / few)
+        terms = {match.term.text: match for match in ranking.matches.terms}
+        whole = frozenset().union(*focus.sentences)
+        # A clause leaves out much of the prompt, so the passage itself must hold two of its words.
+        needs = {
+            **dict.fromkeys(focus.clauses, (_PART_COVERAGE, 2)),
+            **dict.fromkeys(focus.sentences, (_PART_COVERAGE, 0)),
+            whole: (_COVERAGE, 0),
+        }
+        self._parts = [_Part([terms[text] for text in part if text in terms], *needs[part]) for part in needs]
+        used: dict[int, set[str]] = defaultdict(set)
+        for text, match in terms.items():
+            for address in match.passages & said:
+                used[address & -EXCHANGE].add(text)
+        # The terms that each of the session's exchanges holds.
+        self._used = [*used.values()] or [set()]
+
+    def news_in(self, one: Ranked) -> float | None:
+        """Return how much a passage covers beyond the session, or None if it is not sure."""
+        by_meaning = 0.0
+        if self._meaning.is_legible and self._meaning.covers(one.passage):
+            closeness = (one.signals.meaning + one.signals.window + one.signals.like_words) / 3
+            if closeness < (enough := self._enough_closeness()) - _LESS_CLOSE:
+                return None
+            by_meaning = _CLOSE_COVERAGE * (closeness >= enough)
+        shares = {match.term.text: _share(one, match) for match in self._matches.terms}
+        found = []
+        for part in self._parts:
+            terms = [match for match in part.matches if shares[match.term.text] or not match.term.optional]
+            weights = {match.term.text: self._weight(match) for match in terms}
+            whole, topical = sum(weights.values()) or 1, weights.keys() - vocabulary.GENERIC_WORDS
+            # "Write a function that" opens any task.
+            is_on_topic = any(shares[text] for text in topical or weights.keys() - vocabulary.IDLE_WORDS)
+            covered = is_on_topic * sum(shares[text] * weight for text, weight in weights.items()) / whole
+            covered = max(covered, by_meaning)
+            if covered >= part.coverage and len(topical & one.held) >= part.held:
+                known = max(sum(weights.get(text, 0) for text in used) for used in self._used) / whole
+                rare_words = sum(match.weight for match in terms) / rarity(1, self._matches.searched)
+                found.append((covered - known) * (rare_words + _WHOLE))
+        return max(found, default=None)
+
+    def _weight(self, match: Match) -> float:
+        if not match.passages:
+            return match.weight * (1 + _NEVER_SAID * self._growth)
+        return match.weight * (_STEERING_WEIGHT if match.term.text in vocabulary.STEERING_WORDS else 1)
+
+    def _enough_closeness(self) -> float:
+        focus = self._focus
+        names_stranger = any(one.term.text in focus.names and not one.passages for one in self._matches.terms)
+        return (
+            _CLOSE
+            + _FOR_A_TASK * (not focus.is_question)
+            + _FOR_A_STRANGER * names_stranger
+            + _FOR_SIZE * self._growth
+        )
+
+
+def _share(one: Ranked, match: Match) -> float:
     address, exchange = one.passage.address, one.passage.exchange
-    shares = {}
-    for match in terms:
-        if address in match.passages:
-            shares[match.term.text] = 1.0
-        elif not match.passages.isdisjoint((address - 1, address + 1, exchange)):
-            shares[match.term.text] = _BESIDE
-        elif not match.passages.isdisjoint(span_of(exchange, EXCHANGE_SHIFT)):
-            shares[match.term.text] = _IN_EXCHANGE
-    counted = [match for match in terms if match.term.text in shares or not match.term.optional]
-    if (topical := _topical(counted)) and topical.isdisjoint(shares):
-        # "Write a function that" opens any task.
-        return False
-    telling = len(shares.keys() - vocabulary.IDLE_WORDS)
-    needed = _COVERAGE if telling > 1 or searched < _SMALL_INDEX else _LONE_TERM_COVERAGE
-    covered = sum(shares.get(match.term.text, 0) * _weight([match]) for match in counted)
-    return telling > 0 and covered >= needed * _weight(counted)
-
-
-def _topical(matches: Iterable[Match]) -> set[str]:
-    return {match.term.text for match in matches} - vocabulary.GENERIC_WORDS
-
-
-def _weight(matches: Iterable[Match]) -> float:
-    return sum(
-        one.weight * (_STEERING_WEIGHT if one.term.text in vocabulary.STEERING_WORDS else 1)
-        for one in matches
-    )
+    if address in match.passages:
+        return 1
+    if not match.passages.isdisjoint((address - 1, address + 1, exchange)):
+        return _BESIDE
+    return _IN_EXCHANGE * (match.term.text in one.in_exchange)

@@ -111,7 +111,7 @@ class Chooser:
         spans = _in_context(index, seen)
         said = [one for span in spans for one in index.within(span, last=_COMPARED_PASSAGES)]
         ranking = finder.find(focus.query, scope, max(_CANDIDATES, 2 * self._config.lines), spans)
-        if not (good := passing(ranking, focus, _used_terms(ranking, said, prompt))):
+        if not (good := passing(ranking, focus, _before(prompt, said))):
             return None
         known = [one.text for one in said]
         lines: list[Line] = []
@@ -200,9 +200,7 @@ def _in_context(index: Index, seen: Seen) -> list[range]:
     return spans
 
 
-def _used_terms(ranking: Ranking, said: list[Passage], prompt: str) -> frozenset[str]:
-    """The terms that the session has used, but for this prompt, which a host may have captured already."""
-    last = next((one for one in reversed(said) if one.role == "user" and not one.piece), None)
-    own = last.key if last and last.text in prompt and said[-1].key == last.key else None
-    earlier = {one.address for one in said if one.key != own and one.role != "user"}
-    return frozenset(one.term.text for one in ranking.matches.terms if not earlier.isdisjoint(one.passages))
+def _before(prompt: str, said: list[Passage]) -> set[int]:
+    """The addresses of what was said before this prompt, which a host may have captured already."""
+    own = said[-1].key if said and said[-1].role == "user" and said[-1].text.strip() in prompt else None
+    return {one.address for one in said if one.key != own}

@@ -1,5 +1,7 @@
 """When per-turn recall speaks in a young home, where every word is rare."""
 
+import random
+import re
 from datetime import datetime, timedelta
 
 import pytest
@@ -92,3 +94,52 @@ def test_a_question_that_names_only_a_day_gets_that_day(memory):
     assert recalled(memory, "what did we do yesterday") == ["We rewrote the parser"]
     for prompt in ("what was the weather yesterday?", "ok, yesterday", "can you fix this today?"):
         assert recalled(memory, prompt) == []
+
+
+@pytest.fixture
+def grown(young):
+    chance = random.Random(0)
+    chatter = ["cache", "queue", "worker", "deploy", "retry", "index", "schema", "token", "branch", "merge"]
+    say(young, *(" ".join(chance.choices(chatter, k=9)) for _ in range(150)))
+    say(young, "The export job writes its archive to the cold bucket every night")
+    return young
+
+
+def test_a_follow_up_in_the_words_of_the_work_at_hand_gets_nothing(grown):
+    prompt = "make the export job compress its archive"
+    working = say(grown, "The export job is slow").start()
+    working.capture("It builds the archive in memory.", role="assistant")
+    assert working.recall(prompt) == []
+    assert "cold bucket" in recalled(grown, prompt)[0]
+
+
+@pytest.mark.parametrize("is_captured_first", [True, False])
+def test_a_new_subject_in_a_running_session_gets_its_line_even_as_a_task(grown, is_captured_first):
+    prompt = "Connect to the staging database"
+    working = say(grown, "The export job is slow", *[prompt] * is_captured_first)
+    assert [hit.text for hit in working.recall(prompt)][:1] == [PORT]
+
+
+def test_all_that_is_given_stays_under_1200_characters_and_points_to_the_rest(memory):
+    for number in range(8):
+        say(memory, f"The staging database port is 543{number}, " + "and there is more to say of it " * 30)
+    given = memory.session().begin_turn("which port does the staging database use?")
+    assert 900 < len(given) <= 1200
+    id = re.search(r"memory_search, open (\w+)", given)[1]
+    assert memory.session().call("memory_search", {"open": id})["text"].count("more to say") == 30
+
+
+@pytest.mark.parametrize("place", ["the store", "another project", "the same project"])
+def test_an_old_value_is_never_quoted_without_the_newer_one(memory, tmp_path, place):
+    here, there = tmp_path / "here", tmp_path / "there"
+    here.mkdir()
+    there.mkdir()
+    say(memory, "The NAS is at 10.0.0.20.", cwd=here).capture(
+        "Noted: the NAS is at 10.0.0.20.", role="assistant"
+    )
+    if place == "the store":
+        memory.apply([{"action": "add", "content": "The NAS is at 10.0.0.21."}])
+    else:
+        say(memory, "We moved the NAS to 10.0.0.21.", cwd=there if place == "another project" else here)
+    given = memory.session(cwd=here).start().context("What is the address of the NAS?")
+    assert "10.0.0.21" in given or (place != "the same project" and "10.0.0.20" not in given)
