@@ -94,13 +94,9 @@ def _read(live: Live, arguments: Arguments) -> Result:
         result["notes"] = existing_notes(folder, page) if page else {}
     result["sessions"] = page.sessions if page else []
     if page and page.left:
-        result["older_messages"] = page.left
-        if given or number != USUAL_PAGES:
-            result["next_page"] = number + 1
-        else:
-            result["message"] = (
-                f"That is enough for one dream. Read page {number + 1} only if the user asked."
-            )
+        result |= {"older_messages": page.left, "next_page": number + 1}
+        if number % USUAL_PAGES == 0:
+            result["message"] = "That is enough for one dream, unless the user asked for older messages."
     return result
 
 

@@ -34,7 +34,8 @@ def test_only_the_persons_messages_are_shown_newest_first_with_what_they_answer(
     assert dream_prompt(folder, "s1")
 
 
-def test_pages_are_bounded_and_together_hold_each_message_once(folder):
+def test_pages_are_bounded_and_together_hold_each_message_once(folder, monkeypatch):
+    monkeypatch.setattr("boundmem.tools.dream.USUAL_PAGES", 3)
     turns = [
         said(folder, f"Start {n}. {'word ' * (n * 97 % 900)}End {n}.", session=f"s{n % 3}") for n in range(40)
     ]
@@ -46,6 +47,7 @@ def test_pages_are_bounded_and_together_hold_each_message_once(folder):
     assert all(row["user"].startswith("Start") and "End" in row["user"] for row in rows)
     assert len(pages) > 3 and all(len(json.dumps(page["sessions"])) <= PAGE_CHARS for page in pages)
     assert pages[0]["older_messages"] == 40 - len(messages(pages[0]))
+    assert ["enough" in page.get("message", "") for page in pages[:3]] == [False, False, True]
     assert read(folder, page=99)["sessions"] == []
 
 
