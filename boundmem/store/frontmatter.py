@@ -8,6 +8,7 @@ the block: models leave colons unquoted.
 import json
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 _BLOCK = re.compile(r"\s*+---[^\S\n]*+\n((?:.*+\n)*?)(?:---|\.\.\.)[^\S\n]*+(?:\n|\Z)")
@@ -86,8 +87,8 @@ class Frontmatter(NamedTuple):
 
     def _value(self, key: str) -> tuple[str, list[str]]:
         """Return the text after the colon and the lines below it. Keys directly below `metadata` count."""
-        blocks = self._blocks()
-        block = blocks.get(key) or Frontmatter(blocks.get("metadata", ())[1:])._blocks().get(key)
+        blocks = _cached_blocks(self)
+        block = blocks.get(key) or _cached_blocks(Frontmatter(blocks.get("metadata", ())[1:])).get(key)
         first, *rest = block or ("",)
         return first.partition(":")[2].strip(), [line.strip() for line in rest]
 
@@ -124,6 +125,10 @@ class Frontmatter(NamedTuple):
     def _margin(self) -> str:
         first = self._first_line()
         return first[: len(first) - len(first.lstrip())]
+
+
+# A reader asks for several keys in a row.
+_cached_blocks = lru_cache(maxsize=4)(Frontmatter._blocks)
 
 
 def split(text: str) -> tuple[Frontmatter | None, int]:

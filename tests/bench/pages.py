@@ -37,7 +37,9 @@ def conversations(path):
     """Lists of (role, text)."""
     if path:
         rows = (session["turns"] for session in read_lines(path))
-        return [[(t["role"], t["text"]) for t in turns if t["role"] == "user" or t.get("final")] for turns in rows]
+        return [
+            [(t["role"], t["text"]) for t in turns if t["role"] == "user" or t.get("final")] for turns in rows
+        ]
     chance = random.Random(0)
 
     def exchange():
@@ -61,7 +63,9 @@ def write_page(directory, number, said, project):
 def cpu(command, home, payload=None):
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     env = os.environ | {"BOUNDMEM_HOME": str(home.root)}
-    done = subprocess.run(command, input=json.dumps(payload), capture_output=True, text=True, check=True, env=env)
+    done = subprocess.run(
+        command, input=json.dumps(payload), capture_output=True, text=True, check=True, env=env
+    )
     assert "Could not" not in done.stderr, done.stderr
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) * 1000, done.stdout
@@ -87,7 +91,9 @@ def measure(homes, cwd, talks, arrive):
                 assert label == "none" or event != "SessionStart" or "Asked: " in printed, printed
                 times[step, label].append(took)
                 if event == "UserPromptSubmit":
-                    times["end", label].append(cpu(hook_command("SessionEnd", "codex", home), home, payload)[0])
+                    times["end", label].append(
+                        cpu(hook_command("SessionEnd", "codex", home), home, payload)[0]
+                    )
     for step in dict.fromkeys(step for step, _ in times):
         none, pages = (median(times[step, label]) for label in homes)
         print(f"{step:<24}{none:6.0f} ms with none {pages:6.0f} ms with pages {pages / none:5.2f}x")
@@ -105,7 +111,9 @@ def main():
         (cwd := Path(name, "shop")).mkdir()
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         os.environ.update(HOME=name, PYTHONPYCACHEPREFIX=str(Path(name, "pyc")))
-        homes = {label: Home(configure(Path(name, label), capture={"sync": True})) for label in ("none", "pages")}
+        homes = {
+            label: Home(configure(Path(name, label), capture={"sync": True})) for label in ("none", "pages")
+        }
         for home in homes.values():
             for said in known[:OWN_SESSIONS]:
                 with Memory.open(home.root).session(cwd=cwd) as session:

@@ -26,7 +26,7 @@ from boundmem.store.screen import defused, preview
 
 Value = TypeVar("Value")
 
-_VERSION = 2
+_VERSION = 3
 _TABLES = (
     "TABLE cursor (only INTEGER PRIMARY KEY, value BLOB)",
     # `asker` is the origin of a request, and NULL for any other turn.

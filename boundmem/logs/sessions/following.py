@@ -22,7 +22,7 @@ from boundmem.logs.turn import Turn
 
 # `session` is NULL for a folder, for this device's own page and for any other file; "" if it is unreadable.
 TABLES = (
-    "TABLE pages (name TEXT PRIMARY KEY, inode TEXT, stamp TEXT, changed INTEGER, session TEXT)",
+    "TABLE pages (name TEXT PRIMARY KEY, inode INTEGER, stamp TEXT, changed INTEGER, session TEXT)",
     "INDEX pages_by_change ON pages (changed)",
     "INDEX pages_by_session ON pages (session)",
 )
@@ -87,26 +87,36 @@ class Follower(NamedTuple):
             rows = self.database.execute(statement, (_FOLDER, _GLANCED))
         stale = {name for name, stamp in rows if stamp != stamp_of(_path(self.folder, name)).text}
         if thorough or moved:
-            statement = "SELECT name, inode FROM pages WHERE changed < ?"
+            statement = "SELECT name, inode FROM pages NOT INDEXED WHERE changed < ?"
             held = dict(self.database.execute(statement, [_FOLDER]))
-            listed = self._listed(_TOP, folders)
-            stale |= {name for name, _ in listed.items() ^ held.items()}
+            replaced = self._new_inodes(_TOP, held, folders)
+            stale.update(filter(self._differs, replaced), held)
         changed = {name: stamp for name, stamp in folders.items() if stamp[0] != known.get(name, "")}
         return sorted(stale), changed
 
-    def _listed(self, prefix: str, folders: dict[str, tuple[str, int]]) -> dict[str, str]:
-        """Each page's inode. Not `disk.walk`, which takes twice as long."""
+    def _new_inodes(
+        self, prefix: str, held: dict[str, int], folders: dict[str, tuple[str, int]]
+    ) -> list[str]:
+        """Return the pages that lack the inode in `held`, and leave in `held` only those that are gone.
+
+        It does as little as it can for each of thousands of files, so it does not use `disk.walk`.
+        """
         folders.setdefault(prefix, _stamp(self.folder, prefix))
-        listed = {}
+        new, names = [], []
         with suppress(OSError), os.scandir(_path(self.folder, prefix)) as entries:
-            for entry in entries:
-                if (name := entry.name)[0] == "." or usable_name(name) != name:
-                    continue
+            new = [entry for entry in entries if held.pop(prefix + entry.name, None) != entry.inode()]
+        for entry in new:
+            if entry.name[0] != "." and usable_name(name := prefix + entry.name) == name:
                 if name.endswith(".md"):
-                    listed[prefix + name] = str(entry.inode())
+                    names.append(name)
                 elif entry.is_dir(follow_symlinks=False):
-                    listed |= self._listed(f"{prefix}{name}/", folders)
-        return listed
+                    names += self._new_inodes(f"{name}/", held, folders)
+        return names
+
+    def _differs(self, name: str) -> bool:
+        """Some file systems list another inode than they stat."""
+        row = self.database.execute("SELECT stamp FROM pages WHERE name = ?", [name]).fetchone()
+        return row != (stamp_of(_path(self.folder, name)).text,)
 
     def _take_in(self, name: str) -> None:
         from boundmem.logs.sessions.reading import foreign_page, turns_by_page
@@ -135,7 +145,13 @@ class Follower(NamedTuple):
         else:
             # A file this new may change again and keep its stamp, so it is read once more.
             text = "?" if is_settling(changed) else text
-            row = (name, str(inode), text, _FOLDER if name[-1] == "/" else min(changed, _FOLDER - 1), session)
+            row = (
+                name,
+                inode % _FOLDER,
+                text,
+                _FOLDER if name[-1] == "/" else min(changed, _FOLDER - 1),
+                session,
+            )
             self.database.execute("REPLACE INTO pages VALUES (?, ?, ?, ?, ?)", row)
 
 

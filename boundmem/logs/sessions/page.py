@@ -33,6 +33,7 @@ _LABELS: dict[Role, str] = {"user": "You", "assistant": "Answer", "summary": "Re
 _ROLES = {label: role for role, label in _LABELS.items()}
 _ORIGINS: dict[Role, Origin] = {"user": "person", "assistant": "agent", "summary": "host"}
 _HEADING = re.compile(r"#{1,6} +(You|Answer|Record)(?: \((.*)\))? · (\d{4}-\d\d-\d\d \d\d:\d\d(?::\d\d)?)\s*")
+_HEAD_CHARS = 20_000
 _ANY_HEADING = re.compile(r"#{1,6}\s")
 _QUOTE = re.compile(r" {0,3}> ?")
 _ACTIVE = r"<[A-Za-z/?%]|<\\*+!|!\["
@@ -95,7 +96,7 @@ def new_page(first: Turn, device: str, project_link: bool) -> str:
 
 def head_of(text: str) -> Head | None:
     """None for any other Markdown, and for a page of a later format."""
-    front = split(unix_lines(text[:20_000]))[0]
+    front = split(unix_lines(text[:_HEAD_CHARS]))[0]
     if not front or front.get("v") not in ("", "1") or not (session := front.get("session")):
         return None
     zone: tzinfo = UTC
@@ -196,8 +197,9 @@ def _placed(head: Head, lines: Sequence[str]) -> Iterator[tuple[Turn, list[int]]
     """Yield each turn, with the numbers of its lines."""
     seen = Counter[str]()
     for heading, numbers in _sections(lines):
-        quoted = [_QUOTE.sub("", lines[number], 1) for number in numbers[1:]]
-        text, role = "\n".join(_outside_code(quoted, _unescaped)).strip(), _ROLES[heading[1]]
+        quoted = [lines[number].partition(">")[2].removeprefix(" ") for number in numbers[1:]]
+        text, role = "\n".join(quoted), _ROLES[heading[1]]
+        text = ("\n".join(_outside_code(quoted, _unescaped)) if "\\" in text else text).strip()
         try:
             at = datetime.fromisoformat(heading[3]).replace(tzinfo=head.zone)
         except ValueError:
@@ -226,7 +228,7 @@ def _sections(lines: Sequence[str]) -> list[tuple[re.Match[str], list[int]]]:
     found = []
     numbers: list[int] = []
     for number, line in enumerate(lines):
-        if _QUOTE.match(line):
+        if line[:1] == ">" or _QUOTE.match(line):
             numbers.append(number)
         elif _ANY_HEADING.match(line):
             numbers = [number]

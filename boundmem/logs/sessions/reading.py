@@ -14,8 +14,9 @@ from boundmem.errors import BoundmemError
 from boundmem.folder.device import known_device
 from boundmem.folder.folder import Folder
 from boundmem.logs.sessions import page
-from boundmem.logs.turn import Turn, cleaned
+from boundmem.logs.turn import MESSAGE_CHARS, Turn
 from boundmem.store.copies import is_certain_copy
+from boundmem.store.screen import defused, without_private
 
 
 class ForeignPage(NamedTuple):
@@ -55,8 +56,9 @@ def turns_by_page(
 
 
 def clean(turns: Iterable[Turn]) -> list[Turn]:
-    """As a capture would have: without secrets, private spans and frame lines."""
-    return [replace(turn, text=text) for turn in turns if (text := cleaned(turn.text, turn.role))]
+    """Without the secrets, private spans and frame lines that someone may have typed into the page."""
+    texts = ((turn, defused(without_private(turn.text))[:MESSAGE_CHARS].strip()) for turn in turns)
+    return [replace(turn, text=text) for turn, text in texts if text]
 
 
 def _lines(text: str) -> Iterable[str]:
