@@ -116,7 +116,7 @@ class Follower(NamedTuple):
     def _differs(self, name: str) -> bool:
         """Some file systems list another inode than they stat."""
         row = self.database.execute("SELECT stamp FROM pages WHERE name = ?", [name]).fetchone()
-        return row != (stamp_of(_path(self.folder, name)).text,)
+        return bool(row != (stamp_of(_path(self.folder, name)).text,))
 
     def _take_in(self, name: str) -> None:
         from boundmem.logs.sessions.reading import foreign_page, turns_by_page
