@@ -107,6 +107,7 @@ def measure(root):
     for label in ("import", "repeated import"):
         compare(f"{label} of {sizes}", "MB", *map(imported, homes))
     forget_between_searches(with_turns(root / "warm-up", 10))
+    forget_in_an_archive(root / "warm-up", 10)
     times = (forget_in_an_archive(root / f"archive-{count}", count) for count in (ENTRIES, ENTRIES * 10))
     compare(f"forget of half of {ENTRIES:,} and {ENTRIES * 10:,} entries", "s", *times)
     small, large = map(forget_between_searches, homes)

@@ -21,9 +21,9 @@ ENTRY = "The deploy to staging failed because the migration locks the orders tab
 
 
 def seconds(work):
-    start = time.perf_counter()
+    start = time.process_time()
     work()
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 def long_lived(root):
