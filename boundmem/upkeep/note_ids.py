@@ -10,6 +10,7 @@ from boundmem.notes.names import ONLY_IN
 from boundmem.notes.outline import REMARK
 from boundmem.notes.provenance import read_provenance
 from boundmem.store.copies import PAGES
+from boundmem.store.entry import STORE_OF_FILE
 
 _PROVENANCE = r"<!-- (?:(?:on|by|session|project|turn|confidence|until|replaced_by)=[^\s>]*+ )++-->"
 # Each match ends with its id, after a group that stays.
@@ -51,6 +52,9 @@ def chosen_name(name: str) -> str:
 
 def without_ids(name: str, text: str, holds: Callable[[str], bool]) -> str:
     """The file's text, line for line, with a gap for each id that `holds` would match by itself."""
+    # A store holds none, and its history may have many thousands of versions.
+    if name in STORE_OF_FILE:
+        return text
 
     def blanked(match: re.Match[str]) -> str:
         made = match[0][len(match[1]) :]
