@@ -62,9 +62,9 @@ class Promise(RuleBasedStateMachine):
         self.environment = mock.patch.dict(os.environ)
         self.environment.start()
 
-    @initialize(configured=st.booleans(), retention=st.booleans())
-    def set_up(self, configured, retention):
-        self.configured, self.retention = configured, retention
+    @initialize(configured=st.booleans(), retention=st.booleans(), pages=st.booleans())
+    def set_up(self, configured, retention, pages):
+        self.configured, self.retention, self.pages = configured, retention, pages
         self.move_in()
 
     def teardown(self):
@@ -166,7 +166,7 @@ class Promise(RuleBasedStateMachine):
         self.start_and_close_a_session(None, range(0))
         self.assert_found(said.first)
         if not self.attempt(fault, None, lambda: self.run("sessions", "delete", name, "--yes")):
-            assert self.run("sessions", "delete", name, "--yes") or "no session" in self.output, self.output
+            assert self.run("sessions", "delete", name, "--yes"), self.output
         self.forgotten |= {said.first, said.last}
 
     @rule(part=st.sampled_from(["4417", "ef9023ab", "project"]))
@@ -225,12 +225,12 @@ class Promise(RuleBasedStateMachine):
 
     def move_in(self):
         self.device = self.root / f"device-{next(self.numbers)}"
-        config = {"memoryCharLimit": 100_000, "userCharLimit": 100_000}
+        config = {"memoryCharLimit": 100_000, "userCharLimit": 100_000, "capture": {"sync": self.pages}}
         if self.configured:
             config["directory"] = self.device / "vault"
             config["directory"].mkdir(parents=True)
         if self.retention:
-            config["capture"] = {"maxAgeDays": 90}
+            config["capture"]["maxAgeDays"] = 90
         os.environ["BOUNDMEM_HOME"] = str(configure(self.device / "home", **config))
         self.memory, self.folder = Memory.open(), Folder.open()
 

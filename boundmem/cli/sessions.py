@@ -1,6 +1,7 @@
 """`boundmem sessions`: list past sessions, show one, or delete one."""
 
 import os
+import shlex
 from dataclasses import asdict
 from datetime import datetime
 
@@ -116,7 +117,11 @@ def _delete(folder: Folder, id: str, yes: bool, as_json: bool) -> int:
         emit_json({"id": deletion.session, **asdict(report), "problems": problems})
     for problem in problems:
         say(f"Not reached: {problem}")
-    say("It is erased from all other places." if problems else "Deleted. An import will not bring it back.")
+    if problems:
+        again = f"boundmem sessions delete {shlex.quote(deletion.session)}"
+        say(f"It is erased from all other places. Solve the above, and run: {again}")
+    else:
+        say("Deleted. An import will not bring it back.")
     return int(bool(problems))
 
 

@@ -28,7 +28,7 @@ from boundmem.notes.names import SKILLS, TOPICS
 from boundmem.notes.topics import Claim, reinstate
 from boundmem.store.entry import STORE_OF_FILE
 from boundmem.upkeep.forget.directory import directories
-from boundmem.upkeep.forget.erasers import ERASERS, Eraser
+from boundmem.upkeep.forget.erasers import ERASERS, Eraser, before_checkpoints, before_turns
 from boundmem.upkeep.forget.history import HistoryRewrite
 from boundmem.upkeep.forget.job import Job
 from boundmem.upkeep.forget.pages import readable_pages
@@ -167,8 +167,9 @@ def _find(folder: Folder, id: str) -> tuple[str, str]:
     try:
         return with_catalog(folder, find)
     except RefusedError:
-        # Checkpoints outlive the turns that retention drops.
-        if any(checkpoint.session == id for checkpoint in Checkpoints(folder.home)):
+        # Checkpoints outlive the turns that retention drops, and a deletion that failed may have left a page.
+        is_checkpointed = any(checkpoint.session == id for checkpoint in Checkpoints(folder.home))
+        if is_checkpointed or Forgotten(folder.home).has_session(id):
             return id, ""
         raise
 
@@ -180,6 +181,7 @@ def _names(job: Job) -> list[str]:
 
 def _checkpoints(job: Job) -> list[str]:
     assert isinstance(job, SessionJob)
+    before_checkpoints(job)
     log, due = Checkpoints(job.home), Due(job.home)
     # Under this lock, so that no checkpoint of the session is added from here on.
     with log.locked():
@@ -190,6 +192,7 @@ def _checkpoints(job: Job) -> list[str]:
 
 def _turns(job: Job) -> list[str]:
     assert isinstance(job, SessionJob)
+    before_turns(job)
     TurnLog(job.home, job.folder.config.capture).erase_where(lambda turn: turn.session == job.session)
     return []
 

@@ -1,4 +1,4 @@
-"""`forget` at 100,000 revisions, beside one replay of that history: python -m tests.bench.forget
+"""`forget` at 20,000 revisions, beside one replay of that history: python -m tests.bench.forget
 
 Also the search for forgotten text that an import makes, beside a plain search for the text itself.
 """
@@ -16,7 +16,7 @@ from boundmem.store.entry import SEPARATOR
 from boundmem.upkeep.forget.run import Forgetting
 from boundmem.upkeep.forgotten import Forgotten, folded
 
-REVISIONS = 100_000
+REVISIONS = 20_000
 ENTRY = "The deploy to staging failed because the migration locks the orders table, attempt {}."
 
 
@@ -44,7 +44,7 @@ def long_lived(root):
 
 def forgetting(root):
     folder = long_lived(root)
-    for label, text in (("in no revision", "wombat"), ("in 79", "no. 50000."), ("in all", "quokka")):
+    for label, text in (("in no revision", "wombat"), ("in 79", "no. 10000."), ("in all", "quokka")):
         replay = seconds(lambda: sum(1 for _ in History(folder.home).oldest_versions("MEMORY.md")))
         run = Forgetting(folder, "cli", text)
         preview, erase = seconds(run.preview), seconds(run.erase)

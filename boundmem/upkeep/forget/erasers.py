@@ -64,7 +64,17 @@ def _pending(job: Job) -> list[str]:
         return [text for log in logs for text in erase_said(log, job.needle.is_said_in, dry_run=job.dry_run)]
 
 
+def before_checkpoints(job: Job) -> None:
+    if job.needle.claims:
+        job.require_erased("stores, rules and notes", keeping="checkpoints")
+
+
+def before_turns(job: Job) -> None:
+    job.require_erased("names", "checkpoints", "dream stages", keeping="turns")
+
+
 def _checkpoints(job: Job) -> list[str]:
+    before_checkpoints(job)
     return erase_checkpoints(job.home, job.needle.is_said_in, job.turns, dry_run=job.dry_run)
 
 
@@ -74,6 +84,7 @@ def _names(job: Job) -> list[str]:
 
 
 def _turns(job: Job) -> list[str]:
+    before_turns(job)
     return TurnLog(job.home, job.folder.config.capture).erase(job.needle.is_said_in, dry_run=job.dry_run)
 
 

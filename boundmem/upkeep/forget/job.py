@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from boundmem.errors import BoundmemError, storage_errors
+from boundmem.errors import BoundmemError, StorageError, storage_errors
 from boundmem.folder.folder import Folder
 from boundmem.logs.said import said_in
 from boundmem.logs.turn import Turn
@@ -26,6 +26,7 @@ class Job:
     dry_run: bool
     # What could not be searched or erased, each with its cause.
     problems: list[str] = field(default_factory=list)
+    _failed: set[str] = field(default_factory=set, init=False)
 
     @property
     def home(self) -> Home:
@@ -49,3 +50,10 @@ class Job:
                 yield
         except BoundmemError as error:
             self.problems.append(str(error))
+            self._failed.add(doing)
+
+    def require_erased(self, *labels: str, keeping: str) -> None:
+        """Raise if one of these erasers failed: the next run needs the sources to find their copies."""
+        for label in () if self.dry_run else labels:
+            if f"erase from the {label}" in self._failed:
+                raise StorageError(f"The {keeping} stay until the {label} are erased, which they lead to.")

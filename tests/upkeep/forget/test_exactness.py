@@ -176,3 +176,12 @@ def test_the_list_is_what_goes(memory, folder, project):
         shown[place] = erased[place]
     assert shown == erased
     assert shown["checkpoints"] == shown["turns"] == ["Please look at why the quokka fails."]
+
+
+def test_a_second_run_finds_what_was_made_from_a_turn_if_the_first_failed_there(memory, folder, monkeypatch):
+    memory.session().capture("My name is Zebrafinch, and I live in Porto.")
+    with monkeypatch.context() as patch:
+        patch.setattr("boundmem.logs.identity.Identity.erase", lambda *_, **__: folder.home.root.read_bytes())
+        assert "turns stay" in forget(folder, "Zebrafinch, and I live").problems[-1]
+    assert forget(folder, "Zebrafinch, and I live").problems == []
+    assert holders("zebrafinch", folder.home.root) == []
