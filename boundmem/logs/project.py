@@ -48,7 +48,7 @@ def project_id(home: Home, directory: Path, cwd: str | os.PathLike[str]) -> str:
     """Return the id of the project that holds `cwd`. `directory` is the memory directory."""
     here = Path(os.path.realpath(os.path.expanduser(cwd)))
     top, repository, links = _top(here)
-    chosen = repository and repository.chosen_id and _slug(repository.chosen_id, 80)
+    chosen = repository and repository.chosen_id and _chosen(repository.chosen_id, directory)
     if chosen and not links:
         return chosen
     log = _sightings(home)
@@ -75,7 +75,7 @@ def project_id(home: Home, directory: Path, cwd: str | os.PathLike[str]) -> str:
     return keep(_sight_link(live, project)) if live else project
 
 
-def projects_within(home: Home, folders: Iterable[str]) -> set[str]:
+def projects_within(home: Home, directory: Path, folders: Iterable[str]) -> set[str]:
     """Return the ids of the projects seen in or below these folders, and of those that hold them."""
     paths, chosen = set(), set()
     for folder in folders:
@@ -83,7 +83,7 @@ def projects_within(home: Home, folders: Iterable[str]) -> set[str]:
         for place in (_top(here)[0], *_folders_below(here)):
             paths.add(_path_hash(place))
             if (repository := Repository.at(place)) and repository.chosen_id:
-                chosen.add(_slug(repository.chosen_id, 80))
+                chosen.add(_chosen(repository.chosen_id, directory))
     return chosen | {seen.project for seen in _sightings(home) if seen.path in paths}
 
 
@@ -101,6 +101,14 @@ def erase_sightings(home: Home, holds: Holds, *, dry_run: bool = False) -> list[
 
 def _sightings(home: Home) -> JsonLines[Sighting]:
     return JsonLines(home.path(places.PROJECTS), Sighting, home.lock(places.PROJECTS))
+
+
+def _chosen(given: str, directory: Path) -> str:
+    """The id names a folder, so it may not be one that Windows refuses, unless it has notes already."""
+    from boundmem.store.portable import is_reserved
+
+    id = _slug(given, 80)
+    return f"{id}-project" if is_reserved(id) and id not in _note_folders(directory) else id
 
 
 def _top(cwd: Path) -> tuple[Path, Repository | None, list[Link]]:

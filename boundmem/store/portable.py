@@ -23,6 +23,8 @@ def is_reserved(part: str) -> bool:
 
 def folded(name: str) -> str:
     """Two names with the same result are one file on some system."""
+    if name.isascii():
+        return name.lower()
     return unicodedata.normalize("NFC", unicodedata.normalize("NFD", name).upper().casefold())
 
 

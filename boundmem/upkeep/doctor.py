@@ -26,6 +26,7 @@ from boundmem.folder.folder import Folder
 from boundmem.folder.history import History, Revision
 from boundmem.folder.pending import pending_log
 from boundmem.places import Home
+from boundmem.store import portable
 from boundmem.store.conflict import conflict_problem
 from boundmem.store.copies import TOP_FILES, as_copy, copies_among, is_ours
 from boundmem.store.encoding import Content, encoding_problem
@@ -155,6 +156,9 @@ def _files(folder: Folder, tree: Tree, encoding: str | None) -> Iterator[Diagnos
     for name in tree.odd:
         yield replace(finding("file", odd_name_problem(name)), repair=partial(_rename, folder, name=name))
     names = [*tree.names, *tree.placeholders]
+    # A vault's own folder counts too if it clashes with one of ours.
+    for path, cause in portable.problems(name for name in names if is_ours(name) or is_ours(name.lower())):
+        yield Diagnosis("name", f"{path} may not reach other devices: {cause}.", "Rename it.", advisory=True)
     for name in dict.fromkeys([*STORE_OF_FILE, *(name for name in names if is_ours(name) or as_copy(name))]):
         try:
             content = folder.files.read(checked_name(name)).content

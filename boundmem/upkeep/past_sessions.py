@@ -16,7 +16,7 @@ def without_pages(folder: Folder) -> list[str]:
     publisher = Publisher(folder)
 
     def find(catalog: Catalog) -> list[str]:
-        excluded = projects_within(folder.home, folder.config.capture.exclude)
+        excluded = projects_within(folder.home, folder.directory, folder.config.capture.exclude)
         return [
             session.id
             for session in catalog.sessions()

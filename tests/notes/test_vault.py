@@ -1,5 +1,7 @@
 """The memory directory as Obsidian, a host's skill loader and other file systems see it."""
 
+import io
+
 import pytest
 import skills_ref
 import yaml
@@ -7,9 +9,12 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from skills_ref.validator import validate_metadata
 
+from boundmem.cli import main
+from boundmem.config import load_config
 from boundmem.errors import RefusedError
 from boundmem.notes.names import file_slug, skill_slug, slug
 from boundmem.store.portable import problems, readable
+from boundmem.upkeep.doctor import examine
 from tests.support.notes import own, put, tree
 
 AWKWARD = ["CON", "aux.md", "Com¹", "nul .txt", 'a: b? "c" <d>|*', "end. ", "C++ & C#", "é" * 200, "नमस्ते 🚀"]
@@ -43,6 +48,29 @@ def test_every_name_that_we_make_is_portable(title):
     if slug(title):
         assert validate_metadata({"name": name, "description": "x"}) == []
         assert skill_slug(name) == name
+
+
+def test_doctor_names_a_file_that_would_not_sync(folder):
+    for name in ("topics/why?.md", "topics/ana.md", "Topics/bo.md", "Diary/aux.md"):
+        put(folder, name, "Text.\n")
+    causes = [found.cause for found in examine(folder.home) if found.check == "name"]
+    assert [cause.split()[0] for cause in causes] == ["topics", "topics/why?.md"]
+
+
+def test_init_writes_the_bases_file_once_and_asks_about_sync_once(home, tmp_path, monkeypatch, capsys):
+    vault = tmp_path / "vault"
+    main(["init", "--directory", str(vault)])
+    views = yaml.safe_load((vault / "Memory.base").read_text())["views"]
+    assert [(view["type"], view["name"]) for view in views[:2]] == [("table", "Sessions"), ("table", "Notes")]
+    assert not load_config(home.config_file).capture.sync
+    (vault / "Memory.base").write_text("views: []\n")
+    answers = io.StringIO("y\nn\n")
+    monkeypatch.setattr(answers, "isatty", lambda: True)
+    monkeypatch.setattr("sys.stdin", answers)
+    for _ in range(2):
+        main(["init"])
+    assert capsys.readouterr().err.count("no tool output") == 1 and load_config(home.config_file).capture.sync
+    assert (vault / "Memory.base").read_text() == "views: []\n"
 
 
 def test_spellings_that_are_one_file_elsewhere_are_one_note(book, folder):

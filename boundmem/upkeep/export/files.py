@@ -6,7 +6,6 @@
 - A note that is here gains the lines that it lacks.
 """
 
-import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -24,6 +23,7 @@ from boundmem.store.encoding import Content, encoding_problem
 from boundmem.store.entry import STORE_OF_FILE, Entry, without
 from boundmem.store.format import parse, render
 from boundmem.store.merge import merge_entries
+from boundmem.store.portable import folded
 from boundmem.store.screen import preview
 from boundmem.store.snapshot import counted
 from boundmem.upkeep.export.format import File
@@ -77,9 +77,9 @@ def _sieved_page(sieve: Sieve, file: File) -> Content | None:
 def bring(folder: Folder, draft: Draft, files: Sequence[tuple[str, Content]], tally: Tally) -> None:
     archived = list(_archived(folder, draft))
     # On most desktops, names that differ only in case or normal form are one file.
-    spellings: dict[str, str] = {}
+    spellings = {folded(name): name for name in folder.files.tree().names}
     for name, content in files:
-        name = spellings.setdefault(unicodedata.normalize("NFC", name).lower(), name)
+        name = spellings.setdefault(folded(name), name)
         try:
             if holds_entries(name):
                 _bring_entries(draft, name, content, archived, tally)

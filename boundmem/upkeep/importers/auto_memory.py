@@ -15,7 +15,7 @@ from boundmem.errors import RefusedError
 from boundmem.folder.folder import Folder
 from boundmem.logs.project import project_id
 from boundmem.notes.index import type_of
-from boundmem.notes.names import project_folder, slug
+from boundmem.notes.names import file_slug, project_folder, slug
 from boundmem.notes.outline import one_line, passages
 from boundmem.notes.page import Page
 from boundmem.places import agent_dir
@@ -113,6 +113,12 @@ def _folder_notes(reader: Reader, notes: Path, place: Path | None, name: str) ->
     return list(_notes(reader, notes, project, "" if place else _HOMELESS))
 
 
+def _note_name(folder: Folder, project: str, title: str) -> str:
+    """A long name is cut short, unless an earlier import has used it whole."""
+    whole, short = (f"{project_folder(project)}/{make(title) or 'note'}.md" for make in (slug, file_slug))
+    return folder.files.spelt_on_disk(whole if os.path.lexists(folder.directory / whole) else short)
+
+
 def _shelf(path_slug: str) -> str:
     return "imported-" + slug(path_slug)[-70:].strip("-")
 
@@ -131,5 +137,5 @@ def _notes(reader: Reader, source: Path, project: str, remark: str) -> Iterator[
         page = Page.parse(text)
         page = page.set("description", page.get("description") or hooks.get(file, ""))
         if reader.sieve.passes(file, page.text):
-            name = f"{project_folder(project)}/{slug(defused(file.removesuffix('.md'))) or 'note'}.md"
+            name = _note_name(reader.folder, project, defused(file.removesuffix(".md")))
             yield whole_note(source / file, name, page.set("type", type_of(name, page)), remark)

@@ -122,7 +122,8 @@ def _topics(reader: Reader) -> Iterator[Arrival]:
         page = _tidied("\n".join(line for line in text.split("\n") if reader.sieve.passes(line)))
         if reader.sieve.passes(path.stem, path.stem.replace("-", " "), page.text):
             category = path.parent.name if path.parent.name in CATEGORIES else "general"
-            yield _topic(topic_name(category, slug(defused(path.stem)) or "topic"), page)
+            name = topic_name(category, slug(defused(path.stem)) or "topic")
+            yield _topic(reader.folder.files.spelt_on_disk(name), page)
 
 
 def _topic(name: str, page: Page) -> Arrival:
@@ -156,7 +157,9 @@ def _skills(reader: Reader) -> Iterator[Arrival]:
             if reader.sieve.passes(title := stem(path.as_posix()), text):
                 name, page = skill_name(slug(defused(title)) or "skill"), _tidied(text)
                 page = page.set("description", page.get("description") or page.get("trigger"))
-                yield whole_note(path, name, as_skill(name, page, is_new=True))
+                yield whole_note(
+                    path, reader.folder.files.spelt_on_disk(name), as_skill(name, page, is_new=True)
+                )
 
 
 def _tidied(text: str) -> Page:
