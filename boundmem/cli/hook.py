@@ -4,26 +4,35 @@ It never exits 2, which would erase the person's prompt. Wrong usage exits 1; al
 failed is told to the person. argparse is imported only for help and wrong usage.
 """
 
+from __future__ import annotations
+
 import gc
 import os
 import sys
 from contextlib import suppress
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
 
-from boundmem.hosts.hooks.events import EVENTS, Hook, Invocation
+if TYPE_CHECKING:
+    from boundmem.hosts.hooks.events import Invocation
 
 _DEFAULTS = {"--host": "claude-code", "--home": "", "--part": ""}
+_UNUSED = ("urllib.parse", "platform", "msgspec.inspect", "msgspec._json_schema")
 
 
 def hook(arguments: list[str]) -> int:
+    # The process is too short-lived to gain from collecting.
+    gc.disable()
+    _import_libraries()
+    from boundmem.hosts.hooks.events import Hook
+
     try:
         invocation = _as_installed(arguments) or _parsed(arguments)
     except SystemExit as stop:
         if stop.code:
             return 1
         raise
-    # The process is too short-lived to gain from collecting.
-    gc.disable()
-    _import_msgspec_alone()
     answering = Hook(invocation, _read_stdin)
     answering.run()
     # The host may have stopped listening.
@@ -36,6 +45,8 @@ def hook(arguments: list[str]) -> int:
 
 
 def _as_installed(arguments: list[str]) -> Invocation | None:
+    from boundmem.hosts.hooks.events import EVENTS, Invocation
+
     options = _DEFAULTS | dict(zip(arguments[1::2], arguments[2::2], strict=False))
     if len(arguments) % 2 == 0 or arguments[0] not in EVENTS or options.keys() != _DEFAULTS.keys():
         return None
@@ -48,6 +59,7 @@ def _as_installed(arguments: list[str]) -> Invocation | None:
 
 def _parsed(arguments: list[str]) -> Invocation:
     from boundmem.cli.common import command_parser
+    from boundmem.hosts.hooks.events import EVENTS, Invocation
 
     parser = command_parser("hook", "Answer an event of a host, given as JSON on stdin.")
     parser.add_argument("event", type=_event, choices=EVENTS)
@@ -60,6 +72,8 @@ def _parsed(arguments: list[str]) -> Invocation:
 
 def _event(text: str) -> str:
     """Also as `session-start` or `session_start`."""
+    from boundmem.hosts.hooks.events import EVENTS
+
     letters = text.replace("-", "").replace("_", "").lower()
     return next((name for name in EVENTS if name.lower() == letters), text)
 
@@ -71,13 +85,39 @@ def part(text: str) -> tuple[int, int]:
     return number, count
 
 
-def _import_msgspec_alone() -> None:
-    """It takes typing_extensions if that is installed, and with it `inspect`: a sixth of a turn's time."""
+def _import_libraries() -> None:
+    """Import pathlib and msgspec without the modules that they load for features that no hook uses.
+
+    Those are a fifth of a turn's time. Each stands in only during these two imports.
+    """
+    stand_ins: dict[str, Any] = {name: _Deferred(name) for name in _UNUSED if name not in sys.modules}
+    if "platform" in stand_ins and hasattr(os, "uname"):
+        # uuid, which msgspec imports, asks for this alone.
+        stand_ins["platform"].system = lambda: os.uname().sysname
+    if "typing_extensions" not in sys.modules:
+        stand_ins["typing_extensions"] = None
+    sys.modules.update(stand_ins)
     with suppress(Exception):
-        sys.modules.setdefault("typing_extensions", None)  # type: ignore[arg-type]
-        import msgspec  # noqa: F401
-    if sys.modules["typing_extensions"] is None:
-        del sys.modules["typing_extensions"]
+        import_module("pathlib")
+        import_module("msgspec")
+    for name, stand_in in stand_ins.items():
+        if sys.modules.get(name) is stand_in:
+            sys.modules.pop(name, None)
+
+
+class _Deferred(ModuleType):
+    """Stands in for a module, and imports it when one of its functions is called."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+
+        def call(*arguments: object, **options: object) -> object:
+            if sys.modules.get(self.__name__) is self:
+                del sys.modules[self.__name__]
+            return getattr(import_module(self.__name__), name)(*arguments, **options)
+
+        return call
 
 
 def _read_stdin(most: int) -> bytes:

@@ -18,6 +18,8 @@ _UNSPACED = (
     r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0002ffff"
 )
 _MARKS = r"\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
+# Punctuation, arrows, box drawing and emoji.
+_SIGNS = ("\u2010\u2027", "\u2190\u245f", "\u2500\u2775", "\ufe0f\ufe0f", "\U0001f300\U0001faff")
 _WORD = re.compile(r"[^\W_]+")
 _GROUPED_NUMBER = r"(?<![\d,])\d{1,3}(?:,\d{3})+(?!\d)"
 _SPELT_OUT = {
@@ -117,5 +119,7 @@ def _joined(text: str) -> str:
 
 
 def _is_latin(text: str) -> bool:
-    # The patterns for other scripts take milliseconds to compile. A curly quote should not cost a hook that.
-    return text.isascii() or all(letter < "\u0250" or letter in "‘’“”–—…→" for letter in set(text))
+    # The patterns for other scripts take milliseconds to compile. A dash or an emoji should not cost that.
+    return text.isascii() or all(
+        letter < "\u0250" or any(span[0] <= letter <= span[1] for span in _SIGNS) for letter in set(text)
+    )

@@ -13,7 +13,8 @@ from boundmem.store.secrets import find_secrets, redact
 
 _CONTROLS = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2060-\u206f\ufeff\ufff9-\ufffb\ud800-\udfff"
 _UNSPACED_SCRIPTS = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
-_INVISIBLE = re.compile(
+# These two are compiled on first use: most texts need neither, and a hook has no time to spare.
+_INVISIBLE = (
     # A flag such as Scotland's is the one honest use of tag characters; group 1 lets it pass.
     r"(\U0001f3f4[\U000e0061-\U000e007a]{4,6}\U000e007f)"
     rf"|[{_CONTROLS}\U000e0000-\U000e007f]"
@@ -24,11 +25,10 @@ _SELECTOR = r"[\ufe00-\ufe0f\U000e0100-\U000e01ef]"
 # A reader also takes these for the start of a line, and does not see these before its first word.
 _LINE_START = r"(?:^|(?<=[\u2028\u2029]))[ \t\xa0\xad\u1680\u2000-\u200f\u202f\u205f\u2800\u3000\u3164]*+"
 _LINE_END = r"[^\S\n\u2028\u2029]*+(?=[\n\u2028\u2029]|\Z)"
-_FRAME = re.compile(
-    rf"═{{20,}}|{_LINE_START}(?:(?:═{{3,}}|</?memory>){_LINE_END}"
+_FRAME = (
+    rf"(?m)═{{20,}}|{_LINE_START}(?:(?:═{{3,}}|</?memory>){_LINE_END}"
     r"|(?:MEMORY\s+\(your\s+personal\s+notes|USER\s+PROFILE\s+\(who\s+the\s+user\s+is"
-    r"|RULES\s+\(standing\s+instructions)\)?)",
-    re.MULTILINE,
+    r"|RULES\s+\(standing\s+instructions)\)?)"
 )
 _FRAME_HINTS = ("═", "(your", "(who", "(standing", "memory>")
 # Not `<private key>`, which is a placeholder in a command.
@@ -40,10 +40,10 @@ def objection(text: str) -> str | None:
     """Return why a model may not see the text, as a noun phrase that never repeats a secret."""
     if secret := next(find_secrets(text), None):
         return f"a secret ({secret.kind})"
-    for match in _INVISIBLE.finditer(text):
+    for match in re.finditer(_INVISIBLE, text) if _may_hide(text) else ():
         if not match[1]:
             return f"an invisible control character (U+{ord(match[0][0]):04X})"
-    if any(map(text.__contains__, _FRAME_HINTS)) and _FRAME.search(text):
+    if any(map(text.__contains__, _FRAME_HINTS)) and re.search(_FRAME, text):
         return "a frame line, like those that boundmem puts round memory in the prompt"
     return None
 
@@ -55,19 +55,20 @@ def defused(text: str) -> str:
     while True:
         cleaned = redact(_without_invisible(text))
         if any(map(cleaned.__contains__, _FRAME_HINTS)):
-            cleaned = _FRAME.sub("[frame]", cleaned)
+            cleaned = re.sub(_FRAME, "[frame]", cleaned)
         if cleaned == text:
             return text
         text = cleaned
 
 
 def _without_invisible(text: str) -> str:
+    return re.sub(_INVISIBLE, lambda match: match[1] or "", text) if _may_hide(text) else text
+
+
+def _may_hide(text: str) -> bool:
     # The pattern is slow, and each character that it can match is unprintable or a variation selector.
-    if text.replace("\n", "").replace("\t", "").isprintable() and (
-        text.isascii() or not re.search(_SELECTOR, text)
-    ):
-        return text
-    return _INVISIBLE.sub(lambda match: match[1] or "", text)
+    is_printable = text.replace("\n", "").replace("\t", "").isprintable()
+    return not (is_printable and (text.isascii() or not re.search(_SELECTOR, text)))
 
 
 def without_private(text: str) -> str:
@@ -103,7 +104,7 @@ def _private_spans(text: str) -> Iterator[tuple[int, int]]:
 
 def printable(text: str) -> str:
     """Spell out escapes and other invisible controls, so that a terminal does not obey them."""
-    return _INVISIBLE.sub(lambda match: match[1] or match[0].encode("unicode_escape").decode(), text)
+    return re.sub(_INVISIBLE, lambda match: match[1] or match[0].encode("unicode_escape").decode(), text)
 
 
 def preview(text: str, width: int = 80) -> str:
