@@ -13,7 +13,7 @@ from boundmem.errors import StorageError
 from boundmem.folder.folder import Folder
 from boundmem.hosts.transcripts import HOSTS
 from boundmem.logs.foreign import shortened
-from boundmem.recall.catchup import Progress, catch_up_later
+from boundmem.recall.index.catchup import Progress, catch_up_later
 from boundmem.upkeep.importers import ImportPlan
 
 

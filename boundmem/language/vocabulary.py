@@ -80,7 +80,6 @@ ANNOUNCEMENT = (
     r"(?i)(?:^|[.!,:] )(?:(?:now|first|next),? )?(?:let me(?! know)|let['’]s|I['’]ll|I will|I['’]m going to) "
     r"(?:(?![.!?] ).)*$|[\w`](?::|…|\.\.\.)$"
 )
-FIRST_PERSON = word_set("i me my mine myself we our us")
 NUMBER_WORDS = word_set("two three four five six seven eight nine ten twelve twenty hundred twice dozen")
 
 # What a question asks for, by a word or a pair of words in it.

@@ -38,7 +38,7 @@ ENDS_ASKING, ONLY_ASKS, TELLS_TIME, TELLS_NAME, TELLS_NUMBER = (1 << n for n in 
 SUPERSEDED, BRIEF, ANNOUNCES, COMMAND, OUTPUT, FAILED = (1 << n for n in range(6, 12))
 
 
-class Passage(msgspec.Struct, frozen=True):
+class Passage(msgspec.Struct, frozen=True, gc=False):
     """A row of the index. The fields after `address` are filled in when it is added."""
 
     kind: Kind
@@ -70,7 +70,7 @@ class Passage(msgspec.Struct, frozen=True):
 
     @property
     def exchange(self) -> int:
-        return start_of(self.address, EXCHANGE_SHIFT)
+        return self.address & -EXCHANGE
 
     @property
     def part(self) -> int:

@@ -72,8 +72,7 @@ _VECTORS = (
 _INSERT = f"INSERT INTO passages VALUES ({', '.join('?' * len(Passage.__struct_fields__))})"
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _THREAD_START = f"((project << {PROJECT_SHIFT}) | (number << {THREAD_SHIFT}))"
-_SIZE = "(SELECT count(*) FROM passages WHERE address BETWEEN value AND value + {} - 1)"
-_SHAPES = f"""SELECT value, {_SIZE.format(EXCHANGE)},
+_SHAPES = f"""SELECT value,
     (SELECT address - piece FROM passages WHERE address BETWEEN value + {REPLIES} AND value + {CALLS - 1}
         ORDER BY address DESC LIMIT 1),
     (SELECT max(serial) FROM passages WHERE address BETWEEN value + {CALLS} AND value + {EXCHANGE - 1})
@@ -88,11 +87,10 @@ class Scope(msgspec.Struct, frozen=True):
 
 
 class Shape(msgspec.Struct, frozen=True):
-    """An exchange's count of passages, where its last reply starts, and the serial of its last tool call."""
+    """Where an exchange's last reply starts, and the serial of its last tool call."""
 
-    size: int
-    last_reply: int | None
-    last_call: int | None
+    last_reply: int | None = None
+    last_call: int | None = None
 
 
 class Thread(msgspec.Struct, frozen=True):
@@ -124,27 +122,36 @@ class Index:
 
     def scope(self, project: str | None) -> Scope:
         """A project, and what belongs to none."""
-        statement = "SELECT number, passages FROM projects WHERE number = ? OR name = ?"
+        statement = "SELECT number, passages FROM projects WHERE number = ? OR name = ? ORDER BY number"
         sizes = dict(self.database.execute(statement, (NO_PROJECT, project)))
         return Scope(tuple(span_of(n << PROJECT_SHIFT, PROJECT_SHIFT) for n in sizes), sum(sizes.values()))
 
-    def holding(self, phrases: Iterable[str], scope: Scope, table: str = "words", most: int = -1) -> set[int]:
-        """The addresses of the passages with any of the phrases. Quoted, a phrase is never FTS syntax."""
+    def holding(
+        self, phrases: Iterable[str], scope: Scope, table: str = "words", most: int = -1
+    ) -> list[int]:
+        """The addresses of the passages with any of the phrases, in order. No phrase is read as syntax."""
         quoted = " OR ".join('"' + plain(phrase).replace('"', " ") + '"' for phrase in phrases)
         statement = f"""SELECT json_group_array(rowid) FROM (
             SELECT rowid FROM {table} WHERE {table} MATCH ? AND rowid BETWEEN ? AND ? LIMIT {most})"""
         return self._addresses(statement, scope, quoted)
 
-    def dated(self, first: int, last: int, scope: Scope, limit: int) -> set[int]:
+    def dated(self, first: int, last: int, scope: Scope, limit: int) -> list[int]:
         """The addresses of the passages from these days; the earliest, if there are more than `limit`."""
         statement = f"""SELECT json_group_array(address) FROM (SELECT address FROM passages INDEXED BY by_day
             WHERE day BETWEEN ? AND ? AND address BETWEEN ? AND ? LIMIT {limit})"""
         return self._addresses(statement, scope, first, last)
 
-    def threads_with_voice(self, word: str, scope: Scope) -> set[int]:
-        """The first addresses of the threads in which somebody with this word in their name speaks."""
-        statement = "SELECT json_group_array(thread) FROM voices WHERE word = ? AND thread BETWEEN ? AND ?"
-        return self._addresses(statement, scope, plain(word))
+    def has_voice(self, word: str, scope: Scope) -> bool:
+        """Whether somebody with this word in their name speaks."""
+        statement = "SELECT 1 FROM voices WHERE word = ? AND thread BETWEEN ? AND ?"
+        return any(self.value(statement, plain(word), span[0], span[-1]) for span in scope.ranges)
+
+    def threads_with_voices(self, names: list[str], scope: Scope) -> list[int]:
+        """The first addresses of the threads in which they speak."""
+        statement = (
+            f"SELECT json_group_array(thread) FROM voices WHERE word {_AMONG} AND thread BETWEEN ? AND ?"
+        )
+        return self._addresses(statement, scope, msgspec.json.encode(list(map(plain, names))).decode())
 
     def passages(self, addresses: Iterable[int]) -> list[Passage]:
         """Return those that exist and have not expired, in order."""
@@ -162,7 +169,8 @@ class Index:
 
     def sizes(self, starts: Iterable[int], length: int) -> dict[int, int]:
         """Count the passages in the `length` addresses from each start."""
-        statement = f"SELECT value, {_SIZE.format(length)} FROM json_each(?)"
+        statement = f"""SELECT value, (SELECT count(*) FROM passages
+            WHERE address BETWEEN value AND value + {length - 1}) FROM json_each(?)"""
         return dict(self.database.execute(statement, [_listed(starts)]))
 
     def shapes(self, exchanges: Iterable[int]) -> dict[int, Shape]:
@@ -272,11 +280,11 @@ class Index:
             [(sign * count, number) for number, count in counts.items()],
         )
 
-    def _addresses(self, statement: str, scope: Scope, *parameters: object) -> set[int]:
+    def _addresses(self, statement: str, scope: Scope, *parameters: object) -> list[int]:
         # One JSON array crosses from SQLite to Python several times faster than as many rows.
-        found: set[int] = set()
+        found: list[int] = []
         for span in scope.ranges:
-            found.update(msgspec.json.decode(self.value(statement, *parameters, span[0], span[-1])))
+            found += msgspec.json.decode(self.value(statement, *parameters, span[0], span[-1]))
         return found
 
 

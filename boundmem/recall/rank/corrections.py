@@ -46,8 +46,8 @@ WEIGHTS = Signs(-5.7, 3.0, 1.3, 1.8, 1.5, 1.6, 1.6, 1.0, -2.0, -0.8, -1.5)
 _SURE, _DOUBTFUL = 9.0, -1.6
 
 _ORDINARY = vocabulary.STOP_WORDS.union(vocabulary.CHANGE)
-_SHORT_WORDS = 15
-_WEIGHED = 20
+_SHORT_WORDS, _LONGEST_WORDS = 15, 35
+_WEIGHED = 12
 _LIKELY_ORIGINALS = 5
 # A word in so few passages leads to those that speak of the same thing.
 _RARE = 8
@@ -132,18 +132,18 @@ class Fact:
         if not self._weights or new.role == "tool" or new.traits & (ONLY_ASKS | SUPERSEDED):
             return -_SURE
         of_another = self._ranking.matches.speakers and new.speaker != old.speaker
-        if (
-            of_another
-            or not _is_later(new, old, self._clock)
-            or set(telling_words(new.text)) <= set(telling_words(old.text))
-        ):
+        if of_another or not _is_later(new, old, self._clock):
             return -_SURE
         if self._is_taken_back_by(new):
-            return _SURE
-        if not all(has_literal(new.text, one) for one in self._literals) or self._is_sibling(new.text):
+            odds = _SURE
+        elif new.length > _LONGEST_WORDS or not all(has_literal(new.text, one) for one in self._literals):
             return -_SURE
-        told = [sentence for sentence in sentences(new.text) if not is_question(sentence)]
-        return max((self._weigh(sentence, new) for sentence in told), default=-_SURE)
+        else:
+            told = [sentence for sentence in sentences(new.text) if not is_question(sentence)]
+            odds = max((self._weigh(sentence, new) for sentence in told), default=-_SURE)
+            if odds <= _DOUBTFUL or self._is_sibling(new.text):
+                return -_SURE
+        return -_SURE if set(telling_words(new.text)) <= set(telling_words(old.text)) else odds
 
     def signs(self, sentence: str, new: Passage) -> Signs:
         said = words(sentence.lower())
@@ -185,7 +185,7 @@ class Fact:
     def _suspects(self) -> list[Passage]:
         index, old = self._finder.index, self._old
         rarest = max(self._weights, key=self._weights.__getitem__)
-        same_subject = sorted(index.holding(rarest.forms, self._scope, most=10 * _WEIGHED))
+        same_subject = index.holding(rarest.forms, self._scope, most=10 * _WEIGHED)
         # The stores belong to no project, so they have the lowest addresses.
         addresses = {
             *same_subject[:_RARE],

@@ -10,15 +10,17 @@ from boundmem.folder.folder import Folder
 from boundmem.language import vocabulary
 from boundmem.language.words import words
 from boundmem.recall.index.file_feed import is_unchanged
-from boundmem.recall.index.passage import Passage
+from boundmem.recall.index.passage import THREAD_SHIFT, Passage
 from boundmem.recall.index.tables import TURN_LOG, Index, Scope
 from boundmem.recall.rank.matches import Matches, find_matches
 from boundmem.recall.rank.query import Query
 from boundmem.recall.rank.ranking import Meaning, Ranked, rank
 
-_DEPTH = 40
+_DEPTH = 30
 _FILLER = (vocabulary.STOP_WORDS | vocabulary.STEERING_WORDS) - vocabulary.DENIALS
 _REMARK_WORDS = 3
+# Longer passages are repeats only if they are the same to the letter.
+_GIST_WORDS = 20
 
 
 class Ranking(msgspec.Struct, frozen=True):
@@ -50,7 +52,9 @@ class Finder(msgspec.Struct, frozen=True):
         matches = find_matches(self.index, query, scope)
         meaning = self.models.meaning(self.index, query, matches, scope) if self.models else Meaning()
         found = _best(rank(self.index, query, matches, meaning, limit, hidden), max(limit, _DEPTH))
-        ranked = [one for one in found if self.is_current(one.passage)]
+        threads = {one.passage.address >> THREAD_SHIFT: one.passage for one in found}
+        current = {thread for thread, passage in threads.items() if self.is_current(passage)}
+        ranked = [one for one in found if one.passage.address >> THREAD_SHIFT in current]
         if self.models:
             ranked = self.models.reranked(self.index, query, ranked)
         return Ranking(query, scope, matches, meaning, hidden, ranked)
@@ -86,7 +90,9 @@ def _best(ranked: list[Ranked], wholes: int) -> list[Ranked]:
     taken: set[object] = set()
     for one in ranked:
         passage = one.passage
-        gist = passage.digest in gists or telling_words(passage.text)
+        gist = passage.digest in gists or (
+            telling_words(passage.text) if passage.length <= _GIST_WORDS else None
+        )
         if not (one.held or one.signals.reply or gist or passage.length > _REMARK_WORDS):
             continue
         if (gist is True or gist in gists) and passage.kind == "turn" and not one.signals.change:

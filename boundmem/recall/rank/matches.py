@@ -5,6 +5,7 @@ neighbours, its request and the start of its answer. Terms are taken rarest firs
 choose from, a commoner term only adds to what is already found.
 """
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from heapq import nlargest
@@ -28,7 +29,7 @@ from boundmem.recall.rank.query import Query, Term
 
 # People tell of a day on the days after it.
 AFTERMATH_DAYS = 10
-_DATED_AT_MOST = 10_000
+_DATED_AT_MOST, _MENTIONS_AT_MOST = 10_000, 2_000
 # Rarity is judged as if the index held this many more passages; in a young one every word looks common.
 _UNSEEN_PASSAGES = 50
 _SEEDS = 50
@@ -43,20 +44,22 @@ class Match(msgspec.Struct, frozen=True):
 
     term: Term
     weight: float
-    passages: set[int]
-    # The passages in which it is part of a question.
-    asked: set[int]
-    # For each stretch, by its number, how many passages hold it.
-    stretches: Counter[int]
+    # In order. A common term has thousands, so they are searched, and never all looked at.
+    passages: list[int]
+    # Those in which it is part of a question.
+    asked: list[int]
+
+    def within(self, start: int, stop: int) -> list[int]:
+        return between(self.passages, start, stop)
 
 
 class Matches(msgspec.Struct, frozen=True):
     terms: list[Match]
     # The speakers that the query names, in its order. Their names are not among the terms.
     speakers: list[str]
-    their_threads: set[int]
     # Passages that name them outside their threads. Inside, a name is mostly a form of address.
     mentions: set[int]
+    their_threads: list[int]
     dated: set[int]
     aftermath: set[int]
     # How much it says of a passage that it is from the query's period.
@@ -66,21 +69,20 @@ class Matches(msgspec.Struct, frozen=True):
 
 
 def find_matches(index: Index, query: Query, scope: Scope) -> Matches:
-    voices = {
-        term.text: found for term in query.terms if (found := index.threads_with_voice(term.text, scope))
-    }
-    threads = set().union(*voices.values())
-    naming = index.holding(voices, scope) if voices else set()
+    speakers = [term.text for term in query.terms if index.has_voice(term.text, scope)]
+    threads = sorted(index.threads_with_voices(speakers, scope)) if speakers else []
+    theirs = {thread >> THREAD_SHIFT for thread in threads}
+    naming = index.holding(speakers, scope, most=_MENTIONS_AT_MOST) if speakers else []
     dated: set[int] = set()
     aftermath: set[int] = set()
     if period := query.period:
-        dated = index.dated(period.first, period.last, scope, _DATED_AT_MOST)
-        aftermath = index.dated(period.last + 1, period.last + AFTERMATH_DAYS, scope, _DATED_AT_MOST)
+        dated = set(index.dated(period.first, period.last, scope, _DATED_AT_MOST))
+        aftermath = set(index.dated(period.last + 1, period.last + AFTERMATH_DAYS, scope, _DATED_AT_MOST))
     return Matches(
-        terms=[_match(index, term, scope) for term in query.terms if term.text not in voices],
-        speakers=list(voices),
+        terms=[_match(index, term, scope) for term in query.terms if term.text not in speakers],
+        speakers=speakers,
         their_threads=threads,
-        mentions={address for address in naming if address >> THREAD_SHIFT << THREAD_SHIFT not in threads},
+        mentions={address for address in naming if address >> THREAD_SHIFT not in theirs},
         dated=dated,
         aftermath=aftermath,
         date_weight=rarity(len(dated) + len(aftermath) + 20, scope.size),
@@ -94,9 +96,12 @@ def rarity(count: int, searched: int) -> float:
 
 def _match(index: Index, term: Term, scope: Scope) -> Match:
     found = index.holding(term.forms, scope)
-    asked = index.holding(term.forms, scope, "questions") if found else set()
-    stretches = Counter([address >> STRETCH_SHIFT for address in found])
-    return Match(term, term.weight * rarity(len(found), scope.size), found, asked, stretches)
+    asked = index.holding(term.forms, scope, "questions") if found else []
+    return Match(term, term.weight * rarity(len(found), scope.size), found, asked)
+
+
+def between(addresses: list[int], start: int, stop: int) -> list[int]:
+    return addresses[bisect_left(addresses, start) : bisect_left(addresses, stop)]
 
 
 def candidates(
@@ -127,14 +132,15 @@ def _rough_scores(index: Index, query: Query, matches: Matches, hidden: Sequence
     scores: dict[int, float] = {}
     for match in terms:
         is_plenty = len(scores) >= _SEEDS and len(scores) + len(match.passages) > _PLENTY
-        new = (match.passages & matches.dated if is_plenty else match.passages).difference(scores)
+        new = (matches.dated and matches.dated.intersection(match.passages)) if is_plenty else match.passages
         for address in _visible(new, hidden):
-            scores[address] = stretches.get(address >> STRETCH_SHIFT, 0)
-        for address in match.passages.intersection(scores):
+            if address not in scores:
+                scores[address] = stretches.get(address >> STRETCH_SHIFT, 0)
+        for address in scores.keys() & match.passages:
             scores[address] += match.weight * shares[address & CHANGES]
     if len(scores) < _SEEDS:
         # Few words match, or none: "what did Ana say yesterday?"
-        threads = nlargest(5, matches.their_threads)
+        threads = matches.their_threads[-5:]
         spoken = [thread + step * EXCHANGE for thread in threads for step in range(0, 40, 2)]
         requests = [address for address in matches.dated if address % EXCHANGE == 0]
         scores = dict.fromkeys(_visible([*requests, *spoken, *matches.mentions], hidden), 0.0) | scores
@@ -151,10 +157,10 @@ def _rough_scores(index: Index, query: Query, matches: Matches, hidden: Sequence
 def _rough_stretches(index: Index, rarest_first: list[Match]) -> dict[int, float]:
     scores: dict[int, float] = defaultdict(float)
     for match in rarest_first:
-        counts = match.stretches
-        is_plenty = len(scores) >= _SEEDS and len(counts) > _PLENTY
-        for stretch in counts.keys() & scores.keys() if is_plenty else counts:
-            scores[stretch] += match.weight * counts[stretch] / (counts[stretch] + 1)
+        if len(scores) >= _SEEDS and len(match.passages) > _PLENTY:
+            break
+        for stretch, count in Counter([address >> STRETCH_SHIFT for address in match.passages]).items():
+            scores[stretch] += match.weight * count / (count + 1)
     best = [stretch << STRETCH_SHIFT for stretch in nlargest(_SEEDS, scores, key=scores.__getitem__)]
     return {stretch: 2 * value for stretch, value in densities(index, rarest_first, best).items()}
 
@@ -163,10 +169,11 @@ def densities(index: Index, terms: list[Match], starts: Iterable[int]) -> dict[i
     """For each stretch, the weight of its terms. Repeats add less and less, and less in a long stretch."""
     found = {}
     for start, size in index.sizes(starts, 1 << STRETCH_SHIFT).items():
-        stretch, damping = start >> STRETCH_SHIFT, 0.5 + size / _STRETCH_PASSAGES
-        found[stretch] = sum(
-            one.weight * n / (n + damping) for one in terms if (n := one.stretches.get(stretch))
-        )
+        damping, stop = 0.5 + size / _STRETCH_PASSAGES, start + (1 << STRETCH_SHIFT)
+        counts = [
+            (one.weight, bisect_left(one.passages, stop) - bisect_left(one.passages, start)) for one in terms
+        ]
+        found[start >> STRETCH_SHIFT] = sum([weight * count / (count + damping) for weight, count in counts])
     return found
 
 

@@ -18,7 +18,7 @@ from boundmem.language.words import plain, words
 from boundmem.recall.index import passage as traits
 from boundmem.recall.index.passage import CHANGES, EXCHANGE, PART_SHIFT, STRETCH_SHIFT, Passage
 from boundmem.recall.index.tables import Index, Shape
-from boundmem.recall.rank.matches import AFTERMATH_DAYS, Match, Matches, candidates, densities
+from boundmem.recall.rank.matches import AFTERMATH_DAYS, Match, Matches, between, candidates, densities
 from boundmem.recall.rank.query import Query, has_literal
 
 
@@ -100,8 +100,6 @@ class Ranked(msgspec.Struct, frozen=True):
     signals: Signals
     # The query's terms that the passage holds.
     held: frozenset[str]
-    # Those that its exchange holds.
-    in_exchange: frozenset[str] = frozenset()
 
 
 def rank(
@@ -147,34 +145,33 @@ class _Scorer:
         self._round: dict[int, float] = defaultdict(float)
         self._asked: dict[int, float] = defaultdict(float)
         self._held: dict[int, set[str]] = defaultdict(set)
-        self._in_exchange: dict[int, set[str]] = defaultdict(set)
         addresses = {one.address - step for one in passages for step in PASSAGE_REACH}
-        exchanges = {start - step * EXCHANGE for start in shapes for step in EXCHANGE_REACH}
+        regions = _regions(sorted(shapes))
         for match in found:
-            self._spread(match, addresses, exchanges)
+            self._spread(match, addresses, regions)
         stretches = {one.address >> STRETCH_SHIFT << STRETCH_SHIFT for one in passages}
         self._stretches = densities(index, found, stretches)
 
         self._surroundings = meaning.surroundings(passages) if meaning.surroundings and passages else {}
 
-    def _spread(self, match: Match, addresses: set[int], exchanges: set[int]) -> None:
-        holders = match.passages & addresses
+    def _spread(self, match: Match, addresses: set[int], regions: list[tuple[int, int]]) -> None:
+        near = [address for start, stop in regions for address in match.within(start, stop)]
+        holders = addresses.intersection(near)
         for address in holders:
             self._own[address] += match.weight
             self._held[address].add(match.term.text)
         for address, share in _reach(holders, PASSAGE_REACH, 1).items():
             self._beside[address] += match.weight * share
-        holding = exchanges.intersection([address & -EXCHANGE for address in match.passages])
-        for start in holding:
-            self._in_exchange[start].add(match.term.text)
+        holding = {address & -EXCHANGE for address in near}
         for start, share in _reach(holding, EXCHANGE_REACH, EXCHANGE).items():
             self._round[start] += match.weight * share
-        for part in {address >> PART_SHIFT for address in match.asked if address & -EXCHANGE in holding}:
+        asked = (between(match.asked, start, stop) for start, stop in regions) if match.asked else ()
+        for part in {address >> PART_SHIFT for some in asked for address in some}:
             self._asked[part] += match.weight
 
     def score(self, passage: Passage) -> Ranked:
         address, exchange, has, scale = passage.address, passage.exchange, passage.traits, self._scale
-        query, shape = self._query, self._shapes.get(exchange) or Shape(1, None, None)
+        query, shape = self._query, self._shapes.get(exchange) or Shape()
         own = self._own[address]
         share = own / self._whole
         # Who said it, or that it holds a time, matters only in a passage that is about the right thing.
@@ -206,9 +203,7 @@ class _Scorer:
             *self._meanings(passage, aptness),
         )
         score = sum(map(mul, signals, self._weights))
-        return Ranked(
-            passage, score, signals, frozenset(self._held[address]), frozenset(self._in_exchange[exchange])
-        )
+        return Ranked(passage, score, signals, frozenset(self._held[address]))
 
     def _question_before(self, passage: Passage, is_answer: bool) -> float:
         """The weight of the terms in the questions of the message that this one replies to."""
@@ -257,6 +252,16 @@ class _Scorer:
             share = (aptness + self._own[passage.address] / self._whole) / 2
             own = window = floor + share * (next(iter(similarity.values())) - floor)
         return own, window, like_words
+
+
+def _regions(exchanges: list[int]) -> list[tuple[int, int]]:
+    """The starts and stops of the addresses from which a term reaches these exchanges, which are in order."""
+    regions: list[tuple[int, int]] = []
+    before, after = max(EXCHANGE_REACH) * EXCHANGE, (1 - min(EXCHANGE_REACH)) * EXCHANGE
+    for exchange in exchanges:
+        start = regions.pop()[0] if regions and exchange - before <= regions[-1][1] else exchange - before
+        regions.append((start, exchange + after))
+    return regions
 
 
 def _reach(holders: set[int], shares: dict[int, float], distance: int) -> dict[int, float]:

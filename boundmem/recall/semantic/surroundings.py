@@ -63,7 +63,7 @@ def surroundings(
     likeness = np.zeros((len(rows), len(terms)), np.float32)
     likeness[: len(stored)] = _best_words(_term_states(query, terms), [bits for _, bits in stored.values()])
     for column, match in enumerate(terms):
-        holding = [rows[address] for address in match.passages & region]
+        holding = [rows[address] for address in region.intersection(match.passages)]
         likeness[holding, column] = np.maximum(likeness[holding, column], _SAME_WORD)
     reached = np.max([sqrt(share) * likeness[places] for share, places in round_them], axis=0)
     weights = np.array([match.weight for match in terms])

@@ -163,7 +163,7 @@ class _Judge:
         self._parts = [_Part([terms[text] for text in part if text in terms], *needs[part]) for part in needs]
         used: dict[int, set[str]] = defaultdict(set)
         for text, match in terms.items():
-            for address in match.passages & said:
+            for address in said.intersection(match.passages):
                 used[address & -EXCHANGE].add(text)
         # The terms that each of the session's exchanges holds.
         self._used = [*used.values()] or [set()]
@@ -210,8 +210,8 @@ class _Judge:
 
 def _share(one: Ranked, match: Match) -> float:
     address, exchange = one.passage.address, one.passage.exchange
-    if address in match.passages:
+    if match.term.text in one.held:
         return 1
-    if not match.passages.isdisjoint((address - 1, address + 1, exchange)):
+    if match.within(address - 1, address + 2) or match.within(exchange, exchange + 1):
         return _BESIDE
-    return _IN_EXCHANGE * (match.term.text in one.in_exchange)
+    return _IN_EXCHANGE * bool(match.within(exchange, exchange + EXCHANGE))

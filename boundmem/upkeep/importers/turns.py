@@ -23,7 +23,7 @@ from boundmem.logs.project import project_id
 from boundmem.logs.said import said_in
 from boundmem.logs.turn import Turn, as_logged, new_turn
 from boundmem.logs.turns import TurnLog
-from boundmem.recall.catchup import Progress, no_progress
+from boundmem.recall.index.catchup import Progress, no_progress
 from boundmem.upkeep.forgotten import Forgotten, Sieve
 from boundmem.upkeep.importers import ImportPlan
 from boundmem.upkeep.message import Message
