@@ -56,6 +56,8 @@ def sessions(arguments: list[str]) -> int:
 
 def _list(folder: Folder, project: str | None, since: datetime | None, as_json: bool) -> None:
     def read(catalog: Catalog) -> list[tuple[PastSession, str, str]]:
+        if problem := catalog.problem():
+            say(f"Not listed: {problem}")
         found = catalog.sessions(project, since)
         return [(one, catalog.short_id(one.id), title(catalog.opening(one))) for one in found]
 

@@ -6,7 +6,7 @@ from math import inf
 
 from boundmem.disk.sqlite import BusyError, index_folder, purge, writing
 from boundmem.folder.folder import Folder
-from boundmem.logs.sessions import catalog
+from boundmem.logs.sessions import catalog, following
 from boundmem.recall.index.catchup import Progress, catch_up, no_progress, worker_is_busy
 from boundmem.recall.index.file_feed import drop_changed, unsearched
 from boundmem.recall.index.tables import SCHEMA, Index, start_afresh, with_index
@@ -69,7 +69,8 @@ def index_status(folder: Folder) -> IndexStatus:
 
 def not_searched(index: Index, most: int | None = None) -> list[str]:
     """Name the files and folders that could not be read, or only the first `most`."""
-    notices = [f"Not searched: {defused(problem)}" for problem in unsearched(index)]
+    problems = filter(None, [*unsearched(index), following.unreadable(index.database)])
+    notices = [f"Not searched: {defused(problem)}" for problem in problems]
     if most is not None and len(notices) > most:
         notices[most:] = [f"And {len(notices) - most:,} more. See: boundmem index status"]
     return notices

@@ -15,6 +15,7 @@ from boundmem.logs.project import project_id
 from boundmem.notes.files import is_note
 from boundmem.notes.names import SCRATCHPAD
 from boundmem.notes.notebook import TYPES, Notebook, Type
+from boundmem.store.copies import PAGES
 from boundmem.store.format import unix_lines, usual_line_end
 from boundmem.store.merge import merge_lines
 from boundmem.tui.browser import Browser, Row
@@ -63,7 +64,7 @@ class NotesPane(Pane[Shelf]):
 
     def load(self) -> Shelf:
         project = project_id(self.folder.home, self.folder.directory, ".")
-        names = list(filter(is_note, self.folder.files.tree().names))
+        names = list(filter(is_note, self.folder.files.tree(without=PAGES).names))
         return Shelf(project, names, self._text_of(self._shown).plain if self._shown else "")
 
     def show(self, loaded: Shelf) -> None:

@@ -146,6 +146,10 @@ class Catalog:
         """The names of other devices' pages of a session."""
         return following.pages_of(self._database, session)
 
+    def problem(self) -> str | None:
+        """Name the pages that could not be read."""
+        return following.unreadable(self._database)
+
     def catch_up(self, patience: float) -> None:
         """Take in what the log and the pages have gained and lost, for at most so many seconds."""
         deadline = time.monotonic() + patience

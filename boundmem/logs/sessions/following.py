@@ -159,6 +159,13 @@ def pages_of(database: sqlite3.Connection, session: str) -> list[str]:
     return [name for (name,) in database.execute("SELECT name FROM pages WHERE session = ?", [session])]
 
 
+def unreadable(database: sqlite3.Connection) -> str | None:
+    """Name the pages that could not be read, if there are any."""
+    count, name = database.execute("SELECT count(*), min(name) FROM pages WHERE session = ''").fetchone()
+    more = f" and {count - 1:,} more" * (count > 1)
+    return f"{name}{more} cannot be read. See why with: boundmem doctor" if count else None
+
+
 def look_again(database: sqlite3.Connection, sessions: Iterable[str]) -> None:
     """Have the next glance read these sessions' pages. For when the log has gained turns of them."""
     statement = "UPDATE pages SET stamp = '?', changed = ? WHERE session = ?"

@@ -231,13 +231,16 @@ def test_an_edit_in_place_is_seen_and_screened(laptop, desktop):
     assert fake_secret() not in found and "and more" not in found and found == desktop.told()[1]
 
 
-def test_sealed_pages_are_read_once_the_key_is_there(laptop, desktop):
+def test_sealed_pages_are_read_once_the_key_is_there(laptop, desktop, capsys):
     laptop.talk(*BADGE)
     seal(laptop.folder)
     laptop.talk(*LATER)
     laptop.mirror(desktop)
     assert not holders("removed items", desktop.directory) and not holders("ledger", desktop.directory)
     assert "Asked:" not in desktop.session("before").prompt
+    for command in (["sessions"], ["search", "badge"]):
+        desktop.run(*command)
+        assert f"{desktop.page().name} cannot be read" in capsys.readouterr().err
     (desktop.home / "seal.key").write_bytes((laptop.home / "seal.key").read_bytes())
     assert "Ledgerwriter" in desktop.session("after").prompt
 
