@@ -21,8 +21,18 @@ from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
 from boundmem.errors import LocalModelError, NotDownloadedError
+from boundmem.language.vocabulary import STOP_WORDS
 from boundmem.recall.index.passage import digest_of
 from boundmem.recall.semantic.bert import BertClassifier
+from boundmem.recall.semantic.profiles import (
+    DEFAULT_GRAPH_BYTES,
+    PROBES,
+    TEXT_SCALE,
+    WORD_SCALE,
+    Profile,
+    Scale,
+    profile_of,
+)
 from boundmem.store.screen import preview
 
 _MAX_TOKENS = 256
@@ -52,11 +62,17 @@ RERANKER = Layout(
 
 @dataclass(frozen=True)
 class Embedding:
-    # The mean of the states, at unit length.
+    # The pooled states, at unit length.
     vector: NDArray[np.float32]
     # Each token's text in lower case, and its state. None of either from a model that pools by itself.
     tokens: list[str]
     states: NDArray[np.float32]
+
+    @property
+    def telling(self) -> list[int]:
+        """Where each distinct word first stands, but for stop words."""
+        firsts = {token: place for place, token in reversed(list(enumerate(self.tokens)))}
+        return [place for token, place in firsts.items() if token.isalnum() and token not in STOP_WORDS]
 
     @property
     def is_legible(self) -> bool:
@@ -66,9 +82,10 @@ class Embedding:
 
 
 class Embedder:
-    def __init__(self, tokenizer: Path, graph: Path, key: int) -> None:
+    def __init__(self, tokenizer: Path, graph: Path, key: int, profile: Profile) -> None:
         # Vectors are comparable only if this is the same.
         self.key = key
+        self.profile = profile
         self._tokenizer = _tokenizer(tokenizer)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
@@ -82,9 +99,28 @@ class Embedder:
         english, russian = self.embed("Yesterday we measured everything"), self.embed("Вчера мы всё измерили")
         self.dimensions = len(english.vector)
         self.knows_only_english = {"yesterday", "measured"} <= set(english.tokens) and not russian.is_legible
+        # The slope and the shift that turn its cosines into those of the default model.
+        self.text_scale = self.word_scale = 1.0, 0.0
+        if graph.stat().st_size != DEFAULT_GRAPH_BYTES:
+            texts, words = self.scales()
+            self.text_scale, self.word_scale = texts.onto(TEXT_SCALE), words.onto(WORD_SCALE)
 
-    def embed(self, text: str) -> Embedding:
-        ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
+    def scales(self) -> tuple[Scale, Scale]:
+        """Measure how alike it finds the probes: as whole texts, and word by word."""
+        questions = [self.embed(question, is_query=True) for question, _ in PROBES]
+        answers = [self.embed(answer) for _, answer in PROBES]
+        is_related = np.eye(len(PROBES), dtype=bool)
+        texts = np.array([[one.vector @ other.vector for other in answers] for one in questions])
+        words = np.array([[_word_likeness(one, other) for other in answers] for one in questions])
+        whole, by_word = (
+            Scale(float(table[~is_related].mean()), float(table[is_related].mean()))
+            for table in (texts, words)
+        )
+        return whole, by_word
+
+    def embed(self, text: str, *, is_query: bool = False) -> Embedding:
+        prefix = self.profile.query_prefix if is_query else self.profile.passage_prefix
+        ids = np.array([self._tokenizer.encode(prefix + text).ids], dtype=np.int64)
         offered = {
             "input_ids": ids,
             "attention_mask": np.ones_like(ids),
@@ -92,14 +128,26 @@ class Embedder:
         }
         output = self._session.run(None, {name: offered[name] for name in self._inputs})[0][0]
         states = np.atleast_2d(output).astype(np.float32, copy=False)
-        vector = states.mean(axis=0)
+        vector = states[0] if self.profile.pools_first else states.mean(axis=0)
         tokens = list(map(self._token_text, ids[0].tolist())) if output.ndim == 2 else []
-        return Embedding(vector / (np.linalg.norm(vector) or 1), tokens, states[: len(tokens)])
+        # The prefix follows the start token, and the two special tokens are no part of it.
+        first = len(self._tokenizer.encode(prefix).ids) - 1 if prefix else 0
+        return Embedding(vector / (np.linalg.norm(vector) or 1), tokens[first:], states[first : len(tokens)])
 
     def embed_all(self, texts: Sequence[str]) -> list[Embedding]:
         # One at a time: in a batch, a quantised model makes each text's vector depend on the others.
         with ThreadPoolExecutor(_THREADS) as pool:
             return list(pool.map(self.embed, texts))
+
+
+def _word_likeness(query: Embedding, text: Embedding) -> float:
+    """The mean cosine of each telling word of a query with the most similar one of a text."""
+    ours, theirs = (unit(one.states[one.telling]) for one in (query, text))
+    return float((ours @ theirs.T).max(axis=1).mean()) if len(ours) and len(theirs) else 0.0
+
+
+def unit(rows: NDArray[np.float32]) -> NDArray[np.float32]:
+    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9), np.float32)
 
 
 class Reranker:
@@ -122,9 +170,9 @@ def embedder(name: str) -> Embedder:
     tokenizer, graph = _files(name, EMBEDDER)
     with _loading(name, EMBEDDER):
         facts = graph.stat()
-        return _embedder(
-            tokenizer, graph, digest_of(f"{graph.resolve()} {facts.st_size} {facts.st_mtime_ns}")
-        )
+        profile = profile_of(name, facts.st_size)
+        key = digest_of(f"{graph.resolve()} {facts.st_size} {facts.st_mtime_ns}{profile.passage_prefix}")
+        return _embedder(tokenizer, graph, key, profile)
 
 
 def reranker(name: str) -> Reranker:

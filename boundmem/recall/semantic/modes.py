@@ -21,6 +21,10 @@ if TYPE_CHECKING:
 
 Mode = Literal["keyword", "semantic", "deep"]
 MODES: tuple[Mode, ...] = get_args(Mode)
+_UNKNOWN = (
+    "The embedding model {} is not one that boundmem knows. It is used with no prefixes and with mean "
+    "pooling; if its card asks for others, search will be worse. The known ones are in docs/recall.md."
+)
 _RERANKED = 20
 _RERANKER_WEIGHT = 0.5
 NO_EXTRA = "the extra is not installed. In boundmem's clone, run: pip install '.[semantic]'"
@@ -69,8 +73,11 @@ def load_models(config: RecallConfig, mode: Mode) -> Models:
     try:
         from boundmem.recall.semantic.models import embedder, reranker
 
-        loaded = Models(embedder(config.embedding_model))
-        return Models(loaded.embedder, reranker(config.rerank_model)) if mode == "deep" else loaded
+        model = embedder(config.embedding_model)
+        loaded = Models(
+            model, notice=None if model.profile.pattern else _UNKNOWN.format(config.embedding_model)
+        )
+        return loaded._replace(reranker=reranker(config.rerank_model)) if mode == "deep" else loaded
     except (ImportError, LocalModelError) as error:
         cause = NO_EXTRA if isinstance(error, ImportError) else str(error)
         if isinstance(error, NotDownloadedError):

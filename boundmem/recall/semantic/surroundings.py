@@ -11,12 +11,11 @@ from math import sqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from boundmem.language import vocabulary
 from boundmem.recall.index.passage import EXCHANGE, Passage
 from boundmem.recall.index.tables import Index
 from boundmem.recall.rank.matches import Match
 from boundmem.recall.rank.ranking import EXCHANGE_REACH, PASSAGE_REACH, Surroundings
-from boundmem.recall.semantic.models import Embedding
+from boundmem.recall.semantic.models import Embedder, Embedding, unit
 
 Matrix = NDArray[np.float32]
 
@@ -31,17 +30,13 @@ _ROWS_AT_ONCE = 512
 
 def word_bits(embedding: Embedding) -> bytes:
     """The signs of the states of its distinct words; of many, those that weigh most in the mean."""
-    firsts = {token: place for place, token in reversed(list(enumerate(embedding.tokens)))}
-    telling = [
-        place for token, place in firsts.items() if token.isalnum() and token not in vocabulary.STOP_WORDS
-    ]
-    states = embedding.states[telling]
+    states = embedding.states[embedding.telling]
     heaviest = np.argsort(-np.linalg.norm(states, axis=1), kind="stable")[:_WORDS_KEPT]
     return np.packbits(states[heaviest] > 0, axis=1).tobytes()
 
 
 def surroundings(
-    index: Index, query: Embedding, matches: list[Match], passages: list[Passage]
+    index: Index, embedder: Embedder, query: Embedding, matches: list[Match], passages: list[Passage]
 ) -> dict[int, Surroundings]:
     # For each kind of neighbour: its share, and its address for each passage.
     neighbours = [(share, [one.address - step for one in passages]) for step, share in PASSAGE_REACH.items()]
@@ -56,19 +51,23 @@ def surroundings(
 
     vectors = np.zeros((len(rows), len(query.vector)), np.float32)
     joined = np.frombuffer(b"".join(vector for vector, _ in stored.values()), np.int8)
-    vectors[: len(stored)] = _unit(joined.reshape(-1, len(query.vector)).astype(np.float32))
-    windows = np.sum([share * vectors[places] for share, places in round_them], axis=0)
+    vectors[: len(stored)] = unit(joined.reshape(-1, len(query.vector)).astype(np.float32))
+    windows = unit(np.sum([share * vectors[places] for share, places in round_them], axis=0))
+    slope, shift = embedder.text_scale
+    whole = slope * (windows @ query.vector) + shift
 
     terms = [match for match in matches if not match.term.optional]
     likeness = np.zeros((len(rows), len(terms)), np.float32)
-    likeness[: len(stored)] = _best_words(_term_states(query, terms), [bits for _, bits in stored.values()])
+    slope, shift = embedder.word_scale
+    best = _best_words(_term_states(query, terms), [bits for _, bits in stored.values()])
+    likeness[: len(stored)] = np.clip(slope * best + shift, 0, 1)
     for column, match in enumerate(terms):
         holding = [rows[address] for address in region.intersection(match.passages)]
         likeness[holding, column] = np.maximum(likeness[holding, column], _SAME_WORD)
     reached = np.max([sqrt(share) * likeness[places] for share, places in round_them], axis=0)
     weights = np.array([match.weight for match in terms])
 
-    whole, by_word = _unit(windows) @ query.vector, reached @ weights / (weights.sum() or 1)
+    by_word = reached @ weights / (weights.sum() or 1)
     found = map(Surroundings, whole.tolist(), by_word.tolist())
     return {passage.address: one for passage, one in zip(passages, found, strict=True)}
 
@@ -89,7 +88,7 @@ def _term_states(query: Embedding, terms: list[Match]) -> Matrix:
                 ]
                 states[row] = query.states[inside].mean(axis=0)
                 break
-    return _unit(states)
+    return unit(states)
 
 
 def _best_words(terms: Matrix, passages: list[bytes]) -> Matrix:
@@ -111,7 +110,3 @@ def _best_words(terms: Matrix, passages: list[bytes]) -> Matrix:
     signed = 2 * np.maximum.reduceat(set_bits, firsts) - terms.sum(axis=1)
     best[worded] = signed / (sqrt(dimensions) * _SIGN_FIDELITY)
     return best
-
-
-def _unit(rows: Matrix) -> Matrix:
-    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9), np.float32)

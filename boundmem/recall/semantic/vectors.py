@@ -76,18 +76,18 @@ def _as_int8(vector: NDArray[np.float32]) -> bytes:
 def meaning_of(index: Index, embedder: Embedder, text: str, terms: list[Match], scope: Scope) -> Meaning:
     if index.state("model") != embedder.key:
         return Meaning()
-    wanted = embedder.embed(text)
+    wanted = embedder.embed(text, is_query=True)
     with _reading:
         table = _table(index.state("generation"), embedder)
         table.follow(index)
-        nearest = table.nearest(wanted.vector, scope)
+        nearest = table.nearest(wanted.vector, scope, *embedder.text_scale)
     if not nearest.similarity:
         return nearest
     is_foreign = embedder.knows_only_english and seems_foreign(words(text.lower()))
     return replace(
         nearest,
         is_legible=wanted.is_legible and not is_foreign,
-        surroundings=partial(surroundings, index, wanted, terms),
+        surroundings=partial(surroundings, index, embedder, wanted, terms),
     )
 
 
@@ -119,7 +119,7 @@ class _Table:
             self._vectors = np.concatenate([self._vectors[kept], vectors])
         self._through = max(through, self._through)
 
-    def nearest(self, wanted: NDArray[np.float32], scope: Scope) -> Meaning:
+    def nearest(self, wanted: NDArray[np.float32], scope: Scope, slope: float, shift: float) -> Meaning:
         inside = np.zeros(len(self._addresses), bool)
         for span in scope.ranges:
             inside |= (self._addresses >= span[0]) & (self._addresses <= span[-1])
@@ -132,6 +132,7 @@ class _Table:
         similarity = (
             np.concatenate([block.astype(np.float32) @ wanted for block in blocks]) / self._lengths[rows]
         )
+        similarity = slope * similarity + shift
         best = np.argpartition(-similarity, min(_MOST_SIMILAR, len(rows)) - 1)[:_MOST_SIMILAR]
         best = best[np.argsort(-similarity[best], kind="stable")]
         found = dict(zip(self._addresses[rows[best]].tolist(), similarity[best].tolist(), strict=True))

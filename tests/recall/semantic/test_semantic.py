@@ -5,6 +5,7 @@ import string
 import sys
 from pathlib import Path
 
+import onnxruntime
 import pytest
 
 from boundmem import Memory
@@ -16,7 +17,8 @@ from boundmem.recall.maintenance import index_status
 from boundmem.recall.rank import ranking
 from boundmem.recall.rank.ranking import Signals
 from boundmem.recall.search import search
-from boundmem.recall.semantic.models import Embedder, reranker
+from boundmem.recall.semantic.models import Embedder, embedder, reranker
+from boundmem.recall.semantic.profiles import TEXT_SCALE, WORD_SCALE
 from tests.support.basics import cases, configure
 from tests.support.recall import capture_all, found, model_folders, say, wait_until, write_note
 
@@ -222,3 +224,34 @@ def test_an_unchanged_entry_is_not_embedded_again_when_its_store_changes(memory,
         memory.apply([{"action": "add", "content": text}])
         memory.search("x", mode="semantic")
     assert embedded.count("Uses zsh") == 1
+
+
+def another_model(home, folder):
+    """The default model under another name, with a remark added to its graph so that it is not recognised."""
+    shutil.copytree(model_folders()["embeddingModel"], folder)
+    with (folder / "onnx" / "model_quantized.onnx").open("ab") as graph:
+        graph.write(b"\x32\x01x")
+    return Memory.open(configure(home.root, recall={"mode": "semantic", "embeddingModel": folder}))
+
+
+def test_the_scale_that_other_models_are_mapped_onto_is_the_default_models():
+    texts, words = embedder(model_folders()["embeddingModel"]).scales()
+    assert [*texts, *words] == pytest.approx([*TEXT_SCALE, *WORD_SCALE], abs=0.02)
+
+
+def test_a_model_like_e5_gets_its_prefixes_and_is_silent_although_all_its_cosines_are_high(
+    memory, home, tmp_path, monkeypatch
+):
+    run = onnxruntime.InferenceSession.run
+    monkeypatch.setattr(onnxruntime.InferenceSession, "run", lambda *given: [run(*given)[0] + 0.5])
+    session = another_model(home, tmp_path / "e5-small-v2").session()
+    model = embedder(str(tmp_path / "e5-small-v2"))
+    assert model.embed(FACT).vector @ model.embed(OTHERS[0]).vector > 0.7
+    assert model.embed(FACT).vector @ model.embed(FACT, is_query=True).vector < 0.999
+    assert [hit.text for hit in session.recall("what seafood and nuts give me a reaction?")] == [FACT]
+    assert session.recall("what is the capital of Mongolia?") == []
+
+
+def test_an_unknown_model_is_used_with_a_warning(memory, home, tmp_path):
+    with pytest.warns(UserWarning, match="not one that boundmem knows"):
+        assert found(another_model(home, tmp_path / "mystery"), PARAPHRASE, mode="semantic")[0] == FACT
