@@ -9,6 +9,7 @@ from boundmem.logs.checkpoints.log import Checkpoints
 from boundmem.session import Session
 from tests.support.basics import configure, run_cli
 from tests.support.privacy import files_holding, logged
+from tests.support.transcripts import claude, claude_call, imported, story, write_lines
 
 SPAN = "<private>The locker code is zebra4471.</private>"
 
@@ -115,3 +116,15 @@ def test_neither_a_stranger_nor_the_agents_answer_to_one_gives_a_name_or_a_claim
     prompt = Session(folder, tmp_path).prompt
     assert not any(word in prompt for word in ("Ola", "rooibos", "Nova", "Quarry"))
     assert not any(checkpoint.findings for checkpoint in Checkpoints(folder.home))
+
+
+def test_an_import_keeps_no_private_span(folder, tmp_path):
+    long_output = "line\n" * 300 + "<private>\n" + "zebra4471\n" * 900 + "</private>\nend"
+    lines = [
+        claude("user", f"Book a table. {SPAN}"),
+        *claude_call("Bash", {"command": f"echo '{SPAN}'"}, long_output, 1),
+        claude("assistant", "Booked. <private>zebra4471", 3),
+    ]
+    imported("claude-code", folder, write_lines(tmp_path / "s1.jsonl", *lines))
+    assert story(folder) == ["user: Book a table.", "Bash echo '…'", "assistant: Booked."]
+    assert files_holding(folder.home, "zebra4471") == []

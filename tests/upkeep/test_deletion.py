@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -8,7 +9,7 @@ from boundmem.folder.folder import Folder
 from boundmem.logs.turns import TurnLog
 from boundmem.session import Session
 from boundmem.upkeep.deletion import Deletion, Saved
-from tests.support.basics import configure, run_cli
+from tests.support.basics import ROOT, configure, run_cli
 from tests.support.privacy import files_holding, logged
 from tests.support.transcripts import claude, imported, write_lines
 
@@ -159,3 +160,9 @@ def test_an_import_takes_nothing_off_the_record(folder, transcripts, monkeypatch
     monkeypatch.delenv("BOUNDMEM_CAPTURE")
     imported("claude-code", folder, transcripts)
     assert [turn.text for turn in logged(folder)] == ["Now the invoices."]
+
+
+def test_stored_marks_of_a_deleted_session_and_of_a_recalled_line_still_hold(folder, transcripts):
+    shutil.copytree(ROOT / "tests" / "fixtures" / "privacy-v1", folder.home.root)
+    assert imported("claude-code", folder, transcripts).new == 1
+    assert 'first: "The staging database runs on port 5544."' in run_cli("sessions", "show", "second").stdout
