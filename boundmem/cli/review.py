@@ -3,11 +3,10 @@
 import sys
 
 from boundmem.cli.common import AUTHOR, command_parser, emit, emit_json, has_terminal, say, text_argument
-from boundmem.curate.dream.health import block_findings
 from boundmem.errors import BoundmemError
 from boundmem.folder.folder import Folder
 from boundmem.upkeep.review.item import Item
-from boundmem.upkeep.review.listing import NOTHING
+from boundmem.upkeep.review.listing import NOTHING, settle
 from boundmem.upkeep.review.listing import review as gather
 
 _HOW = "Settle one with: boundmem review ID --keep 1|2|both|none, or: boundmem review ID --edit TEXT"
@@ -32,7 +31,7 @@ def review(arguments: list[str]) -> None:
         say(problem)
     items = found.items if options.id is None else (found.item(options.id),)
     if settles:
-        _settle(folder, items[0], options.keep or "edit", text_argument(options.edit or ""))
+        say(settle(folder, items[0], AUTHOR, options.keep or "edit", text_argument(options.edit or "")))
         if options.json:
             emit_json({"success": True, "id": items[0].id})
     elif options.json:
@@ -66,7 +65,7 @@ def _walk(folder: Folder, only: str | None) -> None:
         try:
             text = _ask("  The new text (empty to skip): ", ended="") if key == "e" else ""
             if key in keys and (text or key != "e"):
-                _settle(folder, item, keys[key], text)
+                say(settle(folder, item, AUTHOR, keys[key], text))
         except BoundmemError as error:
             say(str(error))
         else:
@@ -84,14 +83,6 @@ def _ask(question: str, ended: str = "q") -> str:
 def _show(item: Item) -> None:
     emit(f"{item.id}  {item.title}", "bold")
     emit(item.text)
-
-
-def _settle(folder: Folder, item: Item, choice: str, text: str) -> None:
-    rules = folder.read_stores()["rules"]
-    say(item.settle(AUTHOR, choice, text))
-    if (now := folder.read_stores()["rules"]) != rules:
-        for finding in block_findings(folder, now):
-            say(finding)
 
 
 def _facts(item: Item) -> dict[str, object]:

@@ -60,7 +60,7 @@ class _OpenSession:
     """A subagent reads memory and may call tools. Nobody reads its notices, and no person speaks in it."""
 
     def __init__(self, start: messages.Start) -> None:
-        self._host = start.host
+        self._host, self._origin = start.host, start.origin
         self.is_subagent = start.subagent
         # A scheduled job reads memory as a subagent does, but its session is history.
         self._is_logged = not start.subagent or start.origin == "script"
@@ -86,6 +86,15 @@ class _OpenSession:
                 }
             case messages.Call(name, arguments):
                 return self.session.call(name, arguments)
+            case messages.Brief("memory-review", text):
+                from boundmem.hosts.review import NOT_FOR_GUESTS, review_task
+
+                is_guest = self._origin == "guest"
+                return {
+                    "text": NOT_FOR_GUESTS
+                    if is_guest
+                    else review_task(self.session, self._host, text.strip())
+                }
             case messages.Brief(name, text):
                 from boundmem.hosts.tasks import command_task
 
@@ -212,7 +221,7 @@ class Bridge:
         self._runs[run] = _with_refusal_shown(command.run(invocation))
         return self._advance(run, None)
 
-    def _advance(self, run: str, answer: bool | None) -> Result:
+    def _advance(self, run: str, answer: bool | str | None) -> Result:
         steps = self._runs.pop(run, None)
         if not steps:
             raise RefusedError("That command is no longer running. Type it again.")

@@ -30,6 +30,13 @@ class Confirm(msgspec.Struct, frozen=True, tag_field="do", tag="confirm"):
     text: str
 
 
+class Choose(msgspec.Struct, frozen=True, tag_field="do", tag="choose"):
+    """Answered with the option that the person picks; no, if they pick none."""
+
+    text: str
+    options: list[str]
+
+
 class Wait(msgspec.Struct, frozen=True, tag_field="do", tag="wait"):
     """Answered once the agent is idle. It is then this command's, until the command ends."""
 
@@ -40,8 +47,8 @@ class Send(msgspec.Struct, frozen=True, tag_field="do", tag="send"):
     text: str
 
 
-Effect = Show | Warn | Confirm | Wait | Send
-Steps = Generator[Effect, bool, None]
+Effect = Show | Warn | Confirm | Choose | Wait | Send
+Steps = Generator[Effect, bool | str, None]
 
 
 @dataclass(frozen=True)

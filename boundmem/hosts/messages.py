@@ -74,7 +74,7 @@ class Transcript(InSession, frozen=True, tag="transcript"):
 
 
 class Brief(InSession, frozen=True, tag="brief"):
-    name: Literal["remember", "dream"]
+    name: Literal["remember", "dream", "memory-review"]
     text: str = ""
 
 
@@ -100,7 +100,7 @@ class Command(_Request, frozen=True, tag="command"):
 
 class Resume(_Request, frozen=True, tag="resume"):
     run: _Name
-    answer: bool
+    answer: bool | str
 
 
 Request = (

@@ -13,7 +13,7 @@ from boundmem.tui.editor import Editor, Form
 from boundmem.tui.pane import AUTHOR, Pane
 from boundmem.tui.text import BAD, CAUTION, GOOD, MUTED, lines, literal, one_line
 from boundmem.upkeep.review.item import Choice, Item
-from boundmem.upkeep.review.listing import NOTHING, Review, review
+from boundmem.upkeep.review.listing import NOTHING, Review, review, settle
 
 # The digits go to the panes, so the texts are lettered here.
 _KEYS: dict[Choice, str] = {"1": "a", "2": "b", "both": "c", "none": "x", "edit": "e"}
@@ -61,14 +61,16 @@ class ReviewPane(Pane[Review]):
 
     async def action_keep(self, choice: str) -> None:
         if item := self.browser.current:
-            await self.attempt(lambda: item.settle(AUTHOR, choice))
+            await self.attempt(lambda: settle(self.folder, item, AUTHOR, choice))
 
     @work
     async def action_edit(self) -> None:
         if item := self.browser.current:
             start = item.quotes[0 if item.kind == "said" else -1].text
             form = Form(
-                item.choices["edit"].capitalize(), lambda new: item.settle(AUTHOR, "edit", new.text), start
+                item.choices["edit"].capitalize(),
+                lambda new: settle(self.folder, item, AUTHOR, "edit", new.text),
+                start,
             )
             await self.changed(await self.app.push_screen_wait(Editor(form)))
 

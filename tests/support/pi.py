@@ -110,6 +110,10 @@ class Rpc:
                 answer = self.answers.pop(0)
                 confirmed = answer() if callable(answer) else answer
                 self._write({"type": "extension_ui_response", "id": event["id"], "confirmed": confirmed})
+            elif event.get("method") == "select":
+                self._write(
+                    {"type": "extension_ui_response", "id": event["id"], "value": self.answers.pop(0)}
+                )
 
     def send(self, kind, **fields):
         self._sent += 1

@@ -1,4 +1,4 @@
-"""/remember and /dream as skills of Hermes. The plugin knows their first line, and adds the live task."""
+"""Our commands as skills of Hermes. The plugin knows their first line, and adds the live task."""
 
 from pathlib import Path
 
@@ -15,6 +15,7 @@ If none is there, tell the user to run `{command}` in a shell.
 _COMMANDS = {
     "remember": ("Save an instruction in long-term memory. For the user to type.", "boundmem remember TEXT"),
     "dream": ("Plan how to tidy long-term memory. For the user to type.", "boundmem dream run"),
+    "memory-review": ("List what needs the user in memory. For the user to type.", "boundmem review"),
 }
 
 

@@ -1,4 +1,4 @@
-"""The words in the files that give a host /remember and /dream.
+"""The words in the files that give a host /remember, /dream and /memory-review.
 
 A file cannot hold the live entries, so a hook adds the whole task. The file's own words are enough for
 the model to go on with if the hook did not run.
@@ -29,5 +29,9 @@ COMMAND_TEXTS = {
         "Plan how to tidy memory. You apply the plan with boundmem dream run",
         "plan how to tidy memory, stage the plan with the dream tool, and tell the user to review and "
         "apply it with boundmem dream run.",
+    ),
+    "memory-review": Command(
+        "List what needs you in memory, or settle an item",
+        "change nothing, and tell the user to run boundmem review in a shell.",
     ),
 }

@@ -11,6 +11,7 @@ from math import inf
 
 from boundmem import places
 from boundmem.claims.mentions import Mention, found_mentions
+from boundmem.curate.dream.health import block_findings
 from boundmem.curate.dream.stages import waiting_stages
 from boundmem.disk.atomic import overwrite, read_if_present
 from boundmem.errors import BoundmemError, RefusedError, storage_errors
@@ -74,6 +75,14 @@ def review(folder: Folder, patience: float = inf) -> Review:
     return Review(tuple(items), tuple(problems))
 
 
+def settle(folder: Folder, item: Item, author: str, choice: str, text: str = "") -> str:
+    """Settle an item. If that changes a rule, also say how to bring it to the block in SYSTEM.md."""
+    rules = folder.read_stores()["rules"]
+    said = item.settle(author, choice, text)
+    now = folder.read_stores()["rules"]
+    return "\n".join([said, *(block_findings(folder, now) if now != rules else ())])
+
+
 def tally(items: Iterable[Item]) -> str:
     kinds = Counter(item.kind for item in items)
     return ", ".join(counted(count, *_NAMES[kind]) for kind, count in kinds.items())
@@ -122,7 +131,7 @@ def _dream_items(folder: Folder) -> Iterator[Item]:
         except BoundmemError as error:
             text = "\n".join([*(change.title for change in dream.items), f"It cannot be applied: {error}"])
 
-        def settle(answer: Answer, dream: Dream = dream) -> int | None:
+        def carry_out(answer: Answer, dream: Dream = dream) -> int | None:
             if answer.choice == "1":
                 return dream.apply(answer.author)
             dream.discard()
@@ -130,4 +139,4 @@ def _dream_items(folder: Folder) -> Iterator[Item]:
 
         choices: dict[Choice, str] = {"1": "apply the plan", "none": "drop the plan"}
         quote = Quote(text, "a model's plan; `boundmem dream run` lets you pick among its items", stage.at)
-        yield Item("dream", "A dream waits", (quote,), choices, settle, path.name)
+        yield Item("dream", "A dream waits", (quote,), choices, carry_out, path.name)

@@ -3,7 +3,7 @@
 - Hermes's own `memory` tool is dropped while its stores are off, as it could only refuse.
 - Subagents and scheduled jobs load no provider, so their system prompt gets the snapshot here.
   A job's turn is captured here too, as a script's.
-- The message of a /remember or /dream gets its task, for that turn.
+- The message of one of our commands gets its task, for that turn.
 
 A hook's `context` would not do: Hermes moves what is over 10,000 characters to a file.
 """
@@ -23,7 +23,9 @@ from .provider import TYPED_COMMAND
 _WITHOUT_PROVIDER = ("subagent", "cron")
 _READ_ONLY = "In this run you have no memory tools: you can only read the above."
 # Hermes's heading for a skill, then the line that the installer puts in ours.
-_OUR_SKILL = re.compile(r"""(?s)\[IMPORTANT: [^\n]*"(remember|dream)" skill.*?\nboundmem's /\1\.""")
+_OUR_SKILL = re.compile(
+    r"""(?s)\[IMPORTANT: [^\n]*"(remember|dream|memory-review)" skill.*?\nboundmem's /\1\."""
+)
 
 Request = dict[str, Any]
 

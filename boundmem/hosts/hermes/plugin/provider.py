@@ -17,7 +17,7 @@ _WHICH_TOOL = f"Here the memory tool is `{_MEMORY_TOOL}`."
 _SCRIPTS = ("cron", "webhook", "batch", "kanban", "tool")
 _CONTINUING = ("branch", "compression")
 # `hermes chat -q` and the API server pass a slash command on as it was typed.
-TYPED_COMMAND = re.compile(r"\A/(remember|dream)(?:\s+|\Z)")
+TYPED_COMMAND = re.compile(r"\A/(remember|dream|memory-review)(?:\s+|\Z)")
 
 
 def _is_script(platform: object) -> bool:

@@ -10,11 +10,12 @@ import { type Client, type Message, type Part, unquoted } from "./opencode.ts";
 const COMMANDS = {
   remember: "Save an instruction in long-term memory",
   dream: "Plan how to tidy memory; you apply the plan",
+  "memory-review": "List what needs you in memory, or settle an item: [ID CHOICE]",
 };
 // opencode runs !`…` and reads @files in a command's argument, unless the template has a placeholder
 // that leaves the argument out. This one stands for a word that no argument has.
 const NO_ARGUMENT = "$9999999";
-const TYPED_COMMAND = /^\/(remember|dream)(?:\s+|$)(.*)/s;
+const TYPED_COMMAND = /^\/(remember|dream|memory-review)(?:\s+|$)(.*)/s;
 const HOUSEKEEPING_AGENTS = ["title", "summary", "compaction"];
 
 type InSession = { sessionID: string };

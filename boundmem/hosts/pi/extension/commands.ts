@@ -7,6 +7,7 @@ import { usableTools } from "./tools.ts";
 type Effect =
   | { do: "show" | "warn" | "send"; text: string }
   | { do: "confirm"; title: string; text: string }
+  | { do: "choose"; text: string; options: string[] }
   | { do: "wait" };
 
 export async function offerCommands(pi: ExtensionAPI, connection: Connection) {
@@ -22,7 +23,7 @@ export async function offerCommands(pi: ExtensionAPI, connection: Connection) {
         const { result, error } = await connection.ask(ctx, request);
         if (error) return connection.tell(ctx, `/${name} did not finish: ${error}`, "warning");
         const effect: Effect | null = result.effect;
-        let answer = true;
+        let answer: boolean | string = true;
         if (!effect) return;
         if (effect.do === "wait") {
           // Commands that need the agent get it one at a time.
@@ -32,6 +33,7 @@ export async function offerCommands(pi: ExtensionAPI, connection: Connection) {
           if (!connection.closed) await ctx.waitForIdle();
         } else if (effect.do === "send") answer = await converse(effect.text, ctx);
         else if (effect.do === "confirm") answer = await confirm(effect.title, effect.text, ctx);
+        else if (effect.do === "choose") answer = (await ctx.ui.select(effect.text, effect.options)) ?? false;
         else connection.tell(ctx, effect.text, effect.do === "show" ? "info" : "warning");
         request = { op: "resume", run: result.run, answer };
       }
