@@ -11,11 +11,12 @@ from boundmem.store.format import parse
 from boundmem.store.screen import objection
 
 _MOST_FLAGS = 10
+_VERBS = {"contradicts": "contradict", "repeats": "repeat", "differs": "contradict or repeat"}
 
 
 class Flag(NamedTuple):
     added: Entry
-    # "contradict" or "repeat", as in "it may repeat".
+    # What the added entry may do to the other, such as "repeat".
     verb: str
     store: Store
     entry: Entry
@@ -41,6 +42,6 @@ def flags(folder: Folder, applied: Applied) -> list[Flag]:
         later = set(added[position:])
         held = [(store, entry) for store in stores for entry in stores[store] if (store, entry) not in later]
         for text, clash in clashing(new.text, (entry.text for _, entry in held)).items():
-            verb = "repeat" if clash.relation == "repeats" else "contradict"
+            verb = _VERBS[clash.relation]
             found += [Flag(new, verb, *one) for one in held if one[1].text == text and not objection(text)]
     return found[:_MOST_FLAGS]

@@ -59,6 +59,9 @@ class Settled:
     def __contains__(self, record: str) -> bool:
         return record in self._records
 
+    def __len__(self) -> int:
+        return len(self._records)
+
     def at(self, verdict: Verdict, entry: Entry) -> datetime | None:
         """Return when the entry last got this verdict."""
         return self._times.get((verdict, entry.id)) if self._times else None

@@ -11,7 +11,9 @@ from typing import Literal, NamedTuple
 
 from boundmem.language.compare import Sign, compare, repeats, signs
 
-_NEAREST = 8
+_NEAREST = 5
+# The part of the shorter sentence that the two must share.
+_SHARED = 0.4
 
 
 class Clash(NamedTuple):
@@ -56,7 +58,7 @@ class Shelf:
             shared = Counter(chain.from_iterable(self._holding.get(sign, ()) for sign in sentence))
             for position, count in shared.items():
                 text, size = self._sentences[position]
-                if count * 3 >= min(size, len(sentence)):
+                if count >= _SHARED * min(size, len(sentence)):
                     likeness[text] = max(likeness.get(text, 0), count / (size + len(sentence) - count))
         nearest = nlargest(_NEAREST, sorted(likeness), key=likeness.__getitem__)
         return {old: found for old in nearest if (found := clash(new, old))}

@@ -151,7 +151,7 @@ def flag_row(flag: Flag) -> Result:
         "id": flag.entry.id,
         "target": flag.store,
         "text": preview(flag.entry.text, _FLAG_CHARS),
-        f"may_{flag.verb}": flag.added.id,
+        f"may_{flag.verb.replace(' ', '_')}": flag.added.id,
     }
 
 

@@ -1,8 +1,10 @@
 import json
+import sys
 
 import pytest
 
 from tests.support.basics import run_cli
+from tests.support.terminal import terminal_with
 
 PORTO, GRAZ = "Lives in Porto.", "Lives in Graz."
 
@@ -32,3 +34,17 @@ def test_a_bad_answer_changes_nothing(memory, item):
     assert run_cli("review", "--keep", "1").returncode == 2
     assert "empty" in run_cli("review", item["id"], "--edit", "-", stdin=" ").stderr
     assert texts(memory) == [PORTO, GRAZ]
+
+
+def test_in_a_terminal_one_key_settles_each_item(memory, item, tmp_path):
+    memory.apply([{"action": "add", "content": text} for text in ("Prefers tabs.", "Prefers spaces.")])
+    command = ["sh", "-c", '"$0" -m boundmem review; echo Ended; read _', sys.executable]
+    with terminal_with(command, tmp_path) as terminal:
+        terminal.screen_with("[2] keep the second")
+        terminal.enter("2")
+        terminal.screen_with("Prefers spaces.")
+        terminal.enter("e")
+        terminal.screen_with("The new text")
+        terminal.enter("Prefers tabs in Go only.")
+        terminal.screen_with("Ended")
+    assert texts(memory) == [GRAZ, "Prefers tabs in Go only."]

@@ -15,7 +15,6 @@ from boundmem.store.diffs import diff
 from boundmem.store.encoding import Content
 from boundmem.store.entry import STORE_OF_FILE, Entry, is_made_of_entries, without
 from boundmem.store.format import parse
-from boundmem.upkeep.merge import carry_out, merge_file
 from boundmem.upkeep.review.entries import revise
 from boundmem.upkeep.review.item import CHANGED, Answer, Choice, Item, Quote
 
@@ -56,6 +55,8 @@ def _modified(folder: Folder, name: str) -> datetime | None:
 
 
 def _settle(copy: Copy, texts: tuple[str, str], choice: Choice, draft: Draft) -> None:
+    from boundmem.upkeep.merge import carry_out, merge_file
+
     name, removals = copy.original, Removals(draft)
     if (draft.text(name) or "", draft.text(copy.name)) != texts:
         raise RefusedError(CHANGED)

@@ -1,5 +1,6 @@
 """The whole list, and the line that tells the person of it."""
 
+import hashlib
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -12,7 +13,6 @@ from math import inf
 from boundmem import places
 from boundmem.claims.mentions import Mention, found_mentions
 from boundmem.curate.dream.health import block_findings
-from boundmem.curate.dream.stages import waiting_stages
 from boundmem.disk.atomic import overwrite, read_if_present
 from boundmem.errors import BoundmemError, RefusedError, storage_errors
 from boundmem.folder.folder import Folder
@@ -54,16 +54,22 @@ class Review:
         raise RefusedError(f"The review has no item {preview(wanted, 40)!r}. {CHANGED.partition('. ')[2]}")
 
 
-def review(folder: Folder, patience: float = inf) -> Review:
-    """Gather the list. It changes no memory, and never raises. With `patience`, it may lack items."""
-    stores, items, problems = Stores(folder), list[Item](), list[str]()
+def review(folder: Folder) -> Review:
+    """Gather the list. It changes no memory, and never raises."""
+    stores = Stores(folder)
+    return _gathered(
+        stores, lambda: said_items(stores, _not_checkpointed(folder), inf), partial(_pairs, stores, inf)
+    )
+
+
+def _gathered(stores: Stores, *about_entries: Callable[[], Iterable[Item]]) -> Review:
+    items, problems = list[Item](), list[str]()
     sources: list[Callable[[], Iterable[Item]]] = [
-        lambda: said_items(stores, _not_checkpointed(folder) if patience == inf else [], patience),
-        partial(_pairs, stores, patience),
-        partial(copy_items, folder),
+        *about_entries,
+        partial(copy_items, stores.folder),
         partial(pending_items, stores),
         partial(inbox_items, stores),
-        partial(_dream_items, folder),
+        partial(_dream_items, stores.folder),
     ]
     for source in sources:
         try:
@@ -89,15 +95,28 @@ def tally(items: Iterable[Item]) -> str:
 
 
 def daily_line(folder: Folder) -> str | None:
-    """Return a line for the person, unless one was given today. A conflict copy has a warning of its own."""
+    """Return a line for the person, unless one was given today. A conflict copy has a warning of its own.
+
+    The mark holds the day of the last line; or, if nothing waited, a digest of the stores as they were,
+    so that the next start need not compare the same entries again.
+    """
     mark, today = folder.home.path(places.REVIEW_TOLD), date.today().isoformat().encode()
     # Where the mark cannot be written, never is better than at every start.
     with suppress(OSError):
-        if read_if_present(mark) != today:
-            items = review(folder, _START_SECONDS).items
-            if any(item.kind != "copy" for item in items):
-                overwrite(mark, today)
-                return f"Memory needs you: {tally(items)}. Settle with /memory-review, or: boundmem review"
+        if (marked := read_if_present(mark)) == today:
+            return None
+        stores = Stores(folder)
+        digest = hashlib.sha256(ascii([stores.held, len(stores.settled)]).encode()).hexdigest().encode()
+        items = _gathered(
+            stores,
+            partial(said_items, stores, [], _START_SECONDS),
+            lambda: () if marked == digest else _pairs(stores, _START_SECONDS),
+        ).items
+        if any(item.kind != "copy" for item in items):
+            overwrite(mark, today)
+            return f"Memory needs you: {tally(items)}. Settle with /memory-review, or: boundmem review"
+        if stores.held and marked != digest:
+            overwrite(mark, digest)
     return None
 
 
@@ -119,12 +138,15 @@ def _not_checkpointed(folder: Folder) -> list[Mention]:
 
 
 def _dream_items(folder: Folder) -> Iterator[Item]:
+    if not folder.home.files(places.DREAM_STAGES):
+        return
+
+    from boundmem.curate.dream.run import Dream
+    from boundmem.curate.dream.stages import waiting_stages
+
     for path, stage in waiting_stages(folder).items():
         if not (stage.plan and stage.plan.items):
             continue
-
-        from boundmem.curate.dream.run import Dream
-
         dream = Dream(folder, stage.plan, path)
         try:
             text = dream.text

@@ -9,7 +9,7 @@ from boundmem.errors import RefusedError
 from boundmem.folder.pending import pending_log
 from boundmem.store.admission import FullError
 from boundmem.upkeep.doctor import examine
-from boundmem.upkeep.review.listing import review
+from boundmem.upkeep.review.listing import daily_line, review
 from tests.support import sealed
 from tests.support.basics import fake_secret
 from tests.support.devices import SYNCTHING_COPY, Device, store_text
@@ -157,3 +157,10 @@ def test_the_person_is_told_once_a_day_and_doctor_points_to_the_review(laptop):
     (found,) = examine(laptop.folder.home)
     assert "boundmem review" in found.fix and not found.advisory
     assert laptop.files() == before and len(items(laptop)) == 1
+
+
+def test_a_start_that_found_nothing_looks_again_once_the_stores_change(laptop):
+    laptop.add("Lives in Porto.")
+    assert daily_line(laptop.folder) is daily_line(laptop.folder) is None
+    laptop.add("Lives in Graz.")
+    assert "1 contradiction" in daily_line(laptop.folder)
