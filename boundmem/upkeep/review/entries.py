@@ -56,9 +56,9 @@ class Stores:
 
     def origin(self, held: Held) -> Origin | None:
         if held not in self._origins:
-            found = origins(self.folder.home, [(store, entry.id) for store, entry in self.held])
-            self._origins = {one: found.get((one.store, one.entry.id)) for one in self.held}
-        return self._origins.get(held)
+            key = (held.store, held.entry.id)
+            self._origins[held] = origins(self.folder.home, [key]).get(key)
+        return self._origins[held]
 
     def quote(self, held: Held) -> Quote:
         name, origin = STORE_FILES[held.store], self.origin(held)

@@ -58,15 +58,17 @@ def review(folder: Folder) -> Review:
     """Gather the list. It changes no memory, and never raises."""
     stores = Stores(folder)
     return _gathered(
-        stores, lambda: said_items(stores, _not_checkpointed(folder), inf), partial(_pairs, stores, inf)
+        stores,
+        lambda: said_items(stores, _not_checkpointed(folder), inf),
+        partial(_pairs, stores, inf),
+        partial(copy_items, folder),
     )
 
 
-def _gathered(stores: Stores, *about_entries: Callable[[], Iterable[Item]]) -> Review:
+def _gathered(stores: Stores, *more: Callable[[], Iterable[Item]]) -> Review:
     items, problems = list[Item](), list[str]()
     sources: list[Callable[[], Iterable[Item]]] = [
-        *about_entries,
-        partial(copy_items, stores.folder),
+        *more,
         partial(pending_items, stores),
         partial(inbox_items, stores),
         partial(_dream_items, stores.folder),
@@ -112,7 +114,7 @@ def daily_line(folder: Folder) -> str | None:
             partial(said_items, stores, [], _START_SECONDS),
             lambda: () if marked == digest else _pairs(stores, _START_SECONDS),
         ).items
-        if any(item.kind != "copy" for item in items):
+        if items:
             overwrite(mark, today)
             return f"Memory needs you: {tally(items)}. Settle with /memory-review, or: boundmem review"
         if stores.held and marked != digest:

@@ -23,7 +23,6 @@ from boundmem.store.admission import admit
 from boundmem.store.edits import Operation
 from boundmem.store.encoding import decode
 from boundmem.store.entry import STORE_FILES
-from boundmem.store.screen import objection
 from boundmem.upkeep.review.entries import Held, Stores, give_way, require, revise
 from boundmem.upkeep.review.item import CHANGED, Answer, Choice, Item, Quote
 
@@ -137,9 +136,10 @@ def _is_accepted(answer: Answer, rival: Held | None) -> bool:
 def _enact(draft: Draft, offered: list[Operation], rival: Held | None, answer: Answer) -> None:
     require(draft, *filter(None, [rival]))
     if not _is_accepted(answer, rival):
-        # The archive is synced, so a secret stays out of it.
-        texts = (step.content for step in offered if step.content.strip() and not objection(step.content))
-        draft.archive([admit(text) for text in texts])
+        for step in offered:
+            # The archive is synced, so what no store would take, such as a secret, stays out of it.
+            with suppress(RefusedError):
+                draft.archive([admit(step.content)])
         offered = [Operation("add", offered[0].target, answer.text)] if answer.text else []
     if rival and answer.choice in ("2", "edit") and answer.text != rival.entry.text:
         give_way(draft, rival)
