@@ -23,7 +23,7 @@ MAX_PAYLOAD_BYTES = 16 * 1024 * 1024
 _MAX_NOTICE_CHARS = 2000
 _PART_SECONDS = 5
 _SCHEDULE_REACH_BYTES = 2 * 1024 * 1024
-COMMANDS = ("remember", "dream")
+COMMANDS = ("remember", "dream", "memory-review")
 
 
 class Dialect(NamedTuple):
@@ -251,9 +251,18 @@ class Hook:
         return without_host_text(without_injected(prompt)).strip()
 
     def _task(self, name: str, argument: str) -> str:
-        from boundmem.hosts.tasks import command_task
+        if name == "memory-review":
+            from boundmem.hosts.review import review_task
 
-        task = _unmarked(command_task(self._session, name, argument.strip()))
+            # It may settle an item, so only one of a host's parallel hooks runs it. Its text fits one part.
+            if self._is_later_part:
+                return ""
+            command = self._dialect.sigil + name
+            task = _unmarked(review_task(self._session, self._invocation.host, argument.strip(), command))
+        else:
+            from boundmem.hosts.tasks import command_task
+
+            task = _unmarked(command_task(self._session, name, argument.strip()))
         # Only a task's JSON has these signs, and there the escapes mean the same.
         return task.replace("<", "\\u003c").replace(">", "\\u003e") if self._dialect.escapes_tags else task
 
@@ -279,7 +288,7 @@ class Hook:
 
     def _capture_prompt(self) -> None:
         name, words = self._command()
-        if words and name != "dream":
+        if words and name in ("", "remember"):
             self._session.capture(words, role="user", origin="script" if self._is_headless() else None)
 
     def _capture_work(self) -> None:
@@ -304,7 +313,8 @@ class Hook:
             self._session.capture(self._text(self._dialect.answer_field), role="assistant", final=True)
 
     def _gather_notices(self) -> None:
-        self.notices += self._session.notices
+        command = f" {self._dialect.sigil}memory-review"
+        self.notices += (line.replace(" /memory-review", command) for line in self._session.notices)
 
     def _compact(self) -> None:
         if not self._is_subagent:
