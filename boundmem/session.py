@@ -120,7 +120,7 @@ class Session:
             from boundmem.upkeep.greeting import greeting
 
             self._greeting_due = False
-            self._notices[:0] = greeting(self.folder)
+            self._notices[:0] = greeting(self.folder, is_person=self._origin in (None, "person"))
             if self._one_shot:
                 self._advise_a_dream()
         self._notices += self._checkpoints.problems()
@@ -154,7 +154,7 @@ class Session:
     def begin_turn(self, prompt: str) -> str:
         """Start a turn. Gives what is said once, and so may stay in the transcript."""
         if "_caller" in vars(self):
-            self._caller.refusals_for_space = 0
+            self._caller.refusals_in_a_row = 0
         prompt = without_private(prompt)
         recalled = self._recall.give(prompt)
         self._recalled = self._recall.given

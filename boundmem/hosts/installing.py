@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from boundmem.upkeep.importers import ImportPlan
 
 # Folders that are removed with their last file: a plugin's, and a skill's.
-_OWN_FOLDERS = ("boundmem", "remember", "dream", "agents")
+_OWN_FOLDERS = ("boundmem", "remember", "dream", "memory-review", "agents")
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,8 @@ class Caller:
     author: str
     project: str | None = None
     session: str | None = None
-    refusals_for_space: int = 0
+    # For space, or for want of a match.
+    refusals_in_a_row: int = 0
 
 
 class Arguments:

@@ -79,17 +79,17 @@ def run(caller: Caller, arguments: Arguments) -> Result:
     try:
         committed = apply_batch(caller.folder, caller.author, operations)
     except FullError as error:
-        caller.refusals_for_space += 1
-        return _no_room(error, give_up=caller.refusals_for_space >= _GIVE_UP_AFTER)
+        caller.refusals_in_a_row += 1
+        return _no_room(error, give_up=caller.refusals_in_a_row >= _GIVE_UP_AFTER)
     except MatchError as error:
-        caller.refusals_for_space += 1
-        if caller.refusals_for_space >= _GIVE_UP_AFTER:
+        caller.refusals_in_a_row += 1
+        if caller.refusals_in_a_row >= _GIVE_UP_AFTER:
             return _no_match_again(error)
         key = "matches" if error.kind == "several" else "current_entries"
         room = room_for(caller.folder.cap(error.store))
         shown = listing(key, error.entries, room, previews=error.kind == "several")
         return {"success": False, "error": defused(str(error)), "target": error.store, **shown}
-    caller.refusals_for_space = 0
+    caller.refusals_in_a_row = 0
     return _success(caller, committed.value, changed=committed.revision is not None)
 
 

@@ -1,18 +1,19 @@
 """What the person is told as a session starts."""
 
 from boundmem.curate.dream.health import block_findings
-from boundmem.curate.dream.schedule import last_dream
+from boundmem.curate.dream.schedule import has_just_joined, last_dream
 from boundmem.folder.folder import Folder
 from boundmem.store.snapshot import snapshot
 from boundmem.upkeep.notices import session_notices
 from boundmem.upkeep.review.listing import daily_line
 
 
-def greeting(folder: Folder) -> list[str]:
+def greeting(folder: Folder, *, is_person: bool = True) -> list[str]:
+    """A script's or a guest's session does not use up the day's line about the review."""
     states = folder.read_stores()
     return [
         *snapshot(states.values()).warnings,
         *session_notices(folder),
-        *filter(None, [last_dream(folder).warning, daily_line(folder)]),
-        *block_findings(folder, states["rules"]),
+        *filter(None, [last_dream(folder).warning, daily_line(folder) if is_person else None]),
+        *(() if has_just_joined(folder) else block_findings(folder, states["rules"])),
     ]

@@ -95,6 +95,12 @@ def _item_by_item(plan: Dream) -> Generator[Effect, bool, Dream | None]:
     return None
 
 
+def review(typed: Invocation) -> Steps:
+    from boundmem.hosts.review import review_steps
+
+    yield from review_steps(typed, _AUTHOR)
+
+
 def _get_agent(typed: Invocation, tool: str, instead: str) -> Steps:
     if tool not in typed.tools:
         raise RefusedError(f"This agent does not have boundmem's {tool} tool. In a shell, run: {instead}")
@@ -190,6 +196,7 @@ def _clear_notes(notebook: Notebook, typed: Invocation) -> Steps:
 COMMANDS = (
     SlashCommand("remember", "Save an instruction in long-term memory", remember),
     SlashCommand("dream", "Tidy memory and learn from your messages; shows the plan first", dream),
+    SlashCommand("memory-review", "Settle what needs you in memory: [ID CHOICE [TEXT]]", review),
     SlashCommand("memory", "Search memory and past conversations: [--all] <query>", search_memory),
     SlashCommand("memory-stats", "Show how full the stores are, and what is captured", stats),
     SlashCommand("memory-clear", "Erase the captured turns; asks first", clear_turns),

@@ -7,6 +7,7 @@ import pytest
 from boundmem import Memory, places
 from boundmem.errors import RefusedError
 from boundmem.folder.pending import pending_log
+from boundmem.session import Session
 from boundmem.store.admission import FullError
 from boundmem.upkeep.doctor import examine
 from boundmem.upkeep.review.listing import daily_line, review
@@ -151,6 +152,7 @@ def test_the_person_is_told_once_a_day_and_doctor_points_to_the_review(laptop):
     assert told() == []
     say(laptop, NEW)
     before = laptop.files()
+    assert Session(laptop.folder, origin="script").start().notices == []
     assert len(told()) == 1 and told() == []
     laptop.folder.home.path(places.REVIEW_TOLD).write_text("2026-01-01")
     assert len(told()) == 1
