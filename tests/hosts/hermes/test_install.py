@@ -173,7 +173,7 @@ def test_a_skill_of_the_persons_keeps_its_name(config, home):
     theirs.parent.mkdir(parents=True)
     theirs.write_text("Mine")
     assert str(theirs) in install()
-    assert [path.name for path in config.parent.glob("skills/boundmem/*")] == ["remember"]
+    assert {path.name for path in config.parent.glob("skills/boundmem/*")} == {"remember", "memory-review"}
     apply_plan(plan_uninstall(home), home)
     assert list(config.parent.glob("skills/**/SKILL.md")) == [theirs]
 
