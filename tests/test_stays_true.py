@@ -1,4 +1,4 @@
-"""A value that the person has corrected does not reach a model alone: not in the prompt, nor beside a turn."""
+"""A value that the person has corrected does not reach a model alone, in the prompt or beside a turn."""
 
 import re
 from datetime import date

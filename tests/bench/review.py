@@ -34,7 +34,7 @@ def replay(root, sessions, answers):
     for number, turns in enumerate(sessions):
         session = Session(folder, root, f"s{number}")
         for turn in (turn for turn in turns if turn["role"] in ("user", "assistant")):
-            # With no entry, a turn keeps its time. Else it is said now, to be later than the entries before it.
+            # Entries are saved now, so the turns that are to come after them must be said now too.
             at = None if answers else datetime.fromisoformat(turn["at"])
             session.capture(turn["text"], role=turn["role"], at=at)
             for note in notes(turn, answers[turn["ref"]]) if turn["ref"] in answers else ():
