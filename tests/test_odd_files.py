@@ -91,3 +91,9 @@ def test_folders_of_any_depth_cost_nothing_else(folder, directory):
         # pytest's own cleaning recurses.
         for path in reversed(folders):
             os.rmdir(path)
+
+
+def test_a_session_starts_and_names_an_odd_file_once(directory, tmp_path):
+    (directory / "topics/general/caf\udce9.md").write_text("Coffee.\n")
+    prompt, told = start_session(tmp_path)
+    assert ("Tea at five." in prompt, told.count("is not used")) == (True, 1)
