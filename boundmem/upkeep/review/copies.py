@@ -10,7 +10,7 @@ from boundmem.folder.draft import Draft
 from boundmem.folder.folder import Folder
 from boundmem.folder.history import MERGE
 from boundmem.folder.removals import DEVICES, Removals
-from boundmem.store.copies import Copy, copies_among
+from boundmem.store.copies import PAGES, Copy, copies_among
 from boundmem.store.diffs import diff
 from boundmem.store.encoding import Content
 from boundmem.store.entry import STORE_OF_FILE, Entry, is_made_of_entries, without
@@ -39,7 +39,8 @@ def _item(folder: Folder, copy: Copy) -> Item:
         for sign, name in (("-", copy.original), ("+", copy.name))
     )
     choices: dict[Choice, str] = {"1": "keep the file", "2": "keep the copy", "both": "merge them"}
-    if copy.original.startswith((DEVICES, "archive/")):
+    # Keeping one side of a page would archive what the other side erased.
+    if copy.original.startswith((DEVICES, "archive/", PAGES)):
         choices = {"both": choices["both"]}
 
     def settle(answer: Answer) -> int | None:
