@@ -11,9 +11,11 @@ from boundmem.upkeep.review.listing import daily_line
 def greeting(folder: Folder, *, is_person: bool = True) -> list[str]:
     """A script's or a guest's session does not use up the day's line about the review."""
     states = folder.read_stores()
+    block = block_findings(folder, states["rules"])
     return [
         *snapshot(states.values()).warnings,
         *session_notices(folder),
         *filter(None, [last_dream(folder).warning, daily_line(folder) if is_person else None]),
-        *(() if has_just_joined(folder) else block_findings(folder, states["rules"])),
+        # On a new device, the rules come through the snapshot until the person wants a block.
+        *(block if block and not has_just_joined(folder) else ()),
     ]

@@ -8,6 +8,7 @@ import time_machine
 from boundmem.curate.dream.advice import MANY_MESSAGES, advise, why_due
 from boundmem.curate.dream.run import next_dream
 from boundmem.curate.dream.schedule import dream_record
+from boundmem.upkeep.greeting import greeting
 from tests.support.dreams import RULE, add, configured, said, stage, write_system
 
 
@@ -68,10 +69,14 @@ def test_none_is_due_for_what_was_skipped_or_if_it_would_be_refused(folder):
 def test_a_device_that_has_just_joined_is_left_alone_for_a_week(folder, tmp_path):
     (shared := tmp_path / "shared").mkdir()
     (shared / "MEMORY.md").write_text(RULE)
+    (shared / "RULES.md").write_text("Always sign commits.")
+    write_system()
     folder = configured(folder, directory=str(shared))
     assert why_due(folder) is None
+    assert "dream" not in str(greeting(folder))
     with time_machine.travel(datetime.now(UTC) + timedelta(days=8)):
         assert why_due(folder)
+        assert "dream run" in str(greeting(folder))
 
 
 def test_the_person_is_told_once_a_day_and_the_model_never(folder, memory):
