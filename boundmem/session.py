@@ -120,7 +120,8 @@ class Session:
             from boundmem.upkeep.greeting import greeting
 
             self._greeting_due = False
-            self._notices[:0] = greeting(self.folder, is_person=self._origin in (None, "person"))
+            told = greeting(self.folder, is_person=self._origin in (None, "person"))
+            self._notices[:0] = [line for line in told if line not in self._notices]
             if self._one_shot:
                 self._advise_a_dream()
         self._notices += self._checkpoints.problems()
