@@ -108,5 +108,7 @@ def _sections_to_keep(old: Page, new: Page) -> list[tuple[str, str]]:
 
 
 def _dropped(old: Page, new: Page) -> str:
-    still = {line.strip() for line in ("", *(new.front or ()), *new.lines)}
+    # A skill's keys may have moved below `metadata`.
+    moved = (f"{key}: {new.get(key)}" for key in old.frontmatter.names)
+    still = {line.strip() for line in ("", *moved, *(new.front or ()), *new.lines)}
     return "\n".join(line for line in (*(old.front or ()), *old.lines) if line.strip() not in still)

@@ -80,8 +80,6 @@ class Deletion:
             self._checkpoints = [each for each in Checkpoints(folder.home) if each.session == self.session]
             others = Checkpoints(folder.home) if any(each.findings for each in self._checkpoints) else ()
             self.needle = Promoted(others, self.session.__eq__)
-            self._promoted = list(self._find_claims())
-        self._claims = [claim.text for _, claim in self._promoted]
         history = HistoryRewrite(folder, self.needle)
         self._job = SessionJob(
             folder, author, self.needle, Traces(self.needle.text), history, False, session=self.session
@@ -90,6 +88,9 @@ class Deletion:
         self._pages = sorted({name for name, head, _ in pages if head.session == self.session})
         self.needle.names.update(self._pages)
         self.needle.untitled.update(untitled(link_name(name)) for name in self._pages)
+        with storage_errors("read the session"):
+            self._promoted = list(self._find_claims())
+        self._claims = [claim.text for _, claim in self._promoted]
 
     def preview(self) -> Report:
         stated = set(namings_in(self._job.turns))
@@ -125,7 +126,9 @@ class Deletion:
 
     def _find_claims(self) -> Iterator[tuple[str, Claim]]:
         folder = self._folder
-        for name in (*folder.names(TOPICS), *folder.names(SKILLS)) if self.needle.claims else ():
+        for name in (
+            (*folder.names(TOPICS), *folder.names(SKILLS)) if self.needle.claims or self._pages else ()
+        ):
             # The erasers report a note that cannot be read.
             with suppress(StorageError):
                 gone, is_all = self.needle.take_in(name, folder.files.read(name).content)

@@ -86,6 +86,7 @@ def test_spellings_that_are_one_file_elsewhere_are_one_note(book, folder):
 def test_a_skill_passes_the_reference_validator(book, folder, name):
     content = f"---\nname: Other\ntags:\n  - a\n  - b\nlicense: MIT\n---\nTag --- then push. {'More. ' * 300}"
     written = book.save(name, content, "skill", description="Use it: now --- " + "long " * 300)
+    assert not written.dropped
     book.append(name, "Then rest.", "skill")
     directory = (folder.directory / written.name).parent
     assert skills_ref.validate(directory) == []

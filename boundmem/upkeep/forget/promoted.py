@@ -55,7 +55,7 @@ class Promoted(Needle):
 
     def take_in(self, name: str, content: Content | None) -> tuple[list[Claim], bool]:
         """Return (a note's claims that go, whether it has no other), and learn how the note words them."""
-        if not (self._keys and content and area(name) in (TOPICS, SKILLS)):
+        if not ((self._keys or self.untitled) and content and area(name) in (TOPICS, SKILLS)):
             return [], False
         claims = parse_topic(name, Page.parse(content.text)).claims
         gone = [claim for claim in claims if claim.source.is_promoted and self._is_theirs(name, claim)]
@@ -70,4 +70,6 @@ class Promoted(Needle):
     def _is_theirs(self, name: str, claim: Claim) -> bool:
         mention, line = topic_mention(name, claim, datetime.now(UTC)), bare_line(claim.text)
         is_reworded = (mention.entity, mention.reading.key) in self._keys
-        return line in self.claims or (is_reworded and line not in self._said_by_others)
+        # Another device's session left no checkpoints here, but its claims link to its page.
+        is_linked = claim.source.said_in == 1 and page.untitled(claim.source.page) in self.untitled
+        return line in self.claims or ((is_reworded or is_linked) and line not in self._said_by_others)

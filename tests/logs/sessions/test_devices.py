@@ -189,6 +189,16 @@ def test_deleting_a_session_takes_its_page_and_the_links_to_it(laptop):
     assert holders("swimming", laptop.directory) and holders("likes tea", laptop.directory)
 
 
+def test_deleting_another_devices_session_takes_the_claim_that_only_it_made(laptop, desktop):
+    for id, host in (("one", 20), ("two", 20), ("three", 21)):
+        laptop.talk(f"My NAS is at 10.0.0.{host}.", "Noted.", id=id)
+    laptop.mirror(desktop)
+    for id in ("three", "two"):
+        desktop.run("sessions", "delete", id, "--yes")
+    topic = desktop.read("topics/household/nas.md")
+    assert not holders("10.0.0.21", desktop.directory) and "10.0.0.20" in topic and "replaced" not in topic
+
+
 @pytest.mark.parametrize("erased_side_wins", [False, True])
 def test_in_a_conflict_the_new_turns_stay_and_the_erased_ones_stay_out(laptop, desktop, erased_side_wins):
     laptop.talk(*BADGE, *LOCKER)
