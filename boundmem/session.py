@@ -301,7 +301,8 @@ class Session:
     def _advise_a_dream(self) -> None:
         from boundmem.curate.dream.advice import advise
 
-        self._notices += filter(None, [advise(self.folder, self.id, self._host)])
+        if self._origin in (None, "person"):
+            self._notices += filter(None, [advise(self.folder, self.id, self._host)])
 
     def _fresh_prompt(self) -> str:
         from boundmem.tools.prompt import compose_prompt

@@ -8,6 +8,7 @@ import time_machine
 from boundmem.curate.dream.advice import MANY_MESSAGES, advise, why_due
 from boundmem.curate.dream.run import next_dream
 from boundmem.curate.dream.schedule import dream_record
+from boundmem.session import Session
 from boundmem.upkeep.greeting import greeting
 from tests.support.dreams import RULE, add, configured, said, stage, write_system
 
@@ -82,6 +83,9 @@ def test_a_device_that_has_just_joined_is_left_alone_for_a_week(folder, tmp_path
 def test_the_person_is_told_once_a_day_and_the_model_never(folder, memory):
     assert advise(folder, "before", "pi") == ""
     add(folder, RULE)
+    script = Session(folder, origin="script")
+    script.context("Hello")
+    assert script.notices == []
     with memory.session() as session:
         for_the_model = [session.prompt, session.context("Hello"), session.call("memory_status", {})]
         session.context("Hello again")
