@@ -234,15 +234,19 @@ def test_uninstall_works_with_a_broken_config(user_home, home):
 
 
 def test_the_hosts_own_variables_say_where_their_settings_are(user_home, monkeypatch):
-    for variable in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "HERMES_HOME"):
+    variables = {"CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "HERMES_HOME"}
+    for variable in variables:
         monkeypatch.setenv(variable, str(user_home / variable))
     for host in SETTINGS:
         install(host)
-    assert {name for name in files(user_home) if "/boundmem/" not in name} == {
+    written = set(files(user_home))
+    assert {name.partition("/")[0] for name in written} == variables
+    assert written >= {
         "CLAUDE_CONFIG_DIR/settings.json",
         "CLAUDE_CONFIG_DIR/.claude.json",
         "CODEX_HOME/hooks.json",
         "CODEX_HOME/config.toml",
+        "GEMINI_CLI_HOME/.gemini/settings.json",
         "HERMES_HOME/config.yaml",
     }
 

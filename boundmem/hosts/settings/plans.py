@@ -32,14 +32,12 @@ def health(files: Sequence[File], host: str) -> Health:
 
 def outdated(changes: Sequence[FileChange], host: str) -> Health:
     """An installed host is sound if installing it again would change nothing."""
-    if not changes:
-        return Health(installed=True)
-    others = f", nor in {len(changes) - 1} more of its files" if len(changes) > 1 else ""
+    paths = ", ".join(str(change.path) for change in changes)
     problem = (
-        f"The install does not match this boundmem, its home or its caps in {changes[0].path}{others}. "
+        f"These files do not match this boundmem, its home or its caps: {paths}. "
         f"Renew it with: boundmem install {host}"
     )
-    return Health(installed=True, problems=[problem])
+    return Health(installed=True, problems=[problem] if changes else [])
 
 
 def kept_note(home: Home) -> str:
