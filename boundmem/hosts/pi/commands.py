@@ -59,8 +59,8 @@ def dream(typed: Invocation) -> Steps:
         plan.apply(_AUTHOR)
         yield Show(plan.summary)
         return
-    if typed.text and not typed.interactive:
-        # The words may have been "only show it".
+    if not typed.interactive and (typed.text or any(item.evidence for item in plan.items)):
+        # The words may have been "only show it", and a lesson is the person's to judge by its evidence.
         yield Show(f"{plan.text}\nNothing was changed yet. To apply this plan: boundmem dream run")
         return
     # With nobody to ask, typing /dream was the person's act.

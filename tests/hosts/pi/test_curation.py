@@ -141,6 +141,17 @@ def test_lessons_are_shown_with_their_evidence_and_chosen_one_by_one(pi, model, 
     assert [entry.text for entry in memory.entries("memory")] == ["Uses pnpm."]
 
 
+def test_with_nobody_to_ask_a_lesson_is_shown_and_waits(pi, model, memory):
+    def learn(request):
+        turn = messages(request.results[-1])[0]["turn"]
+        return call("dream", action="stage", operations=[lesson(turn, "always use pnpm")])
+
+    model.script("Noted.", call("dream", action="read"), learn, "Staged.")
+    said = pi.print("Please always use pnpm.", "/dream").stderr
+    assert 'you said: "always use pnpm"' in said and "boundmem dream run" in said
+    assert not memory.entries("memory")
+
+
 def test_a_plan_staged_unasked_is_never_applied_and_an_idle_dream_is_recorded(pi, model, home, system_md):
     model.script(STAGE, "Staged.", "Nothing to tidy.")
     said = pi.print("Hello.", "/dream").stderr
