@@ -10,10 +10,10 @@ import msgspec
 
 from boundmem import places
 from boundmem.disk.jsonl import JsonLines
+from boundmem.language.likeness import carries
 from boundmem.places import Home
 from boundmem.store.edits import Step
 from boundmem.store.entry import Entry, Store
-from boundmem.store.likeness import carries
 
 
 class Pending(msgspec.Struct, frozen=True, omit_defaults=True):

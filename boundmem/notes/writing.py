@@ -15,9 +15,8 @@ from boundmem.notes.names import SKILLS, NoteType, area
 from boundmem.notes.outline import one_line, paragraphs_joined, sections
 from boundmem.notes.page import Page
 from boundmem.notes.properties import as_skill
-from boundmem.store.entry import Entry
 from boundmem.store.format import unix_lines
-from boundmem.store.matching import MatchError, swap_span
+from boundmem.store.matching import swap_span
 
 if TYPE_CHECKING:
     from boundmem.folder.draft import Draft
@@ -89,11 +88,7 @@ def remove_note(draft: Draft, name: str) -> Written:
 def swapped(text: str, old: str, new: str, name: str) -> str:
     if not old.strip():
         raise RefusedError("Give the text to change, as old_text.")
-    try:
-        return swap_span("memory", Entry(text), old, new)
-    except MatchError as error:
-        cause = "occurs more than once in" if "more than once" in str(error) else "is not in"
-        raise RefusedError(f"The text to change {cause} {name}. Read it, and copy a unique span.") from None
+    return swap_span(text, old, new, name)
 
 
 def _sections_to_keep(old: Page, new: Page) -> list[tuple[str, str]]:

@@ -38,12 +38,12 @@ class Copy(NamedTuple):
 
 
 def is_ours(name: str) -> bool:
-    """The directory may be a whole vault, whose other files are not ours to touch."""
+    """True for the stores and our folders. The directory may be a vault with many other files."""
     return name in TOP_FILES or name.startswith(FOLDERS)
 
 
 def as_copy(name: str) -> Copy | None:
-    """Judge a file by its name alone."""
+    """Return the conflict copy that a file of this name would be, or None."""
     classic = as_classic_copy(name)
     if classic and classic.certain:
         return classic
@@ -51,7 +51,7 @@ def as_copy(name: str) -> Copy | None:
 
 
 def is_certain_copy(name: str) -> bool:
-    # The first test spares a listing of thousands of notes the patterns.
+    # A quick test comes first, because a listing asks this of thousands of names.
     may_be = "(" in name or "（" in name or "onfli" in name.lower()
     return bool(may_be and (copy := as_copy(name)) and copy.certain)
 
@@ -72,7 +72,7 @@ def as_classic_copy(name: str) -> Copy | None:
 
 
 def copies_among(names: Collection[str]) -> list[Copy]:
-    """A note with a doubtful name counts only beside its original."""
+    """Return the conflict copies. An uncertain one counts only if its original is there."""
     copies, present = list(filter(None, map(as_copy, names))), {*names, *TOP_FILES}
     if any(copy.certain and copy.original not in present for copy in copies):
         # After a clash of names, the original is spelt another way.

@@ -1,4 +1,4 @@
-"""A change to a file as people read it: entries that went and came in a store, lines elsewhere."""
+"""A change to a file as people read it: entries removed and added in a store, lines elsewhere."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -6,7 +6,7 @@ is refused with the entry shown.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 from boundmem.errors import RefusedError
@@ -85,9 +85,7 @@ def _step(entries: Sequence[Entry], operation: Operation) -> Step:
     old = _find(entries, operation)
     if operation.action == "edit":
         return Step(operation, old, _edited(old, operation))
-    step = Step(operation, old)
-    if operation.action == "replace":
-        step = replace(step, new=admit(operation.content))
+    step = Step(operation, old, admit(operation.content) if operation.action == "replace" else None)
     if operation.action != "archive":
         _refuse_if_doubtful(old, step)
     return step
@@ -115,7 +113,12 @@ def _edited(old: Entry, operation: Operation) -> Entry:
             "The content is empty. To cut a span, put it in old_text with some text beside it, "
             "and give that text alone as the content."
         )
-    return admit(swap_span(operation.target, old, operation.old_text, operation.content))
+    where = f"that entry of {STORE_FILES[operation.target]}"
+    try:
+        text = swap_span(old.text, operation.old_text, operation.content, where)
+    except RefusedError as error:
+        raise MatchError(str(error), "doubtful", operation.target, [old]) from None
+    return admit(text)
 
 
 def _refuse_if_doubtful(old: Entry, step: Step) -> None:

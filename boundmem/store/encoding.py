@@ -42,7 +42,7 @@ class Content(NamedTuple):
 
 
 def decode(data: bytes) -> Content:
-    """Never fails, and `encode` gives the same bytes back."""
+    """Never fails: bytes that are not text get the encoding "bytes". `encode` gives the same bytes back."""
     encoding = next(name for name, (bom, _) in _CODECS.items() if data.startswith(bom))
     bom, codec = _CODECS[encoding]
     try:

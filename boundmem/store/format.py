@@ -108,6 +108,7 @@ def _join(layout: _Layout, entries: Sequence[Entry]) -> str:
 
 
 def _head(preamble: str, lead: str | None, entries: Sequence[Entry]) -> str:
+    """Return what precedes the first entry. A delimiter is added if that entry could be misread."""
     if lead is None and preamble and not preamble.endswith("\n\n"):
         preamble = preamble.removesuffix("\n") + "\n\n"
     lead = "" if lead in (None, SEPARATOR) else lead or ""
@@ -148,6 +149,7 @@ def _preamble_end(text: str, first_delimiter: int) -> int:
 
 
 def _unmarked(chunk: str, indent: str, suffix: str) -> str:
+    """Strip from an entry's lines the indent and the suffix that an editor gave its delimiter."""
     lines = chunk.strip("\n").split("\n")
     for position, line in enumerate(lines):
         if not line.startswith(indent):

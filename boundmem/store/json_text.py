@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 Path = Sequence[str | int]
 Shape = TypeVar("Shape", dict[str, Any], list[Any])
-_GAP = re.compile(r"[ \t\r\n,:]*")
+_TOKEN = re.compile(r"[^ \t\r\n,:]")
 _DECODER = json.JSONDecoder()
 
 
@@ -24,7 +24,7 @@ class _Member:
 
 
 def read(text: str, path: Path, shape: type[Shape]) -> Shape:
-    """The object or list at the path: empty if it is missing, a ValueError if it is something else."""
+    """Return the object or list at the path, empty if it is missing. Raise ValueError for another type."""
     try:
         value = json.loads(text) if text.strip() else {}
     except json.JSONDecodeError as error:
@@ -46,24 +46,24 @@ def put(text: str, path: Path, value: object) -> str:
     text = text if text.strip() else "{}\n"
     opening = _skip(text, 0)
     for depth, key in enumerate(path):
-        member = _find(text, opening, key)
+        member = _by_key(text, opening).get(key)
         if member is None:
             for inner in reversed(path[depth + 1 :]):
                 value = [value] if isinstance(inner, int) else {inner: value}
             return _append(text, opening, key, value)
         opening = member.value_start
-    if _DECODER.raw_decode(text, opening)[0] == value:
-        return text
-    end = _DECODER.raw_decode(text, opening)[1]
-    return text[:opening] + _dumped(text, value, _margin(text, opening)) + text[end:]
+    old, end = _DECODER.raw_decode(text, opening)
+    return (
+        text if old == value else text[:opening] + _dumped(text, value, _margin(text, opening)) + text[end:]
+    )
 
 
 def delete(text: str, path: Path) -> str:
     """Remove a member that is there, and each container but the root that this leaves empty."""
     opening = _skip(text, 0)
     for key in path[:-1]:
-        opening = _member(text, opening, key).value_start
-    members, gone = _members(text, opening), _member(text, opening, path[-1])
+        opening = _by_key(text, opening)[key].value_start
+    members, gone = _members(text, opening), _by_key(text, opening)[path[-1]]
     position = members.index(gone)
     if position:
         return text[: members[position - 1].end] + text[gone.end :]
@@ -107,20 +107,13 @@ def _members(text: str, opening: int) -> list[_Member]:
     return members
 
 
-def _find(text: str, opening: int, key: str | int) -> _Member | None:
-    return {member.key: member for member in _members(text, opening)}.get(key)
-
-
-def _member(text: str, opening: int, key: str | int) -> _Member:
-    member = _find(text, opening, key)
-    assert member, key
-    return member
+def _by_key(text: str, opening: int) -> dict[str | int, _Member]:
+    return {member.key: member for member in _members(text, opening)}
 
 
 def _skip(text: str, position: int) -> int:
-    gap = _GAP.match(text, position)
-    assert gap
-    return gap.end()
+    """Return the position after any white space, commas and colons."""
+    return token.start() if (token := _TOKEN.search(text, position)) else len(text)
 
 
 def _margin(text: str, position: int) -> str:

@@ -10,10 +10,10 @@ from collections.abc import Callable, Sequence
 from typing import Literal
 
 from boundmem.errors import RefusedError
-from boundmem.store.entry import STORE_FILES, Entry, Store
+from boundmem.store.entry import Entry, Store
 from boundmem.store.format import unix_lines
 
-_AS_TYPED = str.maketrans("‘’‚‛“”„‟\u00a0\u202f", "''''\"\"\"\"  ")
+_STRAIGHTENED = str.maketrans("‘’‚‛“”„‟\u00a0\u202f", "''''\"\"\"\"  ")
 
 
 class MatchError(RefusedError):
@@ -32,7 +32,7 @@ class MatchError(RefusedError):
 
 def folded(text: str) -> str:
     text = unix_lines(text).strip()
-    return text if text.isascii() else _normalized("NFC", text).translate(_AS_TYPED)
+    return text if text.isascii() else _normalized("NFC", text).translate(_STRAIGHTENED)
 
 
 def _normalized(form: Literal["NFC", "NFD"], text: str) -> str:
@@ -43,10 +43,9 @@ def _normalized(form: Literal["NFC", "NFD"], text: str) -> str:
 
 
 def candidates(entries: Sequence[Entry], old_text: str, entry_id: str) -> list[Entry]:
-    if wanted_id := entry_id.strip(" []").lower():
-        by_id = [entry for entry in entries if entry.id == wanted_id]
-        if by_id:
-            return by_id
+    wanted_id = entry_id.strip(" []").lower()
+    if wanted_id and (by_id := [entry for entry in entries if entry.id == wanted_id]):
+        return by_id
     if not old_text.strip():
         return []
     forms: tuple[Callable[[str], str], ...] = (str.strip, folded)
@@ -58,24 +57,23 @@ def candidates(entries: Sequence[Entry], old_text: str, entry_id: str) -> list[E
     return []
 
 
-def swap_span(store: Store, entry: Entry, old: str, new: str) -> str:
-    """Return the entry's text with the one occurrence of `old` swapped for `new`."""
-    straight = unix_lines(old).translate(_AS_TYPED)
+def swap_span(whole: str, old: str, new: str, where: str) -> str:
+    """Swap the one occurrence of `old` in the text for `new`. A refusal calls the text `where`."""
+    straight = unix_lines(old).translate(_STRAIGHTENED)
     composed, decomposed = _normalized("NFC", straight), _normalized("NFD", straight)
     for text, fold, needle, replacement in (
-        (entry.text, False, old, new),
-        (entry.text, True, composed, new),
-        (entry.text, True, decomposed, new),
-        (_normalized("NFC", entry.text), True, composed.strip(), new.strip()),
+        (whole, False, old, new),
+        (whole, True, composed, new),
+        (whole, True, decomposed, new),
+        (_normalized("NFC", whole), True, composed.strip(), new.strip()),
     ):
         # Straightening keeps every position, so a match in the folded text is one in the text.
-        haystack = text.translate(_AS_TYPED) if fold else text
+        haystack = text.translate(_STRAIGHTENED) if fold else text
         if (start := haystack.find(needle)) < 0:
             continue
         if haystack.find(needle, start + 1) >= 0:
-            cause = "occurs more than once in the entry. Include more of the text round it."
-            break
+            raise RefusedError(
+                f"The text to change occurs more than once in {where}. Include more of the text round it."
+            )
         return text[:start] + replacement + text[start + len(needle) :]
-    else:
-        cause = f"is not in that entry of {STORE_FILES[store]}. Copy the span from the entry."
-    raise MatchError(f"The text to change {cause}", "doubtful", store, [entry])
+    raise RefusedError(f"The text to change is not in {where}. Read it, and copy the span from it.")

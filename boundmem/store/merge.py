@@ -50,7 +50,7 @@ def merge_entries(
     """Merge stores, leaving out the `removed` ids. Only entries new to our side can overflow the cap."""
     every = distinct(ours)
     for other in others:
-        every = _woven(every, distinct(other))
+        every = _interleaved(every, distinct(other))
     dropped = tuple(entry for entry in every if entry.id in removed)
     staying = without(distinct(ours), dropped)
     used = size(staying) if staying else -len(SEPARATOR)
@@ -67,12 +67,13 @@ def merge_lines(ours: str, theirs: str) -> str:
     """Merge two versions of a note. If both set a frontmatter key, ours wins: YAML allows no repeats."""
     if not ours.strip():
         return theirs
-    (head, body), (other_head, other_body) = _halves(ours), _halves(theirs)
+    (head, body), (other_head, other_body) = _head_and_body(ours), _head_and_body(theirs)
     merged = _merged_head(head, other_head) + _merged_body(body, other_body)
     return ours if merged == head + body else merged.replace("\n", usual_line_end(ours))
 
 
-def _woven(ours: Sequence[Entry], theirs: Sequence[Entry]) -> tuple[Entry, ...]:
+def _interleaved(ours: Sequence[Entry], theirs: Sequence[Entry]) -> tuple[Entry, ...]:
+    """Return our entries, with each new one of theirs before the known entry that followed it."""
     known = set(ours)
     leading: dict[Entry, list[Entry]] = {}
     waiting: list[Entry] = []
@@ -84,7 +85,7 @@ def _woven(ours: Sequence[Entry], theirs: Sequence[Entry]) -> tuple[Entry, ...]:
     return (*(each for entry in ours for each in (*leading.get(entry, ()), entry)), *waiting)
 
 
-def _halves(text: str) -> tuple[str, str]:
+def _head_and_body(text: str) -> tuple[str, str]:
     text = unix_lines(text).removesuffix("\n") + "\n"
     end = split(text)[1]
     return text[:end], text[end:]

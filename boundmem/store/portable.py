@@ -22,19 +22,19 @@ def is_reserved(part: str) -> bool:
 
 
 def folded(name: str) -> str:
-    """Two names with the same result are one file on some system."""
+    """Fold letter case and Unicode form. Names that fold alike are one file on some system."""
     if name.isascii():
         return name.lower()
     return unicodedata.normalize("NFC", unicodedata.normalize("NFD", name).upper().casefold())
 
 
 def is_kept(character: str) -> bool:
-    """Letters and digits of any script. Marks are the vowels of Indic scripts, and "So" has the emoji."""
+    """True for letters and digits of any script, marks (the vowels of Indic scripts) and emoji."""
     return character.isalnum() or unicodedata.category(character) in ("Mn", "Mc", "So")
 
 
 def readable(text: str) -> str:
-    """The start of a text as part of a file's name, with its letter case and spaces. It may be empty."""
+    """Return the start of a text for a file's name, with its letter case and spaces. It may be empty."""
     kept = (c if is_kept(c) or c in "-_+,.'’&" else " " for c in unicodedata.normalize("NFC", text))
     words = " ".join("".join(kept).split())
     start = words[:MAX_CHARS].encode()[:_MAX_BYTES].decode(errors="ignore")

@@ -22,7 +22,7 @@ _INVISIBLE = (
     r"|[\u200c-\u200f\ufe00-\ufe0f\U000e0100-\U000e01ef]{4,}"
 )
 _SELECTOR = r"[\ufe00-\ufe0f\U000e0100-\U000e01ef]"
-# A reader also takes these for the start of a line, and does not see these before its first word.
+# To a reader, U+2028 and U+2029 start a line too, and these blank characters before a word are unseen.
 _LINE_START = r"(?:^|(?<=[\u2028\u2029]))[ \t\xa0\xad\u1680\u2000-\u200f\u202f\u205f\u2800\u3000\u3164]*+"
 _LINE_END = r"[^\S\n\u2028\u2029]*+(?=[\n\u2028\u2029]|\Z)"
 _FRAME = (

@@ -17,7 +17,7 @@ TITLES: dict[Store, str] = {
     "user": "USER PROFILE (who the user is)",
     "rules": "RULES (standing instructions)",
 }
-_NAMED_AT_MOST = 3
+_MAX_NAMED = 3
 
 
 class StoreState(NamedTuple):
@@ -84,34 +84,37 @@ def snapshot(states: Iterable[StoreState]) -> Snapshot:
     warnings: list[str] = []
     for state in states:
         fitted = fit(state.entries, state.cap)
-        gaps = _gaps(state, fitted)
-        warnings += [*gaps, *state.notices]
-        if fitted.shown or gaps:
+        omissions = _omissions(state, fitted)
+        warnings += [*omissions, *state.notices]
+        if fitted.shown or omissions:
             title = TITLES[state.store]
             gauge = "unavailable" if state.unreadable else state.usage
             body = SEPARATOR.join(entry.text for entry in fitted.shown)
-            notes = "\n".join(f"[Warning: {' '.join(defused(gap).split())}]" for gap in gaps)
+            notes = "\n".join(f"[Warning: {' '.join(defused(omission).split())}]" for omission in omissions)
             sections.append(
                 f"{FRAME}\n{title} [{gauge}]\n{FRAME}\n" + "\n\n".join(filter(None, [body, notes]))
             )
     return Snapshot("\n\n".join(sections), tuple(warnings))
 
 
-def _gaps(state: StoreState, fitted: Fit) -> list[str]:
+def _omissions(state: StoreState, fitted: Fit) -> list[str]:
+    """Return a warning for whatever the prompt does not get of this store."""
     name = STORE_FILES[state.store]
-    gaps = [state.problem] if state.problem else []
-    gaps += [
+    omissions = [state.problem] if state.problem else []
+    omissions += [
         f"Entry {entry.id} of {name} is left out of the prompt: it holds {objection(entry.text)}."
-        for entry in fitted.screened[:_NAMED_AT_MOST]
+        for entry in fitted.screened[:_MAX_NAMED]
     ]
-    if len(fitted.screened) > _NAMED_AT_MOST:
-        gaps.append(f"The screen leaves out {counted(len(fitted.screened) - _NAMED_AT_MOST)} more of {name}.")
+    if len(fitted.screened) > _MAX_NAMED:
+        omissions.append(
+            f"The screen leaves out {counted(len(fitted.screened) - _MAX_NAMED)} more of {name}."
+        )
     if fitted.overflow:
-        gaps.append(
+        omissions.append(
             f"{name} is over its cap: {counted(len(fitted.overflow))} ({size(fitted.overflow):,} chars) "
             "left out of the prompt. Shorten or archive entries to make room."
         )
-    return gaps
+    return omissions
 
 
 def counted(number: int, one: str = "entry", many: str = "entries") -> str:

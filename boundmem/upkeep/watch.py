@@ -21,9 +21,9 @@ from boundmem.folder.history import OUTSIDE, Change, History, Revision
 from boundmem.folder.ledger import Ledger
 from boundmem.folder.removals import Key, Removals, only_gathers, records_made
 from boundmem.folder.undo import timeline
+from boundmem.language.likeness import rewordings, words_added
 from boundmem.store.entry import STORE_FILES, STORE_OF_FILE, Entry, Store, without
 from boundmem.store.format import parse
-from boundmem.store.likeness import rewordings, words_added
 from boundmem.store.merge import unformatted
 from boundmem.store.screen import objection
 

@@ -1,4 +1,4 @@
-"""Whether one text is another in other words: shortened, merged or reworded. In doubt it is not."""
+"""Whether an entry is a shortened, merged or reworded form of another. In doubt it is not."""
 
 import re
 from collections.abc import Sequence
@@ -28,14 +28,14 @@ def carries(saved: str, wanted: str) -> bool:
         return False
     if needs <= has:
         return True
-    turns_it_round = opening & _NEGATIONS and not has & _NEGATIONS
+    drops_the_negation = opening & _NEGATIONS and not has & _NEGATIONS
     has_a_new_value = any(not stem.isalpha() for stem in has - needs)
     is_shorter = len(saved) <= len(wanted) and len(has & needs) >= max(2, 0.75 * len(has), len(needs) / 10)
-    return is_shorter and not turns_it_round and not has_a_new_value
+    return is_shorter and not drops_the_negation and not has_a_new_value
 
 
 def rewordings(gone: Sequence[Entry], came: Sequence[Entry]) -> list[tuple[Entry, Entry]]:
-    """Pair each entry that went with the new one that is an edit of it, the most alike first.
+    """Pair each removed entry with the new one that is an edit of it, the most alike first.
 
     A new entry stands for one old one, unless it holds several whole, as when two are joined.
     """
@@ -55,7 +55,7 @@ def words_added(old: Entry, new: Entry) -> int:
 
 
 def _likeness(old: frozenset[str], new: frozenset[str]) -> float:
-    """The share of words in common, or 0 if the two are different entries."""
+    """Return the share of words in common, or 0 if the two are different entries."""
     shared, filler = old & new, _FILLER.split()
     if not (subject := shared.difference(filler)):
         return 0
