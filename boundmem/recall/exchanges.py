@@ -111,7 +111,9 @@ def _extract(chosen: list[Ranked], exchange: list[Passage], query: Query) -> Ext
             or [one for one in later if one.traits & (traits.COMMAND | traits.FAILED) == traits.COMMAND][:2]
         )
         # A file is indexed once for each exchange, so a later edit may lie under an earlier one.
-        changes = [one for one in later if one.part == CHANGES] or [one for one in exchange if one.part == CHANGES]
+        changes = [one for one in later if one.part == CHANGES] or [
+            one for one in exchange if one.part == CHANGES
+        ]
     return Extract(
         chosen[0],
         _joined(own, exchange),

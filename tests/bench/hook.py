@@ -1,7 +1,8 @@
 """The hooks as cold processes over 100,000 turns, beside bare Python: python -m tests.bench.hook
 
 Each round runs `python -c pass` and then one whole turn's hooks, as installed, so a busy machine slows all
-alike. Every prompt asks for a fact in the log, and the hook must recall it. Bytecode is cached.
+alike. Every prompt asks for a fact in the log, and the hook must recall it. A short follow-up comes
+after each. Bytecode is cached.
 """
 
 import json
@@ -74,10 +75,14 @@ def measure(home, project, label, services):
             took, printed = timed(hook_command(event, "codex", home), payload)
             assert event != "UserPromptSubmit" or str(FACTS[service]) in printed, printed
             times[event].append(took)
+            if event == "Stop":
+                follow_up = payload | {"prompt": "yes, do that"}
+                times["a short follow-up"].append(timed(hook_command(TURN[0], "codex", home), follow_up)[0])
+                timed(hook_command(event, "codex", home), follow_up)
     bare = median(times.pop("bare"))
     print(f"{label}: bare Python {bare:.1f} ms")
     for event, each in times.items():
-        print(f"  {event:<17}{median(each):6.1f} ms {median(each) / bare:5.1f}x")
+        print(f"  {event:<18}{median(each):6.1f} ms {median(each) / bare:5.1f}x")
 
 
 def main():

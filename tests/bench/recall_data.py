@@ -1,4 +1,4 @@
-"""The conversations that the recall benchmarks read, and two harder forms of them."""
+"""The conversations that the recall benchmarks read, and three harder forms of them."""
 
 import json
 import random
@@ -9,37 +9,12 @@ from pathlib import Path
 from pydoc_data.topics import topics
 
 from boundmem.language.vocabulary import STOP_WORDS
-from tests.support.basics import cases
-
-GENERAL = ("shop", "clinic", "game", "homelab", "fleet", "ledger")
-# These ask only for facts that were changed, or have siblings that were.
-OF_CHANGES = ("pipeline", "library", "agency", "platform", "school", "telescope")
 
 
 def read_conversations(path):
     """LoCoMo as published (locomo10.json), or already reshaped to `turns` and `questions`."""
     rows = json.loads(Path(path).read_bytes())
     return [row if "turns" in row else _reshaped(row) for row in rows]
-
-
-def coding_projects():
-    """Model-written sessions with a coding agent. Each question says whether it was used in tuning."""
-    return {name: cases(f"coding/{name}") for name in GENERAL + OF_CHANGES}
-
-
-def short_histories():
-    """Homes of two turns: a fact, and in a later session its correction or something else."""
-    for row in cases("corrections")["facts"]:
-        for later in row["corrections"] + row["others"]:
-            turns = [
-                {"ref": text, "session": f"s{day}", "at": f"2026-03-0{day}T09:00:00+00:00", "text": text}
-                for day, text in enumerate([row["fact"], later], 1)
-            ]
-            kind, answer = (
-                ("correction", later) if later in row["corrections"] else ("one value", row["fact"])
-            )
-            asked = {"kind": kind, "part": "tuning", "question": row["question"], "evidence": [answer]}
-            yield {"turns": turns, "questions": [asked]}
 
 
 def _reshaped(row):

@@ -1,19 +1,27 @@
 """How often search finds the evidence: python -m tests.bench.recall_quality LOCOMO.json [--modes keyword ...]
 
 hit@5 is the share of all questions with an evidence turn among the first five hits. Each conversation
-has a home of its own, filled and searched through the public API.
+has a home of its own, filled and searched through the public API. The peer is a plain FTS5 table of the
+same turns, asked for its best five by BM25 with the question's words less its stop words.
 """
 
 import argparse
+import re
+import sqlite3
 import tempfile
 import warnings
-from collections import defaultdict
 from contextlib import contextmanager
 from pathlib import Path
 from statistics import mean
 
 from boundmem import Memory
-from tests.bench.recall_data import coding_projects, in_first_person, in_short_messages, read_conversations
+from boundmem.language.vocabulary import STOP_WORDS
+from tests.bench.recall_data import (
+    in_first_person,
+    in_short_messages,
+    read_conversations,
+    with_a_wordy_assistant,
+)
 from tests.support.basics import configure
 from tests.support.recall import capture_all, model_folders
 
@@ -21,6 +29,7 @@ FORMS = {
     "as published": lambda same: same,
     "short messages": in_short_messages,
     "first person": in_first_person,
+    "wordy assistant": with_a_wordy_assistant,
 }
 
 
@@ -44,36 +53,42 @@ def home_with(turns, mode, **settings):
         yield root
 
 
-def evidence_places(conversation, mode, settings):
-    """For each question, where among the first five hits its evidence is, or None."""
-    with home_with(conversation["turns"], mode, **settings) as root:
-        memory = Memory.open(root)
-        for asked in conversation["questions"]:
-            hits = memory.search(asked["question"], 5, mode)
-            yield next((place for place, hit in enumerate(hits) if hit.ref in asked["evidence"]), None)
+def bare_search(turns, path=":memory:"):
+    """Return a function that gives the refs of plain FTS5's best five turns for a question."""
+    database = sqlite3.connect(path)
+    with database:
+        database.execute(
+            "CREATE VIRTUAL TABLE turns USING fts5 (text, ref UNINDEXED, tokenize = 'porter unicode61')"
+        )
+        database.executemany("INSERT INTO turns VALUES (:text, :ref)", turns)
+
+    def search(question):
+        words = [f'"{word}"' for word in re.findall(r"\w+", question.lower()) if word not in STOP_WORDS]
+        statement = "SELECT ref FROM turns WHERE turns MATCH ? ORDER BY rank LIMIT 5"
+        return [ref for (ref,) in database.execute(statement, [" OR ".join(words) or '""'])]
+
+    return search
 
 
-def report_conversations(conversations, mode, form, settings):
-    found = [
-        [place is not None for place in evidence_places(FORMS[form](one), mode, settings)]
-        for one in conversations
+def found_by(memory, conversation, mode):
+    """For each question, whether an evidence turn is among the first five hits."""
+    return [
+        any(hit.ref in asked["evidence"] for hit in memory.search(asked["question"], 5, mode))
+        for asked in conversation["questions"]
     ]
-    each = " ".join(f"{mean(one):.3f}" for one in found)
-    every = [hit for one in found for hit in one]
-    print(f"{mode}, {form}: hit@5 {mean(every):.3f} of {len(every)} (by conversation: {each})", flush=True)
 
 
-def report_coding_sessions(mode, settings):
-    groups = defaultdict(lambda: defaultdict(list))
-    for name, coding in coding_projects().items():
-        for asked, place in zip(coding["questions"], evidence_places(coding, mode, settings), strict=True):
-            groups[asked["kind"], asked["part"], "hit@5"][name].append(place is not None)
-            if asked["kind"] != "paraphrase":
-                groups[asked["kind"], asked["part"], "first"][name].append(place == 0)
-    for (kind, part, measure), found in sorted(groups.items()):
-        each = ", ".join(f"{name} {sum(hits)}/{len(hits)}" for name, hits in found.items())
-        every = [hit for hits in found.values() for hit in hits]
-        print(f"{mode}, {kind}, {part}: {measure} {mean(every):.2f} of {len(every)} ({each})", flush=True)
+def report(conversations, mode, form, settings):
+    ours, plain = [], []
+    for conversation in map(FORMS[form], conversations):
+        with home_with(conversation["turns"], mode, **settings) as root:
+            ours += found_by(Memory.open(root), conversation, mode)
+        bare = bare_search(conversation["turns"])
+        plain += [
+            not set(asked["evidence"]).isdisjoint(bare(asked["question"]))
+            for asked in conversation["questions"]
+        ]
+    print(f"{mode}, {form}: hit@5 {mean(ours):.3f} of {len(ours)}; plain FTS5 {mean(plain):.3f}", flush=True)
 
 
 if __name__ == "__main__":
@@ -84,5 +99,4 @@ if __name__ == "__main__":
     settings = {"embeddingModel": options.embedding_model} if options.embedding_model else {}
     for mode in options.modes:
         for form in options.forms:
-            report_conversations(read_conversations(options.data), mode, form, settings)
-        report_coding_sessions(mode, settings)
+            report(read_conversations(options.data), mode, form, settings)

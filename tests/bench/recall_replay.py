@@ -10,7 +10,8 @@ gets to read: a text holds an answer if it contains one of the question's `answe
 - Beside a task: the same for the question's `request`, in a new session.
 - In search: the first 5,000 characters of `memory_search`, with `query` alone, hold an answer.
 
-The questions come in pairs. The weights were tuned on the odd pairs; the even ones are held out.
+The questions come in pairs. The weights were tuned on the first pair and every other one; the rest are held
+out. Last come model-written prompts on other subjects, each in a new session, which should get nothing.
 """
 
 import argparse
@@ -23,7 +24,7 @@ from pathlib import Path
 from statistics import mean
 
 from boundmem import Memory
-from tests.support.basics import configure
+from tests.support.basics import cases, configure
 from tests.support.recall import model_folders
 
 SEARCH_CHARS = 5_000
@@ -142,6 +143,11 @@ def main(sessions, questions, modes, show):
             for measure, texts in ask_all(memory, project, sessions, questions).items():
                 found = list(map(holds_answer, texts, questions))
                 print(f"{mode}, {measure}: {halves(found)}; at most {max(map(len, texts)):,} characters")
+            others = [
+                row["prompt"] for name in ("game", "homelab") for row in cases(f"coding/{name}")["unrelated"]
+            ]
+            silent = mean(not memory.session(cwd=project).recall(prompt) for prompt in others)
+            print(f"{mode}, silent on other subjects: {silent:.2f} of {len(others)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@ from functools import partial
 
 import pytest
 
+from boundmem import places
 from boundmem.logs.sessions.paging import PAGE_CHARS
 from tests.support.recall import say, write_note
 
@@ -122,3 +123,27 @@ def test_an_id_that_no_hit_has_is_refused(memory, folder, id):
     say(memory, "The kayak is red")
     write_note(folder, "topics/a.md", "A note")
     assert "There is no" in memory.session().call("memory_search", {"open": id})["error"]
+
+
+def test_turns_of_the_first_release_are_grouped_into_exchanges(memory, home):
+    said = {
+        "user": "Why is the kayak slow?",
+        "tool": "hull: 3 holes",
+        "assistant": "It leaks, so I patched it.",
+    }
+    rest = {
+        "v": 1,
+        "session": "old",
+        "project": None,
+        "speaker": None,
+        "at": "2026-01-05T09:00:00Z",
+        "ref": None,
+    }
+    lines = [
+        json.dumps({"id": f"{number:016}", "role": role, "text": text, **rest})
+        for number, (role, text) in enumerate(said.items())
+    ]
+    home.path(places.TURNS).parent.mkdir(parents=True, exist_ok=True)
+    home.path(places.TURNS).write_text("\n".join([*lines, ""]))
+    [hit] = hits(memory, "hull holes")
+    assert all(text in json.dumps(hit) for text in said.values())

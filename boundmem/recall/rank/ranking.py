@@ -39,7 +39,7 @@ class Signals(NamedTuple):
     date: float = 0  # it is from the period named
     expected: float = 0  # it holds the time, name or number asked for
     substance: float = 0  # it is more than a few words, unless those are the ones asked for
-    naming: float = 0  # it names something
+    specific: float = 0  # it holds a name or a time
     asking: float = 0  # it ends in a question
     saved: float = 0  # it was saved on purpose, and is not superseded
     literal: float = 0  # it holds the identifiers of the query exactly
@@ -51,7 +51,7 @@ class Signals(NamedTuple):
 # For a query that no model has read, or in a language that the model does not know.
 WEIGHTS = Signals(
     own=2.4, exchange=4, stretch=6.2, reply=4.6, lead=2.7, outcome=2, narration=-2.6, user=1.2, failure=7,
-    command=3.2, change=8, speaker=1.1, role=1.2, date=3.8, expected=1.5, substance=2.9, naming=0.6,
+    command=3.2, change=8, speaker=1.1, role=1.2, date=3.8, expected=1.5, substance=2.9, specific=0.6,
     asking=-1.6, saved=2, literal=5, meaning=3,
 )  # fmt: skip
 WEIGHTS_WITH_MEANING = WEIGHTS._replace(
@@ -196,7 +196,7 @@ class _Scorer:
             self._date(passage),
             aptness * bool(has & query.expects & ~traits.COMMAND),
             (1 - share**2) * log(min(passage.length / _FEW_WORDS, 1)) if passage.kind == "turn" else 0,
-            aptness * bool(has & traits.TELLS_NAME),
+            aptness * (has & (traits.TELLS_NAME | traits.TELLS_TIME)).bit_count(),
             bool(has & traits.ENDS_ASKING) + bool(has & traits.ONLY_ASKS),
             -3 if has & traits.SUPERSEDED else aptness * (passage.kind != "turn"),
             self._literal(passage, is_answer, aptness),

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from boundmem.language.sentences import sentences
-from boundmem.language.vocabulary import GENERIC_WORDS, NAMES
+from boundmem.language.vocabulary import ANNOUNCEMENT, GENERIC_WORDS, NAMES
 from boundmem.logs.injected import without_injected
 from boundmem.store.screen import defused, preview
 
@@ -33,10 +33,6 @@ _ADDRESS = re.compile(
     rf"|(?:^|(?<=[.!?] ))(?:(?i:ok|okay|so|well|now|please|yes|no|morning),? )?{_PERSON}(?=,)"
     rf"|\b[a-z\d]\w{{0,30}}+(?P<last>, {_PERSON})(?=[.!?]|$)",
     re.MULTILINE,
-)
-_ANNOUNCEMENT = re.compile(
-    r"(?i)(?:^|[.!,] )(?:(?:now|first|next) )?(?:let me(?! know)|let['’]s|I['’]ll|I will|I['’]m going to) "
-    r"|[\w`](?::|…|\.\.\.)$"
 )
 _ANNOUNCEMENT_CHARS = 200
 _QUESTION_CHARS = 2_000
@@ -112,7 +108,7 @@ def check_answer(
 
 def _announces_more(message: str) -> bool:
     line = message.strip()
-    return len(line) <= _ANNOUNCEMENT_CHARS and "\n" not in line and bool(_ANNOUNCEMENT.search(line))
+    return len(line) <= _ANNOUNCEMENT_CHARS and "\n" not in line and bool(re.search(ANNOUNCEMENT, line))
 
 
 def _form_warnings(message: str) -> Iterator[str]:

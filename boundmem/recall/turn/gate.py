@@ -28,7 +28,6 @@ from boundmem.recall.turn.focus import asks
 _TERMS = 16
 # One of the first few must be new for any to be given.
 _DECIDING, _CANDIDATES = 3, 10
-_SCORE_MARGIN = 8
 # The coverage that is needed: of the whole prompt, or else of a part, which more often matches by chance.
 _COVERAGE, _PART_COVERAGE = 0.36, 0.55
 # The share of a term that a passage gets from a passage beside it, and from the rest of its exchange.
@@ -37,7 +36,6 @@ _BESIDE, _IN_EXCHANGE = 0.8, 0.3
 # as two more. Less will do if the prompt is in the past tense, or the index too young to match by chance.
 _NEW, _LESS_NEW, _WHOLE = 2.2, 0.7, 2
 _YOUNG = 100
-_STEERING_WEIGHT = 0.5
 # How much more a term that was never said weighs, for each e-fold by which the index has grown.
 _NEVER_SAID = 0.3
 _REMARK_WORDS = 8
@@ -110,12 +108,10 @@ def passing(ranking: Ranking, focus: Focus, said: set[int]) -> list[Ranked]:
     needed = _LESS_NEW if focus.is_past or ranking.matches.searched < _YOUNG else _NEW
     if not any(value >= needed for _, value in sure[:_DECIDING]):
         return []
-    close = [one for one, _ in sure if one.score >= sure[0][0].score - _SCORE_MARGIN]
+    good = [one for one, _ in sure]
     # A message's opening, or a guess in reply to the same question, must not push out the statement.
-    statement = max((one for one, _ in sure), key=lambda one: len(one.held))
-    if not close[0].held and statement.held:
-        return [statement, *(one for one in close if one is not statement)]
-    return close
+    first = good[0] if good[0].held else max(good, key=lambda one: len(one.held))
+    return [first, *(one for one in good if one is not first)]
 
 
 def _may_be_given(one: Ranked) -> bool:
@@ -193,9 +189,7 @@ class _Judge:
         return max(found, default=None)
 
     def _weight(self, match: Match) -> float:
-        if not match.passages:
-            return match.weight * (1 + _NEVER_SAID * self._growth)
-        return match.weight * (_STEERING_WEIGHT if match.term.text in vocabulary.STEERING_WORDS else 1)
+        return match.weight * (1 if match.passages else 1 + _NEVER_SAID * self._growth)
 
     def _enough_closeness(self) -> float:
         focus = self._focus

@@ -72,9 +72,12 @@ class Recall:
         self.given = tuple(noted(quote, line.hit) for quote, line in zip(quotes, lines, strict=True))
         marks = [line.mark for line in lines]
         save_seen(self._folder.home, self._session, replace(seen, lines=seen.lines + marks))
-        best = lines[0].hit
-        more = [f"More: memory_search, open {best.turn}"] if best.turn and best.passage != best.text else []
-        return "\n".join([HEADING, *(line.text for line in lines), *more])
+        texts, best, config = [line.text for line in lines], lines[0].hit, self._folder.config.recall
+        more = f"More: memory_search, open {best.turn}"
+        has_room = len(texts) < config.lines and len(more) <= config.line_chars
+        return "\n".join(
+            [HEADING, *texts, *[more] * bool(has_room and best.turn and best.passage != best.text)]
+        )
 
     def compacted(self) -> None:
         """All that was said and given so far is about to leave the context."""

@@ -1,5 +1,6 @@
 import pytest
 
+from boundmem import Memory
 from tests.support.basics import cases
 from tests.support.recall import capture_all, found, say
 
@@ -185,3 +186,13 @@ def test_a_repeat_that_adds_nothing_is_no_correction(memory):
     say(memory, fact, role="assistant")
     say(memory, "Renamed to master!")
     assert found(memory, "What is the default branch?") == [fact]
+
+
+@pytest.mark.parametrize("row", cases("corrections")["facts"], ids=lambda row: row["question"])
+def test_recall_never_gives_a_fact_without_its_correction(tmp_path, row):
+    for number, later in enumerate(row["corrections"]):
+        memory = Memory.open(tmp_path / str(number))
+        say(memory, row["fact"])
+        say(memory, later)
+        given = [hit.text for hit in memory.session().recall(row["question"])]
+        assert later in given or row["fact"] not in given
