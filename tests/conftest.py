@@ -5,7 +5,7 @@ from hypothesis import settings
 
 from tests.support.programs import HOSTS
 
-pytest_plugins = ["tests.support.namespace"]
+pytest_plugins = ["tests.support.namespace", "tests.support.systems"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
@@ -30,6 +30,9 @@ def user_home(tmp_path_factory, monkeypatch, mute_hosts):
     root = tmp_path_factory.mktemp("user")
     monkeypatch.setenv("HOME", str(root))
     monkeypatch.setenv("USERPROFILE", str(root))
+    monkeypatch.setenv("LOCALAPPDATA", str(root / "AppData" / "Local"))
+    # On Windows the tests read their files in UTF-8 mode. The processes that they start must not need it.
+    monkeypatch.delenv("PYTHONUTF8", raising=False)
     monkeypatch.setenv("PI_CODING_AGENT_DIR", str(root / ".pi" / "agent"))
     monkeypatch.setenv("PATH", str(mute_hosts), prepend=os.pathsep)
     for name in [name for name in os.environ if name.startswith(HOST_VARIABLES)]:

@@ -1,7 +1,6 @@
 """Nothing is dropped, and nothing waits without end, behind a process that holds a lock and never goes on."""
 
 import json
-import resource
 import sqlite3
 import subprocess
 import sys
@@ -41,7 +40,10 @@ def test_a_turn_is_kept_while_every_lock_is_held(home, tmp_path):
     assert len(memory.search("oolong")) == 2
 
 
+@pytest.mark.posix
 def test_a_turn_that_a_full_disk_refuses_is_said_to_be_unsaved(home, tmp_path):
+    import resource
+
     done = subprocess.run(
         [sys.executable, "-m", "boundmem", "hook", "UserPromptSubmit"],
         input=prompt(tmp_path, "I drink oolong."),

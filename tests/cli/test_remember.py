@@ -1,6 +1,5 @@
 import json
 import os
-import pty
 import shlex
 import subprocess
 import sys
@@ -44,7 +43,7 @@ def test_with_no_terminal_a_correction_shows_both_and_names_a_command_that_works
 @pytest.mark.parametrize(("answer", "left"), [(b"y\n", NEW), (b"\n", OLD)])
 def test_on_a_terminal_a_correction_is_asked_about(folder, answer, left):
     add(folder, OLD, target="user")
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     os.write(ours, answer)
     command = [sys.executable, "-m", "boundmem", "remember", NEW]
     done = subprocess.run(command, stdin=theirs, capture_output=True, text=True, timeout=120)

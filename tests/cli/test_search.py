@@ -1,6 +1,5 @@
 import json
 import os
-import pty
 import subprocess
 import sys
 from contextlib import suppress
@@ -71,7 +70,7 @@ def test_a_download_that_fails_is_an_error_that_names_the_model(monkeypatch, tmp
 def test_a_terminal_gets_a_progress_bar(memory, monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     say(memory, *(f"Filler number {number}. " * 500 for number in range(400)))
-    terminal, far_end = pty.openpty()
+    terminal, far_end = os.openpty()
     command = [sys.executable, "-m", "boundmem", "index", "rebuild"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=far_end):
         os.close(far_end)

@@ -1,6 +1,5 @@
 import json
 import os
-import pty
 import subprocess
 import sys
 
@@ -15,7 +14,7 @@ def listed(target="memory"):
 
 
 def on_a_terminal(*arguments, **variables):
-    reader, terminal = pty.openpty()
+    reader, terminal = os.openpty()
     command = [sys.executable, "-m", "boundmem", *arguments]
     subprocess.run(
         command, stdout=terminal, env={**os.environ, "TERM": "xterm", "NO_COLOR": "", **variables}, check=True

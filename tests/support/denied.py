@@ -7,9 +7,8 @@ from contextlib import contextmanager
 
 # Root ignores file modes through these two capabilities alone, and stays the owner of the test's files.
 _DROPPED = "-dac_override,-dac_read_search"
-_UNPRIVILEGED = (
-    ["setpriv", f"--bounding-set={_DROPPED}", f"--inh-caps={_DROPPED}"] if os.geteuid() == 0 else []
-)
+_IS_ROOT = sys.platform == "linux" and os.geteuid() == 0
+_UNPRIVILEGED = ["setpriv", f"--bounding-set={_DROPPED}", f"--inh-caps={_DROPPED}"] if _IS_ROOT else []
 
 
 def run_unprivileged(*arguments, **options):

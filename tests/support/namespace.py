@@ -3,7 +3,8 @@
 The test runs in a forked copy of pytest, so its fixtures, its scripted model and every process that it
 starts are inside. One marked `real_host(downloads=True)` starts outside, and calls `enter()` itself.
 
-`python -m tests.support.namespace` says whether this machine can make such a namespace.
+`python -m tests.support.namespace` says whether this machine can make such a namespace. Given a command,
+it runs that inside one.
 """
 
 import ctypes
@@ -120,3 +121,5 @@ if __name__ == "__main__":
         enter()
     except OSError as error:
         sys.exit(f"No network namespace can be made here ({error}).")
+    if command := sys.argv[1:]:
+        os.execvp(command[0], command)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import pty
 import re
 import shutil
 import subprocess
@@ -55,7 +54,7 @@ def test_keep_host_memory_imports_nothing_and_undoes_an_earlier_switch(settings,
 
 @pytest.mark.parametrize(("answer", "agrees"), [(b"\n", True), (b"n\n", False)])
 def test_at_a_terminal_the_person_is_asked(answer, agrees, settings, folder):
-    keyboard, terminal = pty.openpty()
+    keyboard, terminal = os.openpty()
     os.write(keyboard, answer)
     command = [sys.executable, "-m", "boundmem", "install", "claude-code"]
     done = subprocess.run(command, stdin=terminal, capture_output=True, text=True, check=True, timeout=120)

@@ -1,0 +1,30 @@
+"""Markers for tests that cannot hold on every system. Where one does not hold, its tests are deselected."""
+
+import sys
+
+import pytest
+
+MARKERS = {
+    "posix": "needs what Windows lacks: fork, signals, file modes, links, FIFOs, a pty, sh or its tools",
+    "linux": "needs what only Linux has, such as file names that differ in letter case or are not UTF-8",
+    "wine": "runs a Windows Python under wine; only `tests/run --windows` selects these",
+}
+
+
+def pytest_configure(config):
+    for name, meaning in MARKERS.items():
+        config.addinivalue_line("markers", f"{name}: {meaning}")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    unfit = set() if config.option.markexpr == "wine" else {"wine"}
+    if sys.platform != "linux":
+        unfit |= {"linux", "real_host", "wine"}
+    if sys.platform == "win32":
+        unfit.add("posix")
+    left_out = dict.fromkeys(
+        item for item in items if any(mark.name in unfit for mark in item.iter_markers())
+    )
+    config.hook.pytest_deselected(items=list(left_out))
+    items[:] = [item for item in items if item not in left_out]
