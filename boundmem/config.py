@@ -8,6 +8,7 @@ import json
 import os
 import re
 import stat
+import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
@@ -66,7 +67,13 @@ def _is_below(path: str | os.PathLike[str], top: str) -> bool:
     """True in `top` itself too. Each path counts both as it is written and with its links followed."""
     forms = (os.path.abspath, os.path.realpath)
     written = os.path.expanduser(path)
-    return any(Path(inner(written)).is_relative_to(outer(top)) for inner in forms for outer in forms)
+    pairs = [(inner(written), outer(top)) for inner in forms for outer in forms]
+    if sys.platform == "darwin":
+        # There, letter case and Unicode form make no other folder. pathlib knows that only of Windows.
+        from boundmem.store.portable import folded
+
+        pairs = [(folded(inner), folded(outer)) for inner, outer in pairs]
+    return any(Path(inner).is_relative_to(outer) for inner, outer in pairs)
 
 
 class CaptureConfig(NamedTuple):

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from boundmem import Memory
+from boundmem.config import CaptureConfig
 from boundmem.logs.checkpoints.log import Checkpoints
 from boundmem.session import Session
 from tests.support.basics import configure, run_cli
@@ -88,6 +89,16 @@ def test_a_session_that_its_host_does_not_keep_is_not_captured(folder, tmp_path)
     assert logged(folder) == [] and "host" in session.why_not_captured
 
 
+@pytest.mark.posix
+@pytest.mark.parametrize(("system", "is_excluded"), [("darwin", True), ("linux", False)])
+def test_on_macos_an_excluded_folder_is_known_in_any_spelling(system, is_excluded, monkeypatch):
+    monkeypatch.setattr("sys.platform", system)
+    capture = CaptureConfig(exclude=("/work/caf\u00e9",))
+    assert bool(capture.why_excluded("/Work/Cafe\u0301/src")) == is_excluded
+    assert not capture.why_excluded("/Work/Cafe")
+
+
+@pytest.mark.posix
 def test_an_excluded_folder_is_not_captured_by_any_path_to_it(folder, tmp_path):
     for name in ("client/sub", "client-two"):
         (tmp_path / name).mkdir(parents=True)

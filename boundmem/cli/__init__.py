@@ -3,6 +3,7 @@
 Exit 0 on success, 1 on a refusal or error, 2 on wrong usage. Data goes to stdout, messages to stderr.
 """
 
+import errno
 import os
 import sys
 from importlib import import_module
@@ -76,7 +77,9 @@ def main(argv: list[str] | None = None) -> int:
             try:
                 code = _dispatch(arguments)
                 sys.stdout.flush()
-            except BrokenPipeError:
+            except OSError as error:
+                if not _is_closed_output(error):
+                    raise
                 # The reader, such as `head`, has what it wanted.
                 os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
                 return 0
@@ -88,6 +91,12 @@ def main(argv: list[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return 130
+
+
+def _is_closed_output(error: OSError) -> bool:
+    """Windows reports a closed pipe as EINVAL. A bad file name is EINVAL too, but comes with the name."""
+    is_closed_on_windows = sys.platform == "win32" and error.errno == errno.EINVAL and not error.filename
+    return isinstance(error, BrokenPipeError) or is_closed_on_windows
 
 
 def _dispatch(arguments: list[str]) -> int:

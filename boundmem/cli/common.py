@@ -10,6 +10,7 @@ import os
 import sys
 from typing import TYPE_CHECKING, Literal
 
+from boundmem.disk.terminal import is_terminal
 from boundmem.errors import RefusedError
 from boundmem.store.encoding import decode
 from boundmem.store.screen import printable
@@ -56,9 +57,14 @@ def text_argument(value: str) -> str:
 def styled(text: str, style: Style | None) -> str:
     """For `print`: the text made safe, and coloured if stdout is a terminal that wants it."""
     plain = printable(text)
-    if not style or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" or not sys.stdout.isatty():
-        return plain
-    return f"\x1b[{_CODES[style]}m{plain}\x1b[0m"
+    return f"\x1b[{_CODES[style]}m{plain}\x1b[0m" if style and _wants_colour() else plain
+
+
+def _wants_colour() -> bool:
+    # Windows' old console would print the escapes. The terminals that obey them set one of these.
+    if sys.platform == "win32" and not os.environ.keys() & {"WT_SESSION", "TERM_PROGRAM", "TERM"}:
+        return False
+    return not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb" and is_terminal(sys.stdout)
 
 
 def emit(text: str, style: Style | None = None) -> None:
@@ -89,8 +95,7 @@ def say(message: str) -> None:
 
 
 def has_terminal() -> bool:
-    """Standard input may be closed altogether."""
-    return bool(sys.stdin and sys.stdin.isatty())
+    return is_terminal(sys.stdin)
 
 
 def confirm(question: str, yes: bool) -> None:

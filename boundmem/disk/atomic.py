@@ -8,7 +8,7 @@ import os
 import stat
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -38,16 +38,27 @@ class Staged(NamedTuple):
 
 
 def rename(source: Path, target: Path) -> None:
-    """Rename a file or folder over `target`. On Windows, wait about two seconds for a program to let go."""
+    """Rename a file or folder over `target`."""
+    _once_let_go(lambda: os.replace(source, target), target, source)
+
+
+def delete(path: Path) -> None:
+    """Delete a file that others may be reading. One that is not there is no error."""
+    with suppress(FileNotFoundError):
+        _once_let_go(lambda: os.unlink(path), path)
+
+
+def _once_let_go(change: Callable[[], None], *paths: Path) -> None:
+    """Make a change that Windows refuses while a file is open. There, try for about two seconds."""
     for pause in _RENAME_PAUSES:
         try:
-            return os.replace(source, target)
+            return change()
         except PermissionError:
             time.sleep(pause)
     try:
-        return os.replace(source, target)
+        return change()
     except PermissionError as error:
-        held = target if target.exists() else source
+        held = next(filter(os.path.exists, paths), paths[-1])
         if not _RENAME_PAUSES or not os.access(held, os.W_OK):
             raise
         cause = "another program, such as an editor, a sync client or a virus scanner, holds the file open"

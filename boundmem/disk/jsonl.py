@@ -20,6 +20,7 @@ from typing import BinaryIO, Generic, TypeVar
 import msgspec
 
 from boundmem.disk.atomic import (
+    delete,
     open_private,
     read_if_present,
     stage,
@@ -319,7 +320,7 @@ def _move_in(waiting: Path, log: Path) -> None:
     # The last holder may have been killed between the append and the unlink.
     if end != data:
         _append(log, data, durable=True)
-    waiting.unlink(missing_ok=True)
+    delete(waiting)
 
 
 def _lines(file: BinaryIO, offset: int) -> Iterator[tuple[int, bytes]]:

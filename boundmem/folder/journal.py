@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from boundmem.disk.atomic import Staged, sweep_temps, sync, sync_directory
+from boundmem.disk.atomic import Staged, delete, sweep_temps, sync, sync_directory
 from boundmem.errors import StorageError
 from boundmem.folder.files import Files, Found
 from boundmem.folder.history import JOIN, OUTSIDE, SWITCHED, Change, History, Revision, describe
@@ -178,7 +178,7 @@ class Journal:
             file.publish()
         else:
             # Behind a link it is the target that goes, so that the link leads to the next write.
-            os.unlink(os.path.realpath(self._files.path(name)))
+            delete(Path(os.path.realpath(self._files.path(name))))
 
     def _settle(self, revision: Revision, size: int, contents: Mapping[str, Content | None]) -> None:
         for name, content in contents.items():

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable, Sequence
@@ -146,7 +147,7 @@ class Editor(ModalScreen[str | None]):
             os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if os.name == "nt" else "vi")
         )
         try:
-            command = [*shlex.split(chosen, posix=os.name != "nt"), str(path)]
+            command = [*editor_command(chosen), str(path)]
         except ValueError as error:
             raise RefusedError(f"$EDITOR cannot be run ({error}). Check its quotes.") from None
         # Nothing may be raised while the app is suspended, or it would never get the terminal back.
@@ -166,3 +167,9 @@ class Editor(ModalScreen[str | None]):
 
     def _recount(self) -> None:
         self._count.update(self._form.count(self.typed))
+
+
+def editor_command(line: str) -> list[str]:
+    """Split $EDITOR. On Windows a backslash is part of a path, and `code` is a script, `code.cmd`."""
+    program, *arguments = shlex.split(line.replace("\\", "\\\\") if os.name == "nt" else line)
+    return [shutil.which(program) or program, *arguments]

@@ -6,6 +6,7 @@ import pytest
 
 from boundmem.disk import atomic
 from boundmem.disk.jsonl import JsonLines
+from boundmem.disk.lock import locked
 from boundmem.errors import StorageError, storage_errors
 
 
@@ -40,6 +41,7 @@ def test_a_rename_that_stays_blocked_names_the_likely_cause(tmp_path, monkeypatc
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize(
     ("command", "supported", "calls"),
     [(51, True, ["full"]), (51, False, ["full", "fsync"]), (None, True, ["fsync"])],
@@ -70,3 +72,20 @@ def test_only_the_disk_layer_renames_and_syncs():
                 source = file.read()
             uses = re.findall(r"os\.replace\(|os\.fsync\(|(?<!atomic)\.rename\(", source)
             assert not uses or path == atomic.__file__, path
+
+
+def test_a_waiting_file_that_a_reader_holds_for_a_moment_costs_no_record(tmp_path, monkeypatch):
+    log = JsonLines(tmp_path / "log.jsonl", str, tmp_path / "log.lock")
+    with locked(tmp_path / "log.lock"):
+        log.append(["waited"])
+    real_unlink, blocks = os.unlink, [PermissionError(errno.EACCES, "Access is denied")]
+
+    def unlink(path):
+        if blocks:
+            raise blocks.pop()
+        real_unlink(path)
+
+    monkeypatch.setattr(atomic, "_RENAME_PAUSES", (0,))
+    monkeypatch.setattr(os, "unlink", unlink)
+    log.append(["next"])
+    assert (list(log), blocks) == (["waited", "next"], [])

@@ -4,8 +4,6 @@ Plain rules run here, and are waited for only a moment. A configured model is as
 Whatever does not finish stays due. This is a hot path.
 """
 
-import os
-import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -122,13 +120,10 @@ class Schedule:
         if is_held(home.lock(places.NEXT_WORKER)):
             return self._await_checkpoint
 
-        import subprocess
+        from boundmem.disk.background import start_in_background
 
         overwrite(starting, b"starting\n")
-        # -P: the project that the agent works in must not supply modules.
-        command = [sys.executable, "-P", "-m", "boundmem.curate.checkpoints.worker", os.fspath(home.root)]
-        quiet = subprocess.DEVNULL
-        return subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True).wait
+        return start_in_background("boundmem.curate.checkpoints.worker", home.root).wait
 
     def _await_checkpoint(self) -> None:
         deadline = time.monotonic() + _COMPACTION_SECONDS

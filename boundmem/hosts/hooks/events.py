@@ -24,6 +24,7 @@ _MAX_NOTICE_CHARS = 2000
 _PART_SECONDS = 5
 _SCHEDULE_REACH_BYTES = 2 * 1024 * 1024
 COMMANDS = ("remember", "dream", "memory-review")
+_RUN_BY_A_SHELL = ("codex", "gemini")
 
 
 class Dialect(NamedTuple):
@@ -107,7 +108,9 @@ class Hook:
         if self.notices:
             reply["systemMessage"] = self.said()
         speaks = EVENTS[self._invocation.event].takes_reply
-        return json.dumps(reply, ensure_ascii=False) + "\n" if reply and speaks else ""
+        # On Windows, PowerShell may pass the reply on in the console's code page.
+        in_ascii = self._invocation.host in _RUN_BY_A_SHELL
+        return json.dumps(reply, ensure_ascii=in_ascii) + "\n" if reply and speaks else ""
 
     def said(self) -> str:
         from boundmem.store.screen import printable

@@ -12,6 +12,7 @@ from typing import Literal
 import msgspec
 
 from boundmem import places
+from boundmem.disk.atomic import delete
 from boundmem.disk.jsonl import JsonLines
 from boundmem.places import Home
 
@@ -49,7 +50,7 @@ class Due:
             if rest := [record for record in lines if record.turn not in turns]:
                 lines.rewrite(rest, durable=False)
             else:
-                lines.path.unlink(missing_ok=True)
+                delete(lines.path)
 
     def count(self) -> int:
         """Return how many sessions have turns due."""

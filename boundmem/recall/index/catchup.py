@@ -5,7 +5,6 @@ the index says that one is at work; it stops when the mark goes, so removing the
 """
 
 import os
-import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -113,19 +112,13 @@ def catch_up_later(folder: Folder, mode: str | None = None) -> None:
     if worker_is_busy(folder.home):
         return
 
-    import subprocess
     import threading
+
+    from boundmem.disk.background import start_in_background
 
     # Without it the next search still catches up.
     with suppress(OSError):
         overwrite(worker_mark(folder.home), b"working\n")
-        # -P: the project in the working directory must not be able to stand in for a module.
-        worker = [sys.executable, "-P", "-m", "boundmem.recall.worker"]
-        process = subprocess.Popen(
-            [*worker, folder.home.root, mode or folder.config.recall.mode],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
+        mode = mode or folder.config.recall.mode
+        process = start_in_background("boundmem.recall.worker", folder.home.root, mode)
         threading.Thread(target=process.wait, daemon=True).start()

@@ -4,6 +4,7 @@ import getpass
 import os
 import sys
 
+from boundmem.disk.terminal import is_terminal
 from boundmem.errors import RefusedError
 
 VARIABLE = "BOUNDMEM_PASSPHRASE"
@@ -13,7 +14,7 @@ def passphrase(*, twice: bool = False) -> str:
     """From the environment, else asked on the terminal, else the first line of standard input."""
     if given := os.environ.get(VARIABLE):
         return given
-    if sys.stdin.isatty():
+    if is_terminal(sys.stdin):
         given = _asked("Passphrase: ")
         if given and twice and given != _asked("Once more: "):
             raise RefusedError("The two passphrases differ. Nothing was written.")

@@ -57,7 +57,7 @@ class _Bridge:
     def __init__(self) -> None:
         launch = json.loads(Path(__file__).with_name("install.json").read_bytes())
         env = {name: value for name, value in os.environ.items() if name not in _NOT_PASSED_ON}
-        # In a session of its own, so that Ctrl-C interrupts the agent and not its memory.
+        # In a session of its own (on Windows, a hidden console), so that Ctrl-C stops only the agent.
         self.process = subprocess.Popen(
             launch["command"],
             env=env | launch["env"],
@@ -65,6 +65,7 @@ class _Bridge:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
         assert self.process.stdin and self.process.stdout
         self._requests = self.process.stdin
