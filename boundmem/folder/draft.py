@@ -60,6 +60,10 @@ class Draft:
         self.content(name)
         self._contents[checked_name(name)] = self._verbatim[checked_name(name)] = content
 
+    def put_text_verbatim(self, name: str, text: str) -> None:
+        """Like `put_verbatim`, in the encoding that the file has."""
+        self.put_verbatim(name, Content(text, (self.content(name) or Content("")).encoding))
+
     def entries(self, store: Store) -> tuple[Entry, ...]:
         document = parse(self.text(STORE_FILES[store]) or "")
         if document.conflicted:
@@ -77,8 +81,7 @@ class Draft:
         name = f"archive/{time.localtime().tm_year}-{self.device}.md"
         previous = self.text(name) or ""
         if new := without(entries, parse(previous).entries):
-            text = render(previous, [*parse(previous).entries, *new])
-            self.put_verbatim(name, Content(text, (self.content(name) or Content("")).encoding))
+            self.put_text_verbatim(name, render(previous, [*parse(previous).entries, *new]))
         return name
 
     def changed(self) -> dict[str, Content | None]:

@@ -1,4 +1,4 @@
-"""Files in our folders that are not Markdown, such as a skill's scripts. Nothing of ours moves them."""
+"""Files in our folders that are not Markdown, such as a skill's scripts. They are never moved."""
 
 from boundmem.folder.files import Files, usable_name
 from boundmem.store.copies import is_ours
@@ -6,7 +6,7 @@ from boundmem.store.snapshot import counted
 
 
 def attachment_notices(files: Files) -> list[str]:
-    """For whatever takes the rest of the directory elsewhere."""
+    """Return a notice of the attachments that `export` and `init` leave behind, if there are any."""
     names = [name for name in files.tree().others if is_ours(name)] if files.directory.is_dir() else []
     if not names:
         return []

@@ -13,6 +13,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import Annotated, Literal
 
 import msgspec
@@ -45,7 +46,7 @@ def folded(text: str) -> str:
 
 
 def readings(text: str) -> Iterator[str]:
-    """The text folded, and again with its JSON escapes undone, as often as they are nested."""
+    """Yield the folded text, then again for each level of JSON escapes that can be undone."""
     yield folded(text)
     for _ in range(4):
         if "\\" not in text or (plainer := re.sub(_ESCAPE, _unescaped, text)) == text:
@@ -54,17 +55,15 @@ def readings(text: str) -> Iterator[str]:
 
 
 class Forgotten:
-    def __init__(self, home: Home, also: Iterable[Fingerprint] = ()) -> None:
-        """`also` counts as forgotten without being kept."""
+    def __init__(self, home: Home) -> None:
         self._log = JsonLines(home.path(places.FORGOTTEN), Fingerprint)
         self.fingerprints: list[Fingerprint] = []
         self._texts: list[Fingerprint] = []
         self._sessions: dict[bytes, set[bytes]] = {}
-        self._take([*self._log, *also])
-        self._tables: dict[bytes, bytes] = {}
+        self._take(list(self._log))
 
     def holds(self, text: str) -> bool:
-        """Whether the text holds something that was forgotten."""
+        """True if the text contains something that was forgotten."""
         return self.has_texts and any(self._is_in(_bytes(reading)) for reading in readings(text))
 
     @property
@@ -81,7 +80,7 @@ class Forgotten:
     def add(self, text: str) -> None:
         """The caller holds the home's lock, here, in `add_session` and in `keep`."""
         data, salt = _bytes(folded(text)), self._salt()
-        hint = data[:_HINT_BYTES].translate(self._table(salt))
+        hint = data[:_HINT_BYTES].translate(_blur_table(salt))
         self.keep([Fingerprint(1, salt, len(data), hint, _hash(salt, data))])
 
     def add_session(self, session: str) -> None:
@@ -104,45 +103,45 @@ class Forgotten:
                 self._texts.append(item)
 
     def _salt(self) -> bytes:
-        """One salt for the home, so that a search translates its text once."""
+        """Return the home's one salt. With one salt, a search blurs its text only once."""
         return self.fingerprints[0].salt if self.fingerprints else os.urandom(16)
 
     def _is_in(self, data: bytes) -> bool:
         salt, blurred = None, b""
         for item in self._texts:
             if item.salt != salt:
-                salt, blurred = item.salt, data.translate(self._table(item.salt))
+                salt, blurred = item.salt, data.translate(_blur_table(item.salt))
             start = -1
             while 0 <= (start := blurred.find(item.hint, start + 1)) <= len(data) - item.length:
                 if _hash(item.salt, data[start : start + item.length]) == item.hash:
                     return True
         return False
 
-    def _table(self, salt: bytes) -> bytes:
-        """Two bits for each byte."""
-        if salt not in self._tables:
-            self._tables[salt] = bytes(byte & 3 for byte in hashlib.shake_128(salt).digest(256))
-        return self._tables[salt]
-
 
 class Sieve:
-    """Keeps out, and counts, whatever holds text that `forget` erased, and deleted sessions."""
+    """Filters an import, and counts what it keeps out: forgotten text and deleted sessions."""
 
     def __init__(self, home: Home) -> None:
-        self._forgotten = Forgotten(home)
-        self.forgotten = 0
+        self.forgotten = Forgotten(home)
+        self.count = 0
 
     def passes(self, *texts: str) -> bool:
-        """Give all the texts of one thing, such as a note's name and its body."""
-        is_forgotten = any(map(self._forgotten.holds, texts))
-        self.forgotten += is_forgotten
+        """False if any text of one item, such as a note's name or its body, was forgotten."""
+        is_forgotten = any(map(self.forgotten.holds, texts))
+        self.count += is_forgotten
         return not is_forgotten
 
     def passes_session(self, session: str) -> bool:
         """False for a turn or a checkpoint of a session that was deleted, or was off the record."""
-        is_forgotten = self._forgotten.has_session(session)
-        self.forgotten += is_forgotten
+        is_forgotten = self.forgotten.has_session(session)
+        self.count += is_forgotten
         return not is_forgotten
+
+
+@cache
+def _blur_table(salt: bytes) -> bytes:
+    """Return the table that maps each byte to two bits, for hints."""
+    return bytes(byte & 3 for byte in hashlib.shake_128(salt).digest(256))
 
 
 def _bytes(text: str) -> bytes:

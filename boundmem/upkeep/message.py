@@ -24,7 +24,7 @@ class Message(msgspec.Struct, frozen=True):
 
 
 def moment(timestamp: object) -> datetime:
-    """The local time for Unix milliseconds or ISO 8601 text, which is UTC if it names no zone."""
+    """Convert Unix milliseconds or ISO 8601 text to local time. Text without a zone is UTC."""
     try:
         if isinstance(timestamp, str):
             parsed = datetime.fromisoformat(timestamp)
@@ -39,6 +39,6 @@ def moment(timestamp: object) -> datetime:
 
 
 def without_skill(text: str) -> str:
-    """For `/skill:name`, pi pastes the whole skill in front of what the user typed."""
+    """Remove the skill that pi pastes in front of what the user typed for `/skill:name`."""
     _, end, typed = text.partition("\n</skill>")
     return typed if end and text.startswith('<skill name="') else text

@@ -13,7 +13,7 @@ from boundmem.store.copies import PAGES
 from boundmem.store.entry import STORE_OF_FILE
 
 _PROVENANCE = r"<!-- (?:(?:on|by|session|project|turn|confidence|until|replaced_by)=[^\s>]*+ )++-->"
-# Each match ends with its id, after a group that stays.
+# In each pattern, group 1 is kept and the rest of the match is the id.
 _IDS = (
     rf"(){_PROVENANCE}",
     rf"(){REMARK}(?: \^[0-9a-f]{{8}})?",
@@ -41,7 +41,7 @@ _GAP = "\ufffc"
 
 
 def chosen_name(name: str) -> str:
-    """The part of a file's name that a person or an agent chose; empty if boundmem chose it all."""
+    """Return the part of a file's name that a person or an agent chose, or "" if there is none."""
     if name.startswith(PAGES):
         return page.title_in(name).removeprefix(page.UNTITLED)
     if not name.startswith(_NAMED_BY_PEOPLE):
@@ -51,8 +51,8 @@ def chosen_name(name: str) -> str:
 
 
 def without_ids(name: str, text: str, holds: Callable[[str], bool]) -> str:
-    """The file's text, line for line, with a gap for each id that `holds` would match by itself."""
-    # A store holds none, and its history may have many thousands of versions.
+    """Replace each id for which `holds` is true with a placeholder. The lines keep their positions."""
+    # A store holds no ids, and its history may have many thousands of versions.
     if name in STORE_OF_FILE:
         return text
 

@@ -1,4 +1,4 @@
-"""The export file: JSON lines. A header, a record for each thing, and an end with their checksum.
+"""The export file: JSON lines. A header, the records, and a last line with their checksum.
 
 The checksum is over the records' lines without their line ends, so a file that an editor or a mail
 program saved again still reads, and one that is cut short or changed does not.
@@ -38,7 +38,7 @@ MAX_BYTES = 1_000_000_000
 _FORMAT = "boundmem-export"
 _VERSION = 1
 _CHUNK_BYTES = 48 * 1024
-_HEADER_BYTES = 4096
+_HEADER_BYTES, _NONCE_BYTES = 4096, 12
 _AGAIN = "Nothing was changed. Copy or export it again."
 
 
@@ -57,7 +57,7 @@ class File(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Record(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """Exactly one of the things is set. An unknown one is refused, since skipping it would lose it."""
+    """Exactly one field besides `v` is set. An unknown field is refused, since skipping it loses data."""
 
     v: int
     file: File | None = None
@@ -82,14 +82,17 @@ class _End(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def encoded(records: Iterable[Record], passphrase: str | None = None) -> Iterator[bytes]:
-    """The file, in pieces."""
+    """Yield the bytes of the export file, piece by piece."""
     salt = None if passphrase is None else os.urandom(16)
     header = _Header(_FORMAT, _VERSION, datetime.now(UTC).isoformat(timespec="seconds"), salt)
     yield (first := msgspec.json.encode(header) + b"\n")
     pieces, size = _chunks(_body(records)), len(first)
     if salt and passphrase is not None:
         cipher = _cipher(passphrase, salt)
-        sealed = (cipher.encrypt(_nonce(position), chunk, None) for position, chunk in enumerate(pieces))
+        sealed = (
+            cipher.encrypt(position.to_bytes(_NONCE_BYTES), chunk, None)
+            for position, chunk in enumerate(pieces)
+        )
         pieces = (base64.b64encode(chunk) + b"\n" for chunk in sealed)
     for piece in pieces:
         if (size := size + len(piece)) > MAX_BYTES:
@@ -136,7 +139,7 @@ class ExportFile:
                 ) from None
 
     def _checked_lines(self) -> Iterator[bytes]:
-        """The records' lines. After the last, it raises unless the end matches them."""
+        """Yield the records' lines. After the last, raise unless the checksum matches."""
         checksum, last = hashlib.sha256(), b""
         lines = self._lines_after_header()
         for line in _lines_of(_decrypted(self.path, lines, self._cipher)) if self._cipher else lines:
@@ -209,7 +212,7 @@ def _header(path: Path, start: str) -> _Header:
 def _decrypted(path: Path, lines: Iterable[bytes], cipher: AESGCM) -> Iterator[bytes]:
     for position, line in enumerate(lines):
         try:
-            yield cipher.decrypt(_nonce(position), base64.b64decode(line), None)
+            yield cipher.decrypt(position.to_bytes(_NONCE_BYTES), base64.b64decode(line), None)
         except (InvalidTag, ValueError):
             if position:
                 raise RefusedError(f"{path} is damaged or cut short. {_AGAIN}") from None
@@ -221,7 +224,3 @@ def _decrypted(path: Path, lines: Iterable[bytes], cipher: AESGCM) -> Iterator[b
 def _cipher(passphrase: str, salt: bytes) -> AESGCM:
     typed = unicodedata.normalize("NFC", passphrase).encode("utf-8", "surrogatepass")
     return AESGCM(Scrypt(salt, 32, n=2**17, r=8, p=1).derive(typed))
-
-
-def _nonce(position: int) -> bytes:
-    return position.to_bytes(12)

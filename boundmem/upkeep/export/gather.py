@@ -1,6 +1,6 @@
 """What goes into an export: all of our files in plain text, and the home's logs.
 
-A file that cannot be read stops the export, since one that looked whole and was not would lose it.
+A file that cannot be read stops the export, so that an incomplete one is never trusted as a backup.
 The lock is held only for the files between which entries move; the rest is read as it is written out.
 """
 
@@ -42,11 +42,11 @@ def is_exported(name: str) -> bool:
 
 
 class Gathering:
-    """The records of an export. Making one raises if a file cannot be read, before anything is written."""
+    """The records of an export. The constructor raises if a file cannot be read, so nothing is written."""
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
-        # How many records of each kind were given.
+        # How many records of each kind were yielded.
         self.counts: Counter[str] = Counter()
         tree = folder.files.tree()
         if tree.unreadable:

@@ -1,4 +1,4 @@
-"""Reading back what `boundmem export` wrote. It only adds, so it is safe in a home that is in use.
+"""Importing what `boundmem export` wrote. It only adds, so it is safe in a home that is in use.
 
 Nothing is imported from a file that is damaged, or that names a file outside the memory directory.
 """
@@ -11,15 +11,14 @@ import msgspec
 from boundmem.errors import RefusedError
 from boundmem.folder.files import checked_name, usable_name
 from boundmem.folder.folder import Folder
-from boundmem.upkeep.export.files import bring, sieved
 from boundmem.upkeep.export.format import ExportFile, File
 from boundmem.upkeep.export.gather import is_exported
-from boundmem.upkeep.export.logs import Logs
 from boundmem.upkeep.export.passphrase import passphrase
-from boundmem.upkeep.export.tally import Tally
 from boundmem.upkeep.forget.promoted import Promoted
-from boundmem.upkeep.forgotten import Forgotten, Sieve
-from boundmem.upkeep.importers import ImportPlan, trial_draft
+from boundmem.upkeep.forgotten import Sieve
+from boundmem.upkeep.importers import ImportPlan, Tally, trial_draft
+from boundmem.upkeep.importers.export_files import add_files, sieved
+from boundmem.upkeep.importers.export_logs import Logs
 
 
 def plan(folder: Folder, path: Path | None) -> ImportPlan:
@@ -31,36 +30,26 @@ def plan(folder: Folder, path: Path | None) -> ImportPlan:
         logs.take(record)
         if record.file:
             offered.append(record.file)
-    forgotten = Forgotten(folder.home)
+    forgotten = sieve.forgotten
     checkpoints = (record.checkpoint for record in export if record.checkpoint)
     deleted = Promoted(checkpoints if forgotten.has_sessions else (), forgotten.has_session)
     files = [
         (file.name, content)
         for file in _checked(path, offered)
-        if (content := deleted.without(file.name, sieved(sieve, forgotten, file)))
+        if (content := deleted.without(file.name, sieved(sieve, file)))
     ]
-    trial = trial_draft(folder)
-    bring(folder, trial, files, tally)
+    add_files(trial_draft(folder), files, tally)
     logs.tally(tally)
 
     def apply() -> None:
-        folder.commit("import", "imported an export", lambda draft: bring(folder, draft, files, Tally()))
+        folder.commit("import", "imported an export", lambda draft: add_files(draft, files, Tally()))
         logs.apply()
 
-    return ImportPlan(
-        path=path,
-        preview=tuple(tally.preview),
-        new=tally.new,
-        already_here=tally.already_here,
-        forgotten=sieve.forgotten,
-        expired=tally.expired,
-        problems=tuple(tally.problems),
-        apply=apply,
-    )
+    return tally.plan(path, sieve.count, apply)
 
 
 def _checked(path: Path, files: list[File]) -> list[File]:
-    """The files under usable names: the first release exported any name as it was."""
+    """Refuse foreign names, and return the files under usable ones: older exports hold any name."""
     folders = {str(parent).lower() for file in files for parent in PurePosixPath(file.name).parents}
     for file in files:
         if not _is_ours(file.name) or file.name.lower() in folders:

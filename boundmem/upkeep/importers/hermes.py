@@ -1,6 +1,6 @@
-"""Hermes Agent's two stores. Entries join ours; one that has no room goes to the archive.
+"""Importing Hermes Agent's two stores. Entries join ours, and those over the cap go to the archive.
 
-An entry that is here already, be it as a rule or in the archive, is not brought again.
+An entry that is here already, even as a rule or in the archive, is skipped.
 """
 
 import os
@@ -17,15 +17,15 @@ from boundmem.folder.history import History
 from boundmem.store.entry import SEPARATOR, STORE_FILES, Entry, Store, without
 from boundmem.store.format import parse
 from boundmem.store.merge import merge_entries
-from boundmem.upkeep.importers import ImportPlan
-from boundmem.upkeep.importers.note_files import Arrival, Reader
+from boundmem.upkeep.importers import ImportPlan, archived_entries, trial_draft
+from boundmem.upkeep.importers.markdown import Addition, Reader
 
 _STORES: tuple[Store, ...] = ("memory", "user")
 _PROFILE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 
 
 def hermes_home() -> Path:
-    """The folder of the profile that Hermes would use: the one in HERMES_HOME, else the active one."""
+    """Return the folder of the profile that Hermes would use: HERMES_HOME's, else the active one."""
     home = _path(os.environ.get("HERMES_HOME", "").strip()) or _default_root()
     if home.parent.name == "profiles":
         return home
@@ -56,7 +56,7 @@ def _path(text: str) -> Path | None:
 
 
 def plan_if_any(folder: Folder, skip_removed: bool = False) -> ImportPlan | None:
-    """For the installer: None if Hermes has no store. `skip_removed` leaves out entries that we once had."""
+    """Return the installer's plan, or None if Hermes has no store. `skip_removed` skips removed entries."""
     if not any(os.path.lexists(hermes_home() / "memories" / STORE_FILES[store]) for store in _STORES):
         return None
     revisions = History(folder.home).newest_first() if skip_removed else ()
@@ -65,33 +65,30 @@ def plan_if_any(folder: Folder, skip_removed: bool = False) -> ImportPlan | None
 
 def plan(folder: Folder, path: Path | None, skipped_ids: Container[str] = ()) -> ImportPlan:
     root = path or hermes_home() / "memories"
-    root = root / "memories" if (root / "memories").is_dir() else root
+    root = root / "memories" if os.path.isdir(root / "memories") else root
     reader = Reader(folder, root, "Hermes's memories folder")
     if not any((root / STORE_FILES[store]).exists() for store in _STORES):
         raise RefusedError(
             f"{root} has no MEMORY.md or USER.md. Nothing was changed. Give Hermes's memories folder."
         )
     states = folder.read_stores()
-    put_away = [*states["rules"].entries]
-    for name in folder.names("archive/"):
-        put_away += parse(folder.read_text(name) or "").entries
-
-    arrivals = []
+    elsewhere = [*states["rules"].entries, *archived_entries(trial_draft(folder))]
+    additions = []
     for store in _STORES:
         name, state = STORE_FILES[store], states[store]
-        # To Hermes a title at the top is an entry. After a delimiter it is one to us too.
+        # Hermes takes a title at the top for an entry. The leading delimiter makes `parse` do the same.
         theirs = parse(SEPARATOR + reader.text(root / name)).entries
         wanted = [
             entry for entry in theirs if entry.id not in skipped_ids and reader.sieve.passes(entry.text)
         ]
-        new = without(wanted, [*state.entries, *put_away])
+        new = without(wanted, [*state.entries, *elsewhere])
         rest = merge_entries(state.entries, [new], (), state.cap).overflow
         fitting = without(new, rest)
-        arrivals += [
-            Arrival(f"entries for {name}", len(wanted) - len(rest), partial(_add, store, fitting)),
-            Arrival(f"entries for the archive, as {name} is full", len(rest), partial(_archive, rest)),
+        additions += [
+            Addition(f"entries for {name}", len(wanted) - len(rest), partial(_add, store, fitting)),
+            Addition(f"entries for the archive, as {name} is full", len(rest), partial(_archive, rest)),
         ]
-    return reader.plan(arrivals)
+    return reader.plan(additions)
 
 
 def _add(store: Store, entries: Sequence[Entry], draft: Draft) -> int:

@@ -1,7 +1,7 @@
-"""From the name that Claude Code and pi-memory-cc give a project's folder back to the project.
+"""Finding a project's folder from the slug that Claude Code and pi-memory-cc name it by.
 
-The name is the path with `-` for all but ASCII letters and digits, so it cannot be read backwards: the way
-is found by walking the folders that exist. Past 200 characters it is cut, and ends in a hash of the path.
+The slug is the path with `-` for all but ASCII letters and digits. That cannot be reversed, so the folders
+that exist are walked instead. A slug over 200 characters is cut, and ends in a hash of the path.
 """
 
 import os
@@ -21,7 +21,7 @@ def is_path_slug(name: str) -> bool:
 
 
 def folder_of(slug: str) -> Path | None:
-    """None if no folder on this device has the slug, or several that nothing tells apart."""
+    """Return the folder on this device that has the slug, or None if there is none or it is ambiguous."""
     if not is_path_slug(slug):
         return None
     is_cut = len(slug) > _CUT
@@ -55,7 +55,7 @@ def _slug(path: Path) -> str:
 
 
 def _hashes(path: Path) -> set[int]:
-    """With 31, as pi-memory-cc computes it, and djb2 proper."""
+    """Return the path's possible hashes: pi-memory-cc's variant of djb2 (factor 31), and djb2 itself."""
     found = set()
     for value, factor in ((0, 31), (5381, 33)):
         for unit in _units(path):
@@ -65,6 +65,6 @@ def _hashes(path: Path) -> set[int]:
 
 
 def _units(path: Path) -> memoryview:
-    """JavaScript counts in UTF-16."""
+    """Return the path's UTF-16 code units, which is what JavaScript iterates over."""
     data = unicodedata.normalize("NFC", str(path)).encode("utf-16", "surrogatepass")
     return memoryview(data).cast("H")[1:]

@@ -1,7 +1,7 @@
-"""The three-tier pi-memory. Its topics and skills have the headings that ours have.
+"""Importing the three-tier pi-memory. Its topics and skills have the same headings as ours.
 
-Its MEMORY.md fills our store of that name, and what has no room there goes to the archive, as do its session
-summaries. It stamps what it appends with a comment: `<!-- 2026-03-01 10:15:00 [session] -->`.
+Its MEMORY.md fills ours. The overflow and its session summaries go to the archive.
+It stamps what it appends with a comment: `<!-- 2026-03-01 10:15:00 [session] -->`.
 """
 
 import re
@@ -29,8 +29,8 @@ from boundmem.store.admission import admit
 from boundmem.store.entry import STORE_FILES, Entry, distinct, without
 from boundmem.store.merge import merge_entries
 from boundmem.store.screen import defused, preview
-from boundmem.upkeep.importers import ImportPlan
-from boundmem.upkeep.importers.note_files import Arrival, Reader, whole_note
+from boundmem.upkeep.importers import ImportPlan, archived_entries
+from boundmem.upkeep.importers.markdown import Addition, Reader, whole_note
 
 _STAMP = re.compile(r"^<!-- (?:last updated: )?\d{4}-\d\d-\d\d[ T](\d\d:\d\d)[^\n>]*+>[ \t]*+$", re.MULTILINE)
 _FIELD = re.compile(r"([a-z_]+): (.*)")
@@ -42,30 +42,30 @@ _BOOKKEEPING = ("Latest checkpoint", "Status")
 def plan(folder: Folder, path: Path | None) -> ImportPlan:
     reader = Reader(folder, path or agent_dir() / "memory", "pi-memory's folder")
     parts = (_memory, _scratchpad, _daily_logs, _topics, _skills, _sessions)
-    arrivals = [arrival for part in parts for arrival in part(reader)]
-    if not (reader.problems or reader.sieve.forgotten or any(arrival.count for arrival in arrivals)):
+    additions = [addition for part in parts for addition in part(reader)]
+    if not (reader.problems or reader.sieve.count or any(addition.count for addition in additions)):
         raise RefusedError(
             f"{reader.root} holds nothing of pi-memory's. Nothing was changed. "
             "Give the folder that has its MEMORY.md, daily/ or topics/."
         )
-    return reader.plan([arrival for arrival in arrivals if arrival.count])
+    return reader.plan([addition for addition in additions if addition.count])
 
 
-def _memory(reader: Reader) -> Iterator[Arrival]:
+def _memory(reader: Reader) -> Iterator[Addition]:
     body = Page.parse(reader.text(reader.root / "MEMORY.md")).body
     entries = _entries(reader, "MEMORY.md", [text for _, part in _stamped(body) for text in _split(part)])
 
     def put(draft: Draft) -> int:
-        new = _missing(reader.folder, draft, entries)
+        new = _missing(draft, entries)
         merged = merge_entries(draft.entries("memory"), [new], (), draft.cap("memory"))
         draft.set_entries("memory", merged.entries)
         draft.archive(merged.overflow)
         return len(new)
 
-    yield Arrival("entries for MEMORY.md, or for the archive where it is full", len(entries), put)
+    yield Addition("entries for MEMORY.md, or for the archive where it is full", len(entries), put)
 
 
-def _sessions(reader: Reader) -> Iterator[Arrival]:
+def _sessions(reader: Reader) -> Iterator[Addition]:
     texts = []
     for path, text in reader.files(reader.root, "sessions/*/summary.md"):
         lines = [
@@ -76,14 +76,14 @@ def _sessions(reader: Reader) -> Iterator[Arrival]:
     entries = _entries(reader, "sessions", texts)
 
     def put(draft: Draft) -> int:
-        new = _missing(reader.folder, draft, entries)
+        new = _missing(draft, entries)
         draft.archive(new)
         return len(new)
 
-    yield Arrival("session summaries, for the archive", len(entries), put)
+    yield Addition("session summaries, for the archive", len(entries), put)
 
 
-def _scratchpad(reader: Reader) -> Iterator[Arrival]:
+def _scratchpad(reader: Reader) -> Iterator[Addition]:
     found = parse_items(Page.parse(reader.text(reader.root / SCRATCHPAD)))
     items = {item.text: item.done for item in found if item.text and reader.sieve.passes(item.text)}
 
@@ -92,21 +92,19 @@ def _scratchpad(reader: Reader) -> Iterator[Arrival]:
         new = [admitted_line(text, "An item") for text in items if text not in here]
         return sum(len(add_items(draft, text, done=items[text])) for text in new)
 
-    yield Arrival("scratchpad items", len(items), put)
+    yield Addition("scratchpad items", len(items), put)
 
 
-def _daily_logs(reader: Reader) -> Iterator[Arrival]:
+def _daily_logs(reader: Reader) -> Iterator[Addition]:
     for path, text in reader.files(reader.root, "daily/*.md"):
         if day := day_of(path.stem):
             entries = dict.fromkeys(_stamped(Page.parse(text).body))
-            yield _daily_log(
-                reader.folder, day, [entry for entry in entries if reader.sieve.passes(entry[1])]
-            )
+            yield _daily_log(reader.folder, day, [each for each in entries if reader.sieve.passes(each[1])])
         else:
             reader.problems.append(f"{path} is not named for a day")
 
 
-def _daily_log(folder: Folder, day: date, entries: Sequence[tuple[time, str]]) -> Arrival:
+def _daily_log(folder: Folder, day: date, entries: Sequence[tuple[time, str]]) -> Addition:
     def put(draft: Draft) -> int:
         here = one_line(read_log(folder, day).text)
         new = [(at, admitted(text)) for at, text in entries if f"{at:%H:%M} {one_line(text)}" not in here]
@@ -114,10 +112,10 @@ def _daily_log(folder: Folder, day: date, entries: Sequence[tuple[time, str]]) -
             append_log(draft, text, datetime.combine(day, at))
         return len(new)
 
-    return Arrival(f"the log of {day}", len(entries), put)
+    return Addition(f"the log of {day}", len(entries), put)
 
 
-def _topics(reader: Reader) -> Iterator[Arrival]:
+def _topics(reader: Reader) -> Iterator[Addition]:
     for path, text in reader.files(reader.root, "topics/**/*.md"):
         page = _tidied("\n".join(line for line in text.split("\n") if reader.sieve.passes(line)))
         if reader.sieve.passes(path.stem, path.stem.replace("-", " "), page.text):
@@ -126,8 +124,8 @@ def _topics(reader: Reader) -> Iterator[Arrival]:
             yield _topic(reader.folder.files.spelt_on_disk(name), page)
 
 
-def _topic(name: str, page: Page) -> Arrival:
-    """A new topic comes whole. One that is here gains the claims that it never had."""
+def _topic(name: str, page: Page) -> Addition:
+    """Import a new topic whole. One that exists gains the claims that it never had."""
     source, lines = Provenance(day_of(page.get("updated_at")), "import"), page.lines
     for claim in parse_topic(name, page).claims:
         line = lines[claim.block.start]
@@ -148,10 +146,10 @@ def _topic(name: str, page: Page) -> Arrival:
                 supersede(draft, name, added.id, claim.source.until or date.today())
         return len(new)
 
-    return Arrival(name, len(claims) or 1, put)
+    return Addition(name, len(claims) or 1, put)
 
 
-def _skills(reader: Reader) -> Iterator[Arrival]:
+def _skills(reader: Reader) -> Iterator[Addition]:
     for pattern in ("skills/*.md", f"skills/*/{SKILL_FILE}"):
         for path, text in reader.files(reader.root, pattern):
             if reader.sieve.passes(title := stem(path.as_posix()), text):
@@ -163,7 +161,7 @@ def _skills(reader: Reader) -> Iterator[Arrival]:
 
 
 def _tidied(text: str) -> Page:
-    """With the `key: value` lines below its title as frontmatter, and without empty sections."""
+    """Parse a note: the `key: value` lines below its title become frontmatter, and empty sections go."""
     given = Page.parse(text)
     page, lines = Page.new().with_keys_of(given), given.body.strip().split("\n")
     while len(lines) > 1 and (field := _FIELD.fullmatch(lines[1].rstrip())):
@@ -174,6 +172,7 @@ def _tidied(text: str) -> Page:
 
 
 def _section_texts(lines: Sequence[str]) -> Iterator[str]:
+    """Yield the text of each section that is not empty."""
     lines = [line for line in lines if line.strip() != "- None."]
     parts = sections(lines)
     for section, following in zip(parts, [*parts[1:], None], strict=True):
@@ -183,6 +182,7 @@ def _section_texts(lines: Sequence[str]) -> Iterator[str]:
 
 
 def _stamped(text: str) -> Iterator[tuple[time, str]]:
+    """Split the text at its stamps, and yield each part with its time of day."""
     first, *rest = _STAMP.split(text)
     for stamp, part in zip(["", *rest[::2]], [first, *rest[1::2]], strict=True):
         at = time()
@@ -193,7 +193,7 @@ def _stamped(text: str) -> Iterator[tuple[time, str]]:
 
 
 def _split(text: str) -> Iterator[str]:
-    """A section is an entry. A long one without code gives an entry for each item, under its heading."""
+    """Yield an entry for each section; for a long one without code, for each item, led by the heading."""
     for part in _section_texts(text.split("\n")):
         lines = part.split("\n")
         heading = f"{lines[0].strip('# ')}: " if lines[0].startswith("#") else ""
@@ -213,8 +213,6 @@ def _entries(reader: Reader, where: str, texts: Sequence[str]) -> tuple[Entry, .
     return distinct(entries)
 
 
-def _missing(folder: Folder, draft: Draft, entries: Sequence[Entry]) -> tuple[Entry, ...]:
-    names = [*STORE_FILES.values(), *folder.names("archive")]
-    return without(
-        entries, (entry for name in names for entry in readable_entries(name, draft.content(name)))
-    )
+def _missing(draft: Draft, entries: Sequence[Entry]) -> tuple[Entry, ...]:
+    stored = (entry for name in STORE_FILES.values() for entry in readable_entries(name, draft.content(name)))
+    return without(entries, [*stored, *archived_entries(draft)])

@@ -1,4 +1,4 @@
-"""The store of Zero-Mem for pi: `units`, which are messages, and `identity`, which holds two names.
+"""Importing Zero-Mem's store: `units`, which are messages, and `identity`, which holds two names.
 
 A unit carries pi's session id, so a message that also came from pi itself is kept once. Zero-Mem writes
 tool calls into a message as `[tool:name] …` lines, which are dropped, and cuts a tool's output short.

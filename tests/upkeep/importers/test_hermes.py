@@ -5,6 +5,7 @@ import pytest
 from boundmem.errors import RefusedError
 from boundmem.upkeep.importers.hermes import plan
 from tests.support.basics import configure, fake_secret, run_cli
+from tests.support.denied import denied, run_unprivileged
 from tests.support.hermes import in_hermes
 
 
@@ -73,3 +74,22 @@ def test_secrets_and_forgotten_text_stay_out_and_an_unreadable_file_is_named(the
 def test_a_folder_without_stores_is_refused(theirs, folder):
     with pytest.raises(RefusedError, match=r"has no MEMORY\.md or USER\.md"):
         plan(folder, None)
+
+
+@pytest.mark.parametrize(
+    ("source", "root", "below"), [("hermes", ".hermes", "memories"), ("claude-code", ".claude", "projects")]
+)
+def test_a_root_that_cannot_be_entered_is_named_and_not_a_path_below_it(user_home, source, root, below):
+    (user_home / root / below).mkdir(parents=True)
+    with denied(user_home / root):
+        for path in ([], [user_home / root]):
+            done = run_unprivileged("import", source, *path, "--yes")
+            assert done.returncode == 1
+            assert f"The folder {user_home / root} cannot be read" in done.stderr
+
+
+def test_an_archive_file_that_is_not_text_does_not_stop_the_import(theirs, memory, folder):
+    (folder.directory / "archive").mkdir(parents=True)
+    (folder.directory / "archive" / "2024-old.md").write_bytes(b"Caf\xe9")
+    (theirs / "MEMORY.md").write_text("Prefers tabs.")
+    assert (imported()["new"], texts(memory)) == (1, ["Prefers tabs."])

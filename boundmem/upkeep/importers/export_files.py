@@ -7,13 +7,11 @@
 """
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 
 from boundmem.errors import StorageError
 from boundmem.folder.draft import Draft, readable_entries
 from boundmem.folder.files import Found
-from boundmem.folder.folder import Folder
 from boundmem.folder.seal.envelope import holds_entries
 from boundmem.logs.said import said_in
 from boundmem.logs.sessions import page
@@ -27,23 +25,24 @@ from boundmem.store.portable import folded
 from boundmem.store.screen import preview
 from boundmem.store.snapshot import counted
 from boundmem.upkeep.export.format import File
-from boundmem.upkeep.export.tally import Tally
 from boundmem.upkeep.forget.needle import is_husk
 from boundmem.upkeep.forget.pages import is_title_from
-from boundmem.upkeep.forgotten import Forgotten, Sieve
+from boundmem.upkeep.forgotten import Sieve
+from boundmem.upkeep.importers import Tally, archived_entries
 from boundmem.upkeep.merge import merged_note
 from boundmem.upkeep.note_ids import chosen_name, without_ids
 
 
-def sieved(sieve: Sieve, forgotten: Forgotten, file: File) -> Content | None:
-    """Without the entries or lines that were forgotten here."""
+def sieved(sieve: Sieve, file: File) -> Content | None:
+    """Return the file without the entries or lines that were forgotten here, or None if nothing is left."""
     content = _sieved_page(sieve, file) if file.name.startswith(PAGES) else file.content
+    holds = sieve.forgotten.holds
 
     def said(text: str) -> str:
-        return without_ids(file.name, text, forgotten.holds)
+        return without_ids(file.name, text, holds)
 
     def is_forgotten(text: str) -> bool:
-        return forgotten.holds(text) and forgotten.holds(said(text))
+        return holds(text) and holds(said(text))
 
     if not content or not sieve.passes(chosen_name(file.name)):
         return None
@@ -53,7 +52,7 @@ def sieved(sieve: Sieve, forgotten: Forgotten, file: File) -> Content | None:
         text = render(text, [entry for entry in parse(text).entries if sieve.passes(said(entry.text))])
     lines = [line for line in text.splitlines(keepends=True) if sieve.passes(said(line))]
     while is_forgotten("".join(lines)):
-        # It spans lines: the shortest run that holds it goes.
+        # The forgotten text spans lines. Delete the shortest run of lines that holds it.
         end = bisect_left(range(len(lines) + 1), True, key=lambda end: is_forgotten("".join(lines[:end])))
         start = next(at for at in reversed(range(end)) if not sieve.passes(said("".join(lines[at:end]))))
         del lines[start:end]
@@ -62,40 +61,32 @@ def sieved(sieve: Sieve, forgotten: Forgotten, file: File) -> Content | None:
 
 
 def _sieved_page(sieve: Sieve, file: File) -> Content | None:
-    """A page whose title may come from a forgotten request stays out whole."""
+    """Return a session's page without forgotten turns; None if its session or its title was forgotten."""
     if not (head := page.head_of(file.content.text)):
         return file.content
     text, gone = page.without(file.content.text, lambda turn: not sieve.passes(*said_in(turn)))
-    is_titled_so = any(is_title_from(file.name, turn.text) for turn in gone if turn.by_person)
-    return (
-        Content(text, file.content.encoding)
-        if sieve.passes_session(head.session) and not is_titled_so
-        else None
-    )
+    title_goes = any(is_title_from(file.name, turn.text) for turn in gone if turn.by_person)
+    if not sieve.passes_session(head.session) or title_goes:
+        return None
+    return Content(text, file.content.encoding)
 
 
-def bring(folder: Folder, draft: Draft, files: Sequence[tuple[str, Content]], tally: Tally) -> None:
-    archived = list(_archived(folder, draft))
+def add_files(draft: Draft, files: Sequence[tuple[str, Content]], tally: Tally) -> None:
+    archived = list(archived_entries(draft))
     # On most desktops, names that differ only in case or normal form are one file.
-    spellings = {folded(name): name for name in folder.files.tree().names}
+    spellings = {folded(name): name for name in draft.files.tree().names}
     for name, content in files:
         name = spellings.setdefault(folded(name), name)
         try:
             if holds_entries(name):
-                _bring_entries(draft, name, content, archived, tally)
+                _add_entries(draft, name, content, archived, tally)
             else:
-                _bring_note(draft, name, content, tally)
+                _add_note(draft, name, content, tally)
         except StorageError as error:
             tally.problems.append(f"{name}: {error}")
 
 
-def _archived(folder: Folder, draft: Draft) -> Iterator[Entry]:
-    for name in folder.names("archive"):
-        with suppress(StorageError):
-            yield from readable_entries(name, draft.content(name))
-
-
-def _bring_entries(draft: Draft, name: str, content: Content, archived: list[Entry], tally: Tally) -> None:
+def _add_entries(draft: Draft, name: str, content: Content, archived: list[Entry], tally: Tally) -> None:
     here, store, theirs = draft.content(name), STORE_OF_FILE.get(name), readable_entries(name, content)
     ours = readable_entries(name, here)
     new, overflow = without(theirs, [*ours, *archived]), set()
@@ -117,17 +108,15 @@ def _bring_entries(draft: Draft, name: str, content: Content, archived: list[Ent
 
 
 def _set_entries(draft: Draft, name: str, entries: tuple[Entry, ...]) -> None:
-    """Verbatim: what the screen objects to was in a file before, and the snapshot keeps it out."""
+    """Skip the screen: this text was in a file before, and the snapshot leaves out what it objects to."""
     document = parse(text := draft.text(name) or "")
     if entries != document.entries:
         if document.conflicted:
             raise StorageError(conflict_problem(name))
-        draft.put_verbatim(
-            name, Content(render(text, entries), (draft.content(name) or Content("")).encoding)
-        )
+        draft.put_text_verbatim(name, render(text, entries))
 
 
-def _bring_note(draft: Draft, name: str, content: Content, tally: Tally) -> None:
+def _add_note(draft: Draft, name: str, content: Content, tally: Tally) -> None:
     here = draft.content(name)
     if here is not None and here != content:
         merged = merged_note(name, draft.text(name) or "", Found(content=content).text(name) or "")

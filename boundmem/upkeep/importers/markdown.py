@@ -1,13 +1,15 @@
-"""What the importers of Markdown share: reading a source, and planning by trying it out on a draft.
+"""What the Markdown importers share: reading a source folder, and trying the import out on a draft.
 
-Secrets are left out of what comes in. An import is one revision. It never overwrites what was written here:
-a note carries a digest of its source, and is replaced only while it still matches that.
+Secrets are masked. An import is one revision, and never overwrites what was written here: an imported
+note carries a digest of its source, and is replaced only while it still matches that digest.
 """
 
 import hashlib
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from boundmem.disk.walk import is_visible, walk
@@ -24,14 +26,14 @@ from boundmem.store.encoding import decode, why_not_text
 from boundmem.store.format import unix_lines
 from boundmem.store.screen import defused
 from boundmem.upkeep.forgotten import Sieve
-from boundmem.upkeep.importers import ImportPlan, trial_draft
+from boundmem.upkeep.importers import ImportPlan, Tally, trial_draft
 
 _MAX_BYTES = 2_000_000
 
 
 @dataclass(frozen=True)
-class Arrival:
-    """Some things from one place in the source. `put` adds those that are missing, and counts them."""
+class Addition:
+    """`count` items from one place in the source. `put` adds the missing ones and returns how many."""
 
     label: str
     count: int
@@ -40,6 +42,7 @@ class Arrival:
 
 class Reader:
     def __init__(self, folder: Folder, root: Path, what: str) -> None:
+        require_access(root)
         if not root.is_dir():
             raise RefusedError(f"There is no folder at {root}. Nothing was changed. Give the path of {what}.")
         if folder.directory.resolve() in (root.resolve(), *root.resolve().parents):
@@ -47,11 +50,11 @@ class Reader:
                 f"{root} is in boundmem's own memory directory. Nothing was changed. Import from a copy."
             )
         self.folder, self.root = folder, root
-        self.sieve = Sieve(folder.home)
-        self.problems: list[str] = []
+        self.sieve, self._tally = Sieve(folder.home), Tally()
+        self.problems = self._tally.problems
 
     def text(self, path: Path) -> str:
-        """With LF line ends and no secrets. Empty if there is no such file, or it cannot be used."""
+        """Return a file's text with LF line ends and secrets masked, or "" if it is missing or unusable."""
         try:
             text = _decoded(path)
             refuse_markers(str(path), text)
@@ -66,7 +69,7 @@ class Reader:
         return ""
 
     def files(self, parent: Path, pattern: str) -> Iterator[tuple[Path, str]]:
-        """Yield the files that have text, oldest first, so that the newest lead the index here too."""
+        """Yield each non-empty file with its text, oldest first, so that notes keep their order here."""
         self.check_folders(parent / pattern.partition("*")[0])
         for path in sorted(parent.glob(pattern), key=lambda path: (_modified(path), path)):
             copy = as_copy(f"projects/{path.name}")
@@ -79,33 +82,32 @@ class Reader:
         found = (visit.problem for visit in walk(top, enter=enter))
         self.problems += [problem for problem in found if problem and problem not in self.problems]
 
-    def plan(self, arrivals: Sequence[Arrival]) -> ImportPlan:
-        trial = trial_draft(self.folder)
-        wanted: list[tuple[Arrival, int]] = []
-        already_here = 0
-        for arrival in arrivals:
+    def plan(self, additions: Sequence[Addition]) -> ImportPlan:
+        trial, wanted = trial_draft(self.folder), list[Addition]()
+        for each in additions:
             try:
-                new = arrival.put(trial)
+                new = each.put(trial)
             except BoundmemError as error:
-                self.problems.append(f"{arrival.label}: {error}")
+                self.problems.append(f"{each.label}: {error}")
                 continue
-            already_here += arrival.count - new
-            wanted += [(arrival, new)] * bool(new)
-        return ImportPlan(
-            path=self.root,
-            preview=tuple(f"{a.label} ({new:,})" if a.count > 1 else a.label for a, new in wanted),
-            new=sum(new for _, new in wanted),
-            already_here=already_here,
-            forgotten=self.sieve.forgotten,
-            problems=tuple(self.problems),
-            apply=lambda: self.folder.commit(
-                "import", "imported notes", lambda draft: [arrival.put(draft) for arrival, _ in wanted]
-            ),
+            self._tally.count(new, each.count, f"{each.label} ({new:,})" if each.count > 1 else each.label)
+            wanted += [each] if new else []
+
+        apply = partial(
+            self.folder.commit, "import", "imported notes", lambda draft: [each.put(draft) for each in wanted]
         )
+        return self._tally.plan(self.root, self.sieve.count, apply)
 
 
-def whole_note(source: Path, name: str, page: Page, remark: str = "") -> Arrival:
-    """It replaces only an untouched import of the same file, and goes beside any other note of that name."""
+def require_access(path: Path) -> None:
+    """Raise if the folder, or one above it, cannot be entered. The error names that folder."""
+    nearest = next(each for each in (path, *path.absolute().parents) if os.path.exists(each))
+    if not os.access(nearest, os.X_OK) and (problem := next(walk(nearest)).problem):
+        raise StorageError(problem)
+
+
+def whole_note(source: Path, name: str, page: Page, remark: str = "") -> Addition:
+    """Import a file as a note. It replaces only an unedited import of that file; else it gets a new name."""
     digest, origin = _digest(page), hashlib.sha256(bytes(source.resolve())).hexdigest()[:8]
     ending = f"/{SKILL_FILE}" if name.endswith(f"/{SKILL_FILE}") else ".md"
     beside = f"{name.removesuffix(ending)}-{digest[:6]}{ending}"
@@ -125,7 +127,7 @@ def whole_note(source: Path, name: str, page: Page, remark: str = "") -> Arrival
         draft.put(target, (as_skill(target, new, is_new=True) if ending != ".md" else new).text)
         return 1
 
-    return Arrival(name + remark, 1, put)
+    return Addition(name + remark, 1, put)
 
 
 def _digest(page: Page) -> str:

@@ -27,12 +27,12 @@ from boundmem.store.entry import STORE_OF_FILE
 from boundmem.store.format import parse
 from boundmem.store.snapshot import counted
 from boundmem.upkeep.export.format import ExportFile, Record
-from boundmem.upkeep.export.tally import Tally
 from boundmem.upkeep.forgotten import Fingerprint, Forgotten, Sieve
+from boundmem.upkeep.importers import Tally
 
 
 class Logs:
-    """`take` each of the export's records in order; then `tally` and `apply` what is new."""
+    """Call `take` with each record in order, then `tally` for the plan, then `apply`."""
 
     def __init__(self, folder: Folder, export: ExportFile, sieve: Sieve) -> None:
         self._folder, self._export, self._sieve = folder, export, sieve
@@ -75,7 +75,7 @@ class Logs:
         tally.expired = verdicts.count(Verdict.EXPIRED)
         names = len(Identity(home).news(self._names)), len({each.who for each in self._names})
         observed = {each.id for each in self._observations} - {each.id for each in Observations(home)}
-        marks = set(self._fingerprints) - set(Forgotten(home).fingerprints)
+        marks = set(self._fingerprints) - set(self._sieve.forgotten.fingerprints)
         for new, offered, one, many in (
             (verdicts.count(Verdict.NEW), len(verdicts) - tally.expired, "turn", "turns"),
             (sum(1 for _ in self._new_checkpoints()), self._checkpoint_count, "checkpoint", "checkpoints"),
@@ -109,7 +109,7 @@ class Logs:
                 yield clean
 
     def _new_checkpoints(self) -> Iterator[Checkpoint]:
-        """Those that cover turns which no checkpoint here does, without what was forgotten."""
+        """Yield the checkpoints whose turns no checkpoint here covers, without forgotten text."""
         forgotten = Forgotten(self._folder.home)
         holds = forgotten.holds
         erasure, covered = Erasure(holds), {hash(each.turns) for each in Checkpoints(self._folder.home)}
@@ -129,10 +129,8 @@ class Logs:
 
 
 def _recaptured(path: Path, turn: Turn) -> Turn | None:
-    """An export can be written by anyone, so its turns are cleaned as live ones are."""
-    if not re.fullmatch(r"[0-9a-f]{16}", turn.id) or not re.fullmatch(
-        r"\w[\w.-]{0,199}", turn.project or "_"
-    ):
+    """Clean a turn as capture does, since anyone can write an export."""
+    if not (re.fullmatch(r"[0-9a-f]{16}", turn.id) and re.fullmatch(r"\w[\w.-]{0,199}", turn.project or "_")):
         raise RefusedError(f"{path} holds a turn that boundmem did not write. Nothing was changed.")
     fields = {name: getattr(turn, name) for name in turn.__struct_fields__ if name not in ("v", "id")}
     clean = new_turn(**fields)
