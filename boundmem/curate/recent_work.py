@@ -41,6 +41,10 @@ def recent_work(folder: Folder, project: str | None) -> list[Line]:
     """What cannot be read is left out: the session must start."""
 
     def read(catalog: Catalog) -> Iterator[Line]:
+        if catalog.lacks_pages:
+            from boundmem.recall.index.catchup import catch_up_later
+
+            catch_up_later(folder)
         checkpoints, room = Checkpoints(folder.home), _CHARS
         for number, id in enumerate(catalog.recent(project or "", _SESSIONS)):
             session, turns = catalog.session(id), catalog.turns(id, _LAST_TURNS)

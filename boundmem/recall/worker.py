@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from boundmem.errors import BoundmemError
 from boundmem.folder.folder import Folder
+from boundmem.logs.sessions.catalog import with_catalog
 from boundmem.recall.index.catchup import catch_up, worker_mark
 from boundmem.recall.index.tables import Index, with_index
 from boundmem.recall.semantic.modes import MODES, load_models
@@ -31,6 +32,8 @@ def main(home: str, mode: str) -> None:
             embed_pending(index, models.embedder, progress=still_wanted)
 
     still_wanted()
+    # First, because a session's start waits for it.
+    with_catalog(folder, lambda catalog: None)
     with_index(folder.home, work)
     mark.unlink(missing_ok=True)
 

@@ -125,7 +125,7 @@ def main():
             write_page(directory, number, known[number % len(known)], projects[number % len(projects)])
         size = sum(path.stat().st_size for path in directory.glob("sessions/*"))
         print(f"{PAGES:,} pages, {size / 1e6:.0f} MB, in {len(projects)} projects")
-        for command in (["sessions"], ["index", "rebuild"]):
+        for command in (["index", "rebuild"], ["sessions"]):
             took = [cpu([sys.executable, "-m", "boundmem", *command], home)[0] for home in homes.values()]
             print(f"boundmem {' '.join(command)}: {took[1] / 1000:.1f} s")
         measure(homes, cwd, talks, lambda n: write_page(directory, PAGES + n, known[n], projects[0]))

@@ -64,6 +64,8 @@ class Catalog:
         self._database = database
         self._folder = folder
         self._log = TurnLog(folder.home, folder.config.capture)
+        # Whether `catch_up` ran out of time before it had read every page.
+        self.lacks_pages = False
         # The turns of the pages that were read last, by session and id.
         self._paged: dict[str, dict[str, Turn]] = {}
 
@@ -156,7 +158,7 @@ class Catalog:
         while self._step() == _STEP and time.monotonic() < deadline:
             pass
         follower = following.Follower(self._database, self._folder, self._put_page, self._logged)
-        follower.catch_up(deadline, thorough=patience == inf)
+        self.lacks_pages = not follower.catch_up(deadline, thorough=patience == inf)
 
     def _put_page(self, name: str, turns: list[Turn]) -> None:
         self._database.execute("DELETE FROM turns WHERE page = ?", [name])

@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from datetime import datetime, timedelta
 
 import pytest
@@ -9,6 +10,7 @@ import time_machine
 
 from boundmem.folder.history import History
 from boundmem.logs.sessions.publishing import Publisher
+from boundmem.recall.index.catchup import worker_is_busy
 from boundmem.upkeep.deletion import Deletion
 from tests.support.basics import configure, fake_secret
 from tests.support.pages import Computer
@@ -77,6 +79,22 @@ def test_the_other_device_lists_finds_recalls_and_opens_it_and_the_first_has_it_
             assert session.call("memory_search", {"open": "abc"})["text"].count(BADGE[1]) == 1
             assert [hit for hit in session.recall("why did the badge count removed items?") if hit.session]
     assert listings[0] == listings[1]
+
+
+def test_a_start_reads_the_latest_pages_first_and_leaves_the_rest_to_the_background(
+    laptop, desktop, monkeypatch
+):
+    laptop.talk(*LATER)
+    with time_machine.travel(datetime.now().astimezone() - timedelta(days=3)):
+        laptop.talk(*BADGE, id="old")
+    laptop.mirror(desktop)
+    monkeypatch.setattr("boundmem.curate.recent_work._PATIENCE_SECONDS", 0)
+    prompt = desktop.session("first").prompt
+    assert LATER[0] in prompt and BADGE[0] not in prompt
+    assert worker_is_busy(desktop.folder.home)
+    while worker_is_busy(desktop.folder.home):
+        time.sleep(0.05)
+    assert BADGE[0] in desktop.session("second").prompt
 
 
 def test_a_killed_session_is_written_at_the_next_start_and_an_open_one_every_few_minutes(laptop):
