@@ -34,7 +34,7 @@ class Ranking(msgspec.Struct, frozen=True):
     ranked: list[Ranked]
 
 
-class Reader(Protocol):
+class ModelSteps(Protocol):
     """What the models of `semantic` add to a search."""
 
     def meaning(self, index: Index, query: Query, matches: Matches, scope: Scope) -> Meaning: ...
@@ -45,7 +45,7 @@ class Reader(Protocol):
 class Finder(msgspec.Struct, frozen=True):
     index: Index
     folder: Folder
-    models: Reader | None = None
+    models: ModelSteps | None = None
 
     def find(self, query: Query, scope: Scope, limit: int, hidden: Sequence[range] = ()) -> Ranking:
         """Return the best passages, from at least `limit` turns, entries or sections if there are so many."""

@@ -44,7 +44,7 @@ _SAME_CHARS = 20
 _MARKS = 2**24
 
 
-class Line(msgspec.Struct, frozen=True):
+class RecalledLine(msgspec.Struct, frozen=True):
     hit: Hit
     text: str
     # The passage's digest, and where in it the line starts.
@@ -64,10 +64,10 @@ class Chooser:
         self._frozen_prompt, self._one_shot, self._notices = frozen_prompt, one_shot, notices
         self._is_first_turn = True
 
-    def lines(self, prompt: str, asking: list[str], seen: Seen) -> list[Line]:
+    def lines(self, prompt: str, asking: list[str], seen: Seen) -> list[RecalledLine]:
         focus = focus_on(asking)
 
-        def work(index: Index) -> list[Line]:
+        def work(index: Index) -> list[RecalledLine]:
             finder = Finder(index, self._folder, self._prepare(index))
             index.database.execute("BEGIN")
             lines = self._choose(finder, prompt, focus, index.scope(self._project), seen)
@@ -105,7 +105,7 @@ class Chooser:
 
     def _choose(
         self, finder: Finder, prompt: str, focus: Focus, scope: Scope, seen: Seen
-    ) -> list[Line] | None:
+    ) -> list[RecalledLine] | None:
         """Return None if the scope has no answer, not even one that the model already has."""
         index = finder.index
         spans = _in_context(index, seen)
@@ -114,7 +114,7 @@ class Chooser:
         if not (good := passing(ranking, focus, _before(prompt, said))):
             return None
         known = [one.text for one in said]
-        lines: list[Line] = []
+        lines: list[RecalledLine] = []
         room, places = _LINES_CHARS, self._config.lines
         # What the model already has keeps its place: the next best is not worth more for that.
         for group in self._with_newer_values(finder, ranking, good[:places]):
@@ -161,12 +161,12 @@ class Chooser:
     def _is_in_prompt(self, passage: Passage) -> bool:
         return passage.kind != "turn" and passage.text.strip() in self._frozen_prompt()
 
-    def _was_given(self, line: Line, seen: Seen) -> bool:
+    def _was_given(self, line: RecalledLine, seen: Seen) -> bool:
         digest, start = line.mark
         near = self._config.line_chars // 3
         return any(digest == other and abs(start - other_start) < near for other, other_start in seen.lines)
 
-    def _is_known(self, line: Line, known: list[str]) -> bool:
+    def _is_known(self, line: RecalledLine, known: list[str]) -> bool:
         """Whether each sentence of the line was said or is in the frozen prompt, as a note's may be."""
         parts = [part.strip("-*. ") for part in sentences(line.hit.passage) if not part.startswith("#")]
         quoted = [
@@ -177,14 +177,14 @@ class Chooser:
         text = "\n".join([self._frozen_prompt(), *known])
         return is_telling and all(part in text for part in quoted or parts)
 
-    def _line(self, hit: Hit, passage: Passage, focus: Focus, width: int) -> Line:
+    def _line(self, hit: Hit, passage: Passage, focus: Focus, width: int) -> RecalledLine:
         day = f"{hit.day} " if hit.day else ""
         elsewhere = " (other project)" if hit.project not in (None, self._project) else ""
         source = preview(hit.source.rpartition("/")[2] if hit.kind != "turn" else hit.source, width // 5)
         head = f"- {day}{source}{elsewhere}: "[: width // 2]
         quote = excerpt(hit.passage, focus.query.terms, width - len(head) - 2)
         start = " ".join(hit.passage.split()).find(quote.strip("…"))
-        return Line(hit, defused(f'{head}"{quote}"')[:width], (passage.digest % _MARKS, start))
+        return RecalledLine(hit, defused(f'{head}"{quote}"')[:width], (passage.digest % _MARKS, start))
 
 
 def _in_context(index: Index, seen: Seen) -> list[range]:
