@@ -21,5 +21,5 @@ def hermes_python():
 
 def _present(path):
     if not path.exists():
-        raise FileNotFoundError(f"{path} is missing. Set it up with: tests/run --setup")
+        raise FileNotFoundError(f"{path} is missing. Set it up with: tests/run --setup, or --windows")
     return str(path)

@@ -7,7 +7,8 @@ import pytest
 MARKERS = {
     "posix": "needs what Windows lacks: fork, signals, file modes, links, FIFOs, a pty, sh or its tools",
     "linux": "needs what only Linux has, such as file names that differ in letter case or are not UTF-8",
-    "wine": "runs a Windows Python under wine; only `tests/run --windows` selects these",
+    "windows": "needs Windows, or wine",
+    "wine": "runs wine or PowerShell; only `tests/run --windows` selects these",
 }
 
 
@@ -21,8 +22,7 @@ def pytest_collection_modifyitems(config, items):
     unfit = set() if config.option.markexpr == "wine" else {"wine"}
     if sys.platform != "linux":
         unfit |= {"linux", "real_host", "wine"}
-    if sys.platform == "win32":
-        unfit.add("posix")
+    unfit.add("posix" if sys.platform == "win32" else "windows")
     left_out = dict.fromkeys(
         item for item in items if any(mark.name in unfit for mark in item.iter_markers())
     )
