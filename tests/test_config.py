@@ -82,6 +82,7 @@ def test_a_key_pasted_into_the_model_section_is_not_repeated(path):
     )
 
 
+@pytest.mark.posix
 def test_a_fifo_is_refused_without_waiting(path):
     os.mkfifo(path)
     with pytest.raises(ConfigError, match="not a regular file"):

@@ -25,6 +25,7 @@ def start_session(cwd):
     return reply["hookSpecificOutput"]["additionalContext"], reply.get("systemMessage", "")
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize(
     "command", ["seal --yes", "doctor", "merge", "note list", "note show ana", "init --directory new"]
 )
@@ -38,6 +39,7 @@ def test_a_folder_that_cannot_be_read_fails_the_command_and_is_named(folder, dir
     assert contents(directory) == before
 
 
+@pytest.mark.posix
 def test_forget_does_not_call_a_text_absent_while_a_folder_cannot_be_read(directory):
     (directory / "topics/people").mkdir()
     (directory / "topics/people/ana.md").write_text("Ana likes oolong.\n")
@@ -46,6 +48,7 @@ def test_forget_does_not_call_a_text_absent_while_a_folder_cannot_be_read(direct
     assert "No place that could be searched holds this text" in said
 
 
+@pytest.mark.linux
 @pytest.mark.parametrize(("command", "code"), [("note list", 0), ("doctor", 1), ("seal --yes", 1)])
 def test_a_name_that_is_not_utf8_is_named(directory, command, code):
     (directory / "topics/general/caf\udce9.md").write_text("Coffee.\n")
@@ -62,6 +65,7 @@ def test_frontmatter_of_any_depth_costs_nothing_else(directory, tmp_path):
     assert "Tea at five." in start_session(tmp_path)[0]
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("command", ["search tea", "index status"])
 def test_search_names_a_folder_that_it_cannot_read_until_it_can(folder, directory, command):
     put(folder, "topics/people/ana.md", "Ana likes tea.\n")
@@ -72,6 +76,7 @@ def test_search_names_a_folder_that_it_cannot_read_until_it_can(folder, director
     assert (len(results.hits), results.notices) == (1, ())
 
 
+@pytest.mark.linux
 def test_search_finds_notes_with_unusual_names_and_names_those_that_it_cannot_use(folder, directory):
     for name in ("a\u3000b", "a\u202fb", "a\u200db", "caf\udce9", "old\udce9/a", "a\nb", "a\\b"):
         (path := directory / f"topics/{name}.md").parent.mkdir(exist_ok=True)
@@ -81,6 +86,7 @@ def test_search_finds_notes_with_unusual_names_and_names_those_that_it_cannot_us
     assert r"topics/caf\xe9.md" in results.notices[2] and "1 more" in results.notices[3]
 
 
+@pytest.mark.linux
 def test_folders_of_any_depth_cost_nothing_else(folder, directory):
     folders = list(accumulate(["a"] * 1100, os.path.join, initial=str(directory / "topics")))[1:]
     try:
@@ -93,6 +99,7 @@ def test_folders_of_any_depth_cost_nothing_else(folder, directory):
             os.rmdir(path)
 
 
+@pytest.mark.linux
 def test_a_session_starts_and_names_an_odd_file_once(directory, tmp_path):
     (directory / "topics/general/caf\udce9.md").write_text("Coffee.\n")
     prompt, told = start_session(tmp_path)

@@ -1,6 +1,8 @@
 import re
 from fnmatch import fnmatchcase
 
+import pytest
+
 from boundmem import places
 from boundmem.folder.folder import Folder
 from boundmem.upkeep.doctor import examine
@@ -45,6 +47,7 @@ def test_no_other_module_builds_a_path_in_the_home():
     assert [path for path in sources if built.search(path.read_text("utf-8"))] == []
 
 
+@pytest.mark.posix
 def test_doctor_checks_every_place(home):
     (folder := home.folder(places.CHECKPOINTS)).mkdir(parents=True)
     folder.chmod(0o777)

@@ -16,6 +16,7 @@ def offered(script, *words):
     return subprocess.run(["bash"], input="\n".join(lines), capture_output=True, text=True).stdout.split()
 
 
+@pytest.mark.posix
 def test_bash_completes_commands_choices_and_flags_and_the_script_writes_nothing(user_home):
     script = run_cli("completion", "bash").stdout
     assert set(offered(script, "")) == {name for area in COMMANDS.values() for name in area}

@@ -117,6 +117,7 @@ def test_a_wrong_key_or_value_can_be_corrected_but_malformed_json_is_left_alone(
     assert path.read_text() == '{"userCharLimit": 9,}'
 
 
+@pytest.mark.posix
 def test_a_linked_file_is_written_through_and_keeps_its_mode(config, path, tmp_path):
     (target := tmp_path / "dotfiles.json").write_text("{}")
     target.chmod(0o644)

@@ -34,6 +34,7 @@ def install(path, *flags):
     return run_cli("install", *flags, env=os.environ | {"PATH": str(path)})
 
 
+@pytest.mark.posix
 def test_it_connects_and_imports_all_and_ends_with_the_latest_work(machine, path, folder, memory):
     done = install(path, "--yes")
     assert (done.returncode, set(check_hosts(folder.home))) == (0, {"pi", "claude-code"})
@@ -45,6 +46,7 @@ def test_it_connects_and_imports_all_and_ends_with_the_latest_work(machine, path
     assert "0 new, 2 already here" in again
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize(("flags", "code"), [((), 1), (("--dry-run", "--yes"), 0)])
 def test_without_consent_it_only_lists(machine, path, folder, flags, code):
     done = install(path, *flags)
@@ -52,6 +54,7 @@ def test_without_consent_it_only_lists(machine, path, folder, flags, code):
     assert (check_hosts(folder.home), logged(folder)) == ({}, [])
 
 
+@pytest.mark.posix
 def test_a_host_that_fails_does_not_stop_the_rest(machine, path, folder):
     (Path.home() / ".claude" / "settings.json").write_text("{oops")
     done = install(path, "--yes")
@@ -63,6 +66,7 @@ def test_an_empty_machine_is_told_the_way_on(path):
     assert "boundmem install pi|" in install(path).stderr
 
 
+@pytest.mark.posix
 def test_in_a_terminal_the_person_chooses(machine, path, folder, tmp_path):
     command = f"PATH={path} {sys.executable} -m boundmem install; read line"
     with terminal_with(["sh", "-c", command], tmp_path) as terminal:

@@ -40,6 +40,7 @@ def test_with_no_terminal_a_correction_shows_both_and_names_a_command_that_works
     assert texts(folder, "user") == [NEW]
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize(("answer", "left"), [(b"y\n", NEW), (b"\n", OLD)])
 def test_on_a_terminal_a_correction_is_asked_about(folder, answer, left):
     add(folder, OLD, target="user")

@@ -36,6 +36,7 @@ def test_a_bad_answer_changes_nothing(memory, item):
     assert texts(memory) == [PORTO, GRAZ]
 
 
+@pytest.mark.posix
 def test_in_a_terminal_one_key_settles_each_item(memory, item, tmp_path):
     memory.apply([{"action": "add", "content": text} for text in ("Prefers tabs.", "Prefers spaces.")])
     command = ["sh", "-c", '"$0" -m boundmem review; echo Ended; read _', sys.executable]

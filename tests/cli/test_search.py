@@ -67,6 +67,7 @@ def test_a_download_that_fails_is_an_error_that_names_the_model(monkeypatch, tmp
     assert done.returncode == 1 and "Could not download tokenizer.json of Xenova/" in done.stderr
 
 
+@pytest.mark.posix
 def test_a_terminal_gets_a_progress_bar(memory, monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     say(memory, *(f"Filler number {number}. " * 500 for number in range(400)))

@@ -111,6 +111,7 @@ def test_escapes_in_a_store_never_reach_the_terminal(folder):
         assert not {"\x1b", "\x07", "\x9b"} & set(result.stdout + result.stderr)
 
 
+@pytest.mark.posix
 def test_colour_is_only_for_a_terminal_that_wants_it():
     assert "\x1b[" in on_a_terminal("status")
     assert "\x1b[" not in on_a_terminal("status", NO_COLOR="1") + run_cli("status").stdout

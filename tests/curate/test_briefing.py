@@ -120,6 +120,7 @@ def test_typed_secrets_and_frames_stay_out(folder):
     assert "ghp_" not in text and "MIIE" not in text
 
 
+@pytest.mark.posix
 def test_what_cannot_be_read_is_named_and_stops_nothing(folder):
     put(folder, own("good"), "Fine.")
     put(folder, own("legacy"), "Café", "cp1252")

@@ -106,6 +106,7 @@ def test_a_line_that_is_still_being_written_is_not_skipped(log):
         assert [note for note, _ in news.changes] == notes("two")
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("step", range(5))
 def test_a_kill_while_waiting_records_are_moved_in_loses_and_doubles_nothing(log, tmp_path, step):
     with locked(tmp_path / "log.lock"):

@@ -14,6 +14,7 @@ from boundmem import Memory, StorageError
 from boundmem.disk import lock
 from boundmem.folder.history import History
 from tests.support.basics import ROOT, configure
+from tests.support.systems import posix
 
 ADDER = """
 import sys
@@ -95,7 +96,9 @@ def two_homes(root, sharing):
     return first, first if sharing == "one home" else configure(root / "b", directory=other, **caps)
 
 
-@pytest.mark.parametrize("sharing", ["one home", "one directory", "a linked directory", "linked files"])
+@pytest.mark.parametrize(
+    "sharing", ["one home", "one directory", posix("a linked directory"), posix("linked files")]
+)
 def test_8_processes_keep_400_of_400_adds(sharing, tmp_path):
     homes = two_homes(tmp_path, sharing)
     writers = [subprocess.Popen([sys.executable, "-c", ADDER, homes[n % 2], str(n)]) for n in range(8)]
@@ -103,6 +106,7 @@ def test_8_processes_keep_400_of_400_adds(sharing, tmp_path):
     assert sorted(stores(homes[0])[0]) == sorted(f"w{writer}-{n}" for writer in range(8) for n in range(50))
 
 
+@pytest.mark.posix
 def test_200_killed_writers_leave_whole_batches_and_every_acknowledged_one(tmp_path):
     homes, rng, acknowledged = two_homes(tmp_path, "one directory"), random.Random(7), set()
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -122,6 +126,7 @@ def test_200_killed_writers_leave_whole_batches_and_every_acknowledged_one(tmp_p
     assert temp_files(tmp_path) == []
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("next_writer", [0, 1], ids=["the same home", "another home"])
 def test_a_kill_at_every_step_leaves_all_or_nothing(next_writer, tmp_path):
     outcomes = set()
@@ -158,6 +163,7 @@ def test_recovery_leaves_a_file_that_was_edited_after_the_crash(memory, folder, 
     assert stores(folder.home.root) == [["old", "new"], ["by hand"]]
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("room", [0, 500, 1500, 2200])
 def test_a_full_disk_changes_nothing(room, memory, home):
     memory.apply(both("old"))
@@ -168,6 +174,7 @@ def test_a_full_disk_changes_nothing(room, memory, home):
     assert memory.apply(both("later")) == 2
 
 
+@pytest.mark.posix
 def test_a_read_only_folder_changes_nothing(memory, folder):
     memory.apply(both("old"))
     folder.directory.chmod(0o500)

@@ -9,6 +9,7 @@ import pytest
 
 from boundmem import Memory, StorageError
 from tests.support.basics import cases, configure, fake_secret
+from tests.support.systems import posix
 
 ADD = [{"action": "add", "content": "A new one."}]
 
@@ -90,11 +91,11 @@ def test_a_typed_secret_stays_in_the_file_and_out_of_the_prompt(memory, path):
     ("make", "cause"),
     [
         (lambda path: path.write_bytes(b"a" * 1_000_001), "1,000,000 bytes"),
-        (os.mkfifo, "FIFO"),
+        posix(lambda path: os.mkfifo(path), "FIFO"),
         (os.mkdir, "directory"),
-        (lambda path: path.symlink_to(os.devnull), "device"),
-        (lambda path: path.symlink_to(path), "cannot be read"),
-        (lambda path: path.symlink_to(path.parent / "unmounted" / "M.md"), "missing"),
+        posix(lambda path: path.symlink_to(os.devnull), "device"),
+        posix(lambda path: path.symlink_to(path), "cannot be read"),
+        posix(lambda path: path.symlink_to(path.parent / "unmounted" / "M.md"), "missing"),
         (lambda path: path.with_name(".MEMORY.md.icloud").touch(), "placeholder"),
     ],
 )
@@ -116,6 +117,7 @@ def test_a_file_that_icloud_has_not_downloaded_blocks_writes(memory, path, monke
     assert_blocked(memory, "placeholder")
 
 
+@pytest.mark.posix
 def test_a_write_goes_through_a_link_and_keeps_the_mode(memory, path, tmp_path):
     real = tmp_path / "real.md"
     real.write_text("One.")
@@ -126,6 +128,7 @@ def test_a_write_goes_through_a_link_and_keeps_the_mode(memory, path, tmp_path):
     assert (real.read_text(), stat.S_IMODE(real.stat().st_mode)) == ("One.\n§\nA new one.", 0o644)
 
 
+@pytest.mark.posix
 def test_a_store_is_created_private_and_only_with_its_first_entry(memory, folder):
     memory.snapshot()
     memory.apply([*ADD, {"action": "remove", "old_text": "A new one."}])

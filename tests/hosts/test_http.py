@@ -30,6 +30,7 @@ def ask():
         assert "Traceback" not in process.communicate(timeout=60)[1]
 
 
+@pytest.mark.posix
 def test_it_serves_the_active_observations_live_and_nothing_else(ask, memory, home):
     assert json.loads(ask()[2])["entries"] == []
     memory.apply([{"action": "add", "target": "user", "content": "Lives in Lisbon."}])
@@ -54,6 +55,7 @@ def test_it_serves_the_active_observations_live_and_nothing_else(ask, memory, ho
     assert str(home.root) not in body
 
 
+@pytest.mark.posix
 def test_it_refuses_other_hosts_and_methods_and_sends_no_cors_header(ask):
     assert ask(Host="localhost:8765")[0] == 200
     assert {ask(Host=name)[0] for name in ("example.test", "localhost.example.test", "")} == {400}

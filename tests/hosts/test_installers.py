@@ -124,6 +124,7 @@ def test_uninstall_keeps_what_was_changed_since_the_install(host, name, user_hom
     assert path.read_text().count("#") == SETTINGS[host][name].count("#")
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize(("host", "name"), FILES)
 def test_a_linked_file_stays_linked_and_keeps_its_mode(host, name, user_home, tmp_path):
     real = write(tmp_path, "dotfile", SETTINGS[host][name])
@@ -251,6 +252,7 @@ def test_the_hosts_own_variables_say_where_their_settings_are(user_home, monkeyp
     }
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("name", ["claude-code", "codex"])
 def test_odd_paths_and_the_chosen_home_reach_hooks_and_server(name, tmp_path, monkeypatch):
     odd = tmp_path / "mémoire 'of' \"mine\" $HOME `x` \\n"
@@ -351,6 +353,7 @@ def test_an_install_from_a_cache_is_refused(user_home, tmp_path, monkeypatch, ca
     assert files(user_home) == {}
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize(("version", "is_old"), [("codex-cli 0.9.0", True), ("codex-cli 0.1000.0", False)])
 def test_install_and_doctor_name_a_host_that_is_too_old(version, is_old, tmp_path, monkeypatch):
     write(tmp_path, "codex", f"#!/bin/sh\necho {version}").chmod(0o755)

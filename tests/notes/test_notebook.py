@@ -194,6 +194,7 @@ def test_writers_at_once_lose_nothing(book):
     assert book.read("list").count("- item") == 20
 
 
+@pytest.mark.posix
 def test_a_link_out_of_the_directory_is_not_followed(book, folder, tmp_path):
     (outside := tmp_path / "diary.md").write_text("Private.")
     book.save("a", "Text.")

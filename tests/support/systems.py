@@ -12,6 +12,11 @@ MARKERS = {
 }
 
 
+def posix(*values):
+    """One row of a parametrized test, with that marker."""
+    return pytest.param(*values, marks=pytest.mark.posix)
+
+
 def pytest_configure(config):
     for name, meaning in MARKERS.items():
         config.addinivalue_line("markers", f"{name}: {meaning}")

@@ -32,6 +32,7 @@ def wait_for(tmux, text):
         time.sleep(0.1)
 
 
+@pytest.mark.posix
 def test_it_follows_a_second_process_and_a_resize_and_hands_the_terminal_to_the_editor(tmux, memory):
     editor = 'sh -c \'echo In the editor; read line; echo "$line" > "$0"\''
     command = (

@@ -9,6 +9,7 @@ from boundmem.folder.undo import undo
 from boundmem.upkeep.doctor import examine, list_entries
 from tests.support.basics import configure, fake_secret, run_cli
 from tests.support.devices import SYNCTHING_COPY, Device, store_text
+from tests.support.systems import posix
 
 
 @pytest.fixture
@@ -42,8 +43,8 @@ def test_a_new_home_is_well_and_no_store_is_created(home):
         (lambda d: d.save("MEMORY.md", ""), "vanished", "Uses zsh", "merge --drop ID"),
         (lambda d: d.save(".USER.md.icloud", ""), "file", "placeholder", "Download Now"),
         (lambda d: d.save("topics/x/.a.md.icloud", ""), "file", "topics/x/a.md", "Download Now"),
-        (lambda d: os.mkfifo(d.directory / "USER.md"), "file", "FIFO", "Move it away"),
-        (lambda d: (d.directory / "MEMORY.md").chmod(0o666), "permissions", "Every user", "chmod o-w"),
+        posix(lambda d: os.mkfifo(d.directory / "USER.md"), "file", "FIFO", "Move it away"),
+        posix(lambda d: (d.directory / "MEMORY.md").chmod(0o666), "permissions", "Every user", "chmod o-w"),
         (lambda d: shutil.rmtree(d.directory), "directory", "is gone", "Mount"),
         (
             lambda d: (d.home / "config.json").write_text('{"directori": 1}'),
@@ -74,6 +75,7 @@ def test_damage_to_the_history_is_a_note_also_with_a_bad_config(device):
     assert [each["check"] for each in json.loads(done.stdout)["findings"]] == ["config", "history"]
 
 
+@pytest.mark.posix
 def test_a_history_open_to_other_users_is_closed(device):
     device.home.chmod(0o755), (device.home / "backups").chmod(0o755)
     assert "Fixed: Other users" in device.cli("doctor", "--fix").stdout

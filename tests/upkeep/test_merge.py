@@ -115,6 +115,7 @@ def test_a_doubtful_copy_is_merged_only_when_named(device):
     assert device.entries()[3:] == ["Second", "Third"]
 
 
+@pytest.mark.posix
 def test_a_copy_that_cannot_be_read_stays_and_the_others_are_merged(device):
     device.save(SYNCTHING_COPY, store_text("Café", "Tea"), "cp1252")
     device.save("MEMORY_conflict-20260301-101500.md", "Readable")

@@ -9,6 +9,7 @@ from tests.support.programs import program
 from tests.support.syncthing import Pair
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("sealed", [False, True], ids=["plain", "sealed"])
 def test_two_syncthing_devices_that_wrote_while_apart_end_with_every_entry(tmp_path, sealed):
     laptop, desktop = Device(tmp_path / "laptop"), Device(tmp_path / "desktop")
@@ -119,6 +120,7 @@ def prettier(device, *options):
     )
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("options", [(), ("--end-of-line", "crlf")], ids=["default", "crlf"])
 def test_stores_and_removals_read_the_same_after_prettier(tmp_path, options):
     device = Device(tmp_path)
@@ -145,6 +147,7 @@ def test_stores_and_removals_read_the_same_after_prettier(tmp_path, options):
     assert device.entries() == [*entries, "After."]
 
 
+@pytest.mark.posix
 def test_an_entry_that_prettier_has_reformatted_has_not_vanished(tmp_path):
     device = Device(tmp_path)
     device.add("Is *very* brief.", "Editors:\n* vim\n* helix")
@@ -153,6 +156,7 @@ def test_an_entry_that_prettier_has_reformatted_has_not_vanished(tmp_path):
     assert device.warnings() == ""
 
 
+@pytest.mark.posix
 def test_markers_that_prettier_has_reformatted_are_still_merged(tmp_path):
     device = Device(tmp_path)
     device.save(

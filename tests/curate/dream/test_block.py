@@ -60,6 +60,7 @@ def test_part_of_a_line_is_not_stated():
     assert mark("Never push") not in stated_in("- Never push on Fridays\n")
 
 
+@pytest.mark.posix
 def test_prettier_changes_no_rule():
     rules = [
         "Never use *stars* or __bold__ in a_b * c",

@@ -163,6 +163,7 @@ def test_rules_arrive_through_the_snapshot_when_the_file_is_gone(folder):
     assert kinds(folder) == []
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("own", ["Olá\r\nmixed\nends\r\n", "no final newline", "\n\n# Title  \n\n\n"])
 def test_bytes_line_ends_mode_and_symlink_stay(folder, tmp_path, own, encoding):

@@ -151,6 +151,7 @@ def test_a_write_that_fails_changes_nothing_and_keeps_the_stage(untidy, monkeypa
     assert "Read-only" in stage_files(untidy.home)[0].read_text()
 
 
+@pytest.mark.posix
 def test_a_kill_at_every_step_leaves_all_or_nothing(untidy, tmp_path):
     def state():
         untidy.read_stores()
@@ -220,6 +221,7 @@ def test_a_store_over_its_cap_is_shown_whole_to_a_model_and_can_be_brought_under
     assert texts(folder) == ["Likes tea.", "The last one."]
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("cause", ["is a link to .*gone.md, which is missing", "has 200,001 bytes"])
 def test_a_system_md_that_is_a_dead_link_or_huge_is_refused(untidy, cause):
     path = write_system("x" * 200_001)

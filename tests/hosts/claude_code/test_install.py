@@ -52,6 +52,7 @@ def test_keep_host_memory_imports_nothing_and_undoes_an_earlier_switch(settings,
     assert is_on(settings)
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize(("answer", "agrees"), [(b"\n", True), (b"n\n", False)])
 def test_at_a_terminal_the_person_is_asked(answer, agrees, settings, folder):
     keyboard, terminal = os.openpty()

@@ -69,6 +69,7 @@ def test_a_live_session_outlives_the_removal_of_the_index(memory, home, index_fi
     assert session.recall(QUESTION)
 
 
+@pytest.mark.posix
 def test_the_index_is_private(index_file):
     assert (index_file.stat().st_mode & 0o777, index_file.parent.stat().st_mode & 0o777) == (0o600, 0o700)
 

@@ -83,6 +83,7 @@ def test_what_is_no_note_is_not_searched(memory, folder, name):
     assert found(memory, "kayak") == []
 
 
+@pytest.mark.posix
 @pytest.mark.filterwarnings("ignore:Not searched")
 def test_files_that_cannot_be_read_are_passed_over_and_reported(memory, folder):
     write_note(folder, "good.md", "A kayak.")

@@ -135,6 +135,7 @@ def test_an_earlier_export_does_not_bring_back_what_a_checkpoint_took_from_forgo
     assert holders("quokka", folder.home.root) == []
 
 
+@pytest.mark.posix
 def test_a_passphrase_hides_all_and_a_wrong_one_is_told_apart(folder, file, tmp_path, monkeypatch):
     add(folder, "A quokka.")
     assert run_cli("export", file, "--encrypt", stdin="sésame\n").returncode == 0
@@ -172,6 +173,7 @@ def test_turns_past_this_homes_retention_are_counted_apart(memory, folder, tmp_p
     assert (planned.new, planned.already_here, planned.expired) == (1, 0, 2)
 
 
+@pytest.mark.linux
 @pytest.mark.parametrize(
     ("name", "back"),
     [*((name, name) for name in ("a\u3000b", "a\u202fb", "a\u200db", "a\xa0b", "old.md/a")),
@@ -186,6 +188,7 @@ def test_a_note_with_an_odd_name_comes_back(folder, tmp_path, file, name, back):
     assert bool(Gathering(folder).notices) == (name != back)
 
 
+@pytest.mark.posix
 def test_a_folder_that_cannot_be_read_stops_the_export_before_it_writes(folder):
     put(folder, "topics/people/ana.md", "Ana.\n")
     with denied(folder.directory / "topics/people"):

@@ -142,6 +142,7 @@ def test_a_place_out_of_reach_is_reported_and_the_others_are_erased(tmp_path, ho
     assert holders("quokka", home.root) == []
 
 
+@pytest.mark.posix
 def test_a_kill_at_any_step_loses_nothing_else_and_a_second_run_finishes(tmp_path, monkeypatch):
     for step in range(100):
         folder = device(tmp_path, f"home{step}", f"vault{step}")

@@ -125,6 +125,7 @@ def test_a_preview_waits_for_no_lock(memory, folder, monkeypatch):
     assert (report.problems, "turns" in report.places) == ([], True)
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("name", ["memory/topics/people", "logs/checkpoints", "sessions", "stages"])
 def test_a_folder_that_cannot_be_read_is_named_and_the_rest_is_erased(folder, name):
     add(folder, "A quokka.")
@@ -136,6 +137,7 @@ def test_a_folder_that_cannot_be_read_is_named_and_the_rest_is_erased(folder, na
     assert holders("quokka", folder.home.root) == []
 
 
+@pytest.mark.linux
 def test_a_note_with_an_odd_name_is_erased_too(folder):
     (path := folder.directory / "topics/caf\udce9.md").parent.mkdir(parents=True)
     path.write_text("A quokka.\nThe rest.\n")

@@ -56,6 +56,7 @@ def tamper(path):
     return lines[2]
 
 
+@pytest.mark.posix
 def test_sealing_leaves_no_plain_text_and_changes_nothing_above(laptop):
     laptop.commit("test", "archive", lambda draft: draft.archive([Entry("Quokka archived.")]))
     (laptop.directory / "MEMORY (1).md").write_text("Quokka copy.\n")
@@ -253,6 +254,7 @@ def test_text_that_would_pass_for_a_sealed_file_is_refused(laptop):
         add(laptop, "<!-- boundmem sealed v1 key=00000000 name=MEMORY.md -->")
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("wrap", ["preserve", "always", "never"])
 def test_a_sealed_folder_reads_right_after_real_prettier(laptop, code, wrap):
     subprocess.run(
@@ -274,6 +276,7 @@ def test_a_real_git_conflict_in_a_sealed_store_reads_as_both_sides(laptop, code,
     assert ("conflict markers" in state.problem, state.notices) == (True, ())
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("command", ["seal", "unseal"])
 def test_a_kill_at_any_step_leaves_all_readable_and_a_second_run_finishes(laptop, tmp_path, command):
     plain, change = contents(laptop.directory), {"seal": seal, "unseal": unseal}[command]
@@ -295,6 +298,7 @@ def test_a_kill_at_any_step_leaves_all_readable_and_a_second_run_finishes(laptop
     assert step > 5
 
 
+@pytest.mark.posix
 def test_a_write_that_was_killed_does_not_keep_a_device_from_joining_again(laptop, code):
     assert was_killed(0, "add", "Cut short.")
     key_file(laptop.home).unlink()
