@@ -36,6 +36,8 @@ _BESIDE, _IN_EXCHANGE = 0.8, 0.3
 # as two more. Less will do if the prompt is in the past tense, or the index too young to match by chance.
 _NEW, _LESS_NEW, _WHOLE = 2.2, 0.7, 2
 _YOUNG = 100
+# A word in so few passages names one thing.
+_RARE = 20
 # How much more a term that was never said weighs, for each e-fold by which the index has grown.
 _NEVER_SAID = 0.3
 _REMARK_WORDS = 8
@@ -163,6 +165,8 @@ class _Judge:
                 used[address & -EXCHANGE].add(text)
         # The terms that each of the session's exchanges holds.
         self._used = [*used.values()] or [set()]
+        rare = {text for text, match in terms.items() if len(match.passages) <= _RARE}
+        self._rare_and_unused = rare.difference(*self._used)
 
     def news_in(self, one: Ranked) -> float | None:
         """Return how much a passage covers beyond the session, or None if it is not sure."""
@@ -186,6 +190,9 @@ class _Judge:
                 known = max(sum(weights.get(text, 0) for text in used) for used in self._used) / whole
                 rare_words = sum(match.weight for match in terms) / rarity(1, self._matches.searched)
                 found.append((covered - known) * (rare_words + _WHOLE))
+                # The session's last question, asked of another thing: only one word is new, but it is rare.
+                if len(topical) > 1 and topical <= one.held and topical & self._rare_and_unused:
+                    found.append(_NEW)
         return max(found, default=None)
 
     def _weight(self, match: Match) -> float:

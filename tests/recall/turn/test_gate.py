@@ -143,3 +143,10 @@ def test_an_old_value_is_never_quoted_without_the_newer_one(memory, tmp_path, pl
         say(memory, "We moved the NAS to 10.0.0.21.", cwd=there if place == "another project" else here)
     given = memory.session(cwd=here).start().context("What is the address of the NAS?")
     assert "10.0.0.21" in given or (place != "the same project" and "10.0.0.20" not in given)
+
+
+def test_the_same_question_about_another_thing_is_new(grown):
+    say(grown, "The reporting database listens on port 6000.")
+    asking = say(grown, "Which port does the staging database listen on?")
+    hits = asking.recall("Which port does the reporting database listen on?")
+    assert "6000" in hits[0].text
