@@ -1,10 +1,14 @@
-"""An exclusive lock between processes and threads. The system frees it when its holder dies."""
+"""An exclusive lock between processes and threads. The system frees it when its holder dies.
+
+A waiter polls, and touches the lock file each time. A holder that finds it touched pauses after letting go.
+Otherwise a writer in a loop would take the lock again before any waiter looked, and starve them all.
+"""
 
 import os
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,6 +16,7 @@ from boundmem.disk.atomic import open_private
 from boundmem.errors import StorageError
 
 TIMEOUT_SECONDS = 10.0
+_POLL_SECONDS = 0.002
 
 
 class LockedError(StorageError):
@@ -23,10 +28,13 @@ def locked(path: Path, timeout: float | None = None) -> Iterator[BinaryIO]:
     """Hold the lock on `path`, and yield the open lock file. It is not re-entrant."""
     with open(open_private(path, os.O_RDWR), "r+b", buffering=0) as file:
         _wait_for(file, path, TIMEOUT_SECONDS if timeout is None else timeout)
+        touched = os.fstat(file.fileno()).st_mtime_ns
         try:
             yield file
         finally:
             _release(file)
+        if os.fstat(file.fileno()).st_mtime_ns != touched:
+            time.sleep(2 * _POLL_SECONDS)
 
 
 def is_held(path: Path) -> bool:
@@ -45,7 +53,9 @@ def _wait_for(file: BinaryIO, path: Path, timeout: float) -> None:
                 f"Another boundmem process has held the lock {path} for over {timeout:g} seconds. "
                 "This step changed nothing. Try again, or end that process; the lock goes with it."
             )
-        time.sleep(0.002)
+        with suppress(OSError):
+            os.utime(path)
+        time.sleep(_POLL_SECONDS)
 
 
 def _cannot_lock(path: Path, error: Exception) -> StorageError:
