@@ -63,7 +63,7 @@ DUE_TURNS = Place("logs/due/*.jsonl", "logs/due.lock")
 UNPAGED_TURNS = Place("logs/unpaged/*.jsonl", "logs/unpaged.lock")
 PAGED_TURNS = Place("logs/paged.jsonl", _HOME_LOCK)
 CLAIM_EVENTS = Place("logs/claims-*.jsonl", "logs/claims.lock")
-# Held by the worker that asks the model, and by the one that is next. The mark says that one is starting.
+# The locks of the worker that asks the model and of the next in line, and a mark that one is starting.
 MODEL_QUEUE = Place("logs/checkpoints.model.lock")
 NEXT_WORKER = Place("logs/checkpoints.starting", "logs/checkpoints.next.lock")
 # A model server's error may quote what it was sent.
@@ -90,7 +90,6 @@ CHECKPOINT_BOOKMARKS = Place("sessions/*.checkpointed", CHECKPOINTS.lock, holds_
 OWED_RECAPS = Place("sessions/*.recap")
 GIVEN_RECAPS = Place("sessions/*.recapped")
 TRANSCRIPT_BOOKMARKS = Place("sessions/*.read.json")
-OPEN_TURNS = Place("sessions/*.unanswered")
 PART_BATONS = Place("sessions/*.part")
 WANTED_CHECKPOINTS = Place("sessions/*.wanted")
 DREAM_ADVICE = Place("sessions/*.dream")
@@ -140,7 +139,7 @@ class Home:
         return cls(_absolute(root or os.environ.get("BOUNDMEM_HOME") or agent_dir() / "config" / "pi-memory"))
 
     def path(self, place: Place, name: str = "*") -> Path:
-        """`name` takes the place of the `*`."""
+        """Return the place's path, with `name` for its `*`."""
         return _joined(self.root, place.path.replace("*", name))
 
     def session_file(self, place: Place, session: str) -> Path:
@@ -151,11 +150,11 @@ class Home:
         return _joined(self.root, place.lock)
 
     def folder(self, place: Place) -> Path:
-        """The folder that the place's files lie in."""
+        """Return the folder that holds the place's files."""
         return self.root / place.path.rpartition("/")[0]
 
     def files(self, place: Place) -> list[Path]:
-        """What the place's folder has of it now, by name. A folder that cannot be read raises OSError."""
+        """Return the place's existing files, sorted. Raise OSError if its folder cannot be read."""
         folder, pattern = self.folder(place), place.path.rpartition("/")[2] or "*"
         try:
             return [folder / name for name in sorted(os.listdir(folder)) if fnmatchcase(name, pattern)]

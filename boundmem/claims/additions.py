@@ -1,4 +1,4 @@
-"""The entries that a batch's new ones may contradict or repeat, so that its author can settle it at once."""
+"""Flags for a batch's author: the entries that its new ones may contradict or repeat."""
 
 from contextlib import suppress
 from typing import NamedTuple

@@ -27,7 +27,7 @@ class Entries:
         self._folder = folder
 
     def corrected_at(self, claim: str) -> datetime | None:
-        """Return when the newest entry that corrects the claim was saved, if there is one."""
+        """Return when the newest entry that corrects the claim was saved, or None."""
         correcting = (entry for entry in self._entries if surely_corrects(entry.text, claim))
         times = [self._saved_at(entry) for entry in correcting if not objection(entry.text)]
         times += [at for entry, at in self._kept if compare(claim, entry.text).sentence]

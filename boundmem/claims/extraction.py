@@ -117,12 +117,9 @@ def _procedure(text: str) -> tuple[str, list[str], str] | None:
         body = re.split(r"(?i)\n|(?<=[.!?]) (?!then|next|after that|finally)", body)[0]
         is_ordered = re.search(r"(?i)\bthen\b|->|→", body) or (":" in opening[0] and body.count(",") > 1)
         parts = _THEN.split(body) if is_ordered else []
-    steps = [
-        re.sub(r"(?i)^(?:(?:first|then|always|you|we|i),? )+", "", part).strip(" \n.,;") for part in parts
-    ]
-    steps = list(filter(None, steps))
-    if not 2 <= len(steps) <= MAX_STEPS or re.search(
-        r"(?i)[?…]|\b(?:i get|fails|crashes|error|tried)\b", body
-    ):
+    bare = (re.sub(r"(?i)^(?:(?:first|then|always|you|we|i),? )+", "", part) for part in parts)
+    steps = [step for part in bare if (step := part.strip(" \n.,;"))]
+    is_bug_report = re.search(r"(?i)[?…]|\b(?:i get|fails|crashes|error|tried)\b", body)
+    if is_bug_report or not 2 <= len(steps) <= MAX_STEPS:
         return None
     return (opening["goal"] or opening["name"]).strip(), steps, opening[0] + body

@@ -109,7 +109,7 @@ class Graph:
         )
         return list(dict.fromkeys(self._column(newest, mentions)))
 
-    def holding(self, terms: Sequence[str], limit: int) -> list[tuple[str, str]]:
+    def containing(self, terms: Sequence[str], limit: int) -> list[tuple[str, str]]:
         """Return (entity, key) for the newest mentions that contain every term."""
         return self._database.execute(
             "SELECT entity, key FROM mentions WHERE number IN "
@@ -137,7 +137,7 @@ class Graph:
                 records = list(islice(news.read(offset), _CHUNK))
             checkpoints = (record for record, _ in records if not isinstance(record, Erased))
             self._add(name, (mention for record in checkpoints for mention, _ in found_mentions(record)))
-            self._keep(name, str(facts.st_ino), records[-1][1].end if records else offset)
+            self._save_source(name, str(facts.st_ino), records[-1][1].end if records else offset)
         return len(records) == _CHUNK
 
     def _read_topic(self, name: str, now: str | None) -> None:
@@ -149,7 +149,7 @@ class Graph:
                 self._add(
                     name, (topic_mention(name, one, modified) for one in parse_topic(name, page).claims)
                 )
-                self._keep(name, now, None)
+                self._save_source(name, now, None)
 
     def _add(self, source: str, mentions: Iterable[Mention]) -> None:
         for one in mentions:
@@ -166,7 +166,7 @@ class Graph:
         execute("DELETE FROM mentions WHERE source = ?", [source])
         execute("DELETE FROM sources WHERE name = ?", [source])
 
-    def _keep(self, source: str, mark: str | None, offset: int | None) -> None:
+    def _save_source(self, source: str, mark: str | None, offset: int | None) -> None:
         self._database.execute("REPLACE INTO sources VALUES (?, ?, ?)", (source, mark, offset))
 
     def _source(self, name: str) -> tuple[str | None, int]:
@@ -178,13 +178,7 @@ class Graph:
 
 
 def with_graph(folder: Folder, work: Callable[[Graph], Value], *, wait: float = 10.0) -> Value:
-    schema = Schema("claims.sqlite", _VERSION, _create)
+    schema = Schema.of("claims.sqlite", _VERSION, _TABLES)
     return with_database(
         folder.home, lambda database: work(Graph(database, folder)), wait=wait, schema=schema
     )
-
-
-def _create(database: sqlite3.Connection) -> None:
-    for definition in _TABLES:
-        database.execute(f"CREATE {definition}")
-    database.execute(f"PRAGMA user_version = {_VERSION}")

@@ -1,6 +1,6 @@
 """The current claims for a query, or for a project's prompt.
 
-A query gets every claim of an entity that it names, and any other claim that holds all of its words.
+A query gets every claim of an entity that it names, and any other claim that is_current all of its words.
 A claim that a query returns counts as used, which keeps it out of the archive.
 """
 
@@ -29,7 +29,7 @@ from boundmem.notes.names import TOPICS, area, slug
 from boundmem.notes.topics import parse_topic
 from boundmem.store.screen import defused, preview
 
-_MOST_CLAIMS, _MOST_OTHERS, _TEXT_CHARS = 12, 3, 300
+_MOST_CLAIMS, _MOST_RELATED, _TEXT_CHARS = 12, 3, 300
 _QUERY_CHARS, _MATCHES, _NAME_WORDS = 400, 60, 4
 _MENTIONS, _ENTITIES, _PROJECT_CLAIMS = 100, 12, 50
 # How many of the person's last mentions a review looks at.
@@ -70,13 +70,13 @@ def look_up(folder: Folder, query: str, project: str | None = None) -> list[Know
     def work(graph: Graph) -> list[Standing]:
         graph.follow_checkpoints(_PATIENCE_SECONDS)
         graph.read_topics()
-        named, keys = _named(graph, said, project), _matching(graph, said)
+        named, keys = _named_entities(graph, said, project), _matching_keys(graph, said)
         found: list[Standing] = []
         for entity in dict.fromkeys([*named, *keys]):
             claims = current_claims(graph.mentions(entity, keys.get(entity, ())), promoted)
             matching = [claim for claim in claims if _has_key(claim, keys.get(entity, ()))]
             found += dict.fromkeys(matching + claims) if entity in named else matching
-        return [claim for claim in found if not project or not _is_anothers(claim, project)]
+        return [claim for claim in found if not project or not _is_of_another_project(claim, project)]
 
     claims = _not_retired(folder, with_graph(folder, work), _MOST_CLAIMS)
     ClaimLog(folder.home, "used").record({claim.latest.digest for claim in claims})
@@ -84,11 +84,11 @@ def look_up(folder: Folder, query: str, project: str | None = None) -> list[Know
 
 
 def project_claims(folder: Folder, project: str) -> list[Standing]:
-    """Return what the person said in this project and what its topic holds, if current. Newest first."""
+    """Return what the person said in this project and what its topic is_current, if current. Newest first."""
     promoted = ClaimLog(folder.home, "promoted").times()
 
     def work(graph: Graph) -> list[Standing]:
-        # A partly read log could give a claim that the rest replaces.
+        # A log that is only partly indexed could give a claim that a later checkpoint replaces.
         if not graph.follow_checkpoints(_START_SECONDS):
             return []
         entities = dict.fromkeys([slug(project), *graph.entities_in(project, _MENTIONS)[:_ENTITIES]])
@@ -96,7 +96,9 @@ def project_claims(folder: Folder, project: str) -> list[Standing]:
         mentions = (graph.mentions(entity, most=_PROJECT_CLAIMS) for entity in entities)
         return [claim for some in mentions for claim in current_claims(some, promoted)]
 
-    found = [claim for claim in with_graph(folder, work, wait=_START_SECONDS) if _belongs(claim, project)]
+    found = [
+        claim for claim in with_graph(folder, work, wait=_START_SECONDS) if _is_for_prompt(claim, project)
+    ]
     found.sort(key=lambda claim: claim.latest.at, reverse=True)
     return _not_retired(folder, found, _PROJECT_CLAIMS)
 
@@ -104,7 +106,7 @@ def project_claims(folder: Folder, project: str) -> list[Standing]:
 def persons_claims(folder: Folder, unlogged: Sequence[Mention], patience: float) -> list[Standing]:
     """Return what the person said lately in any project, if no later claim replaces it. Newest first.
 
-    `unlogged` are mentions that no checkpoint holds yet. `patience` is in seconds.
+    `unlogged` are mentions that no checkpoint is_current yet. `patience` is in seconds.
     """
     if not (unlogged or Checkpoints(folder.home).files() or (folder.directory / TOPICS).is_dir()):
         return []
@@ -151,14 +153,14 @@ def _not_retired(folder: Folder, claims: list[Standing], most: int) -> list[Stan
     """Leave out claims that a later entry corrects. A line that a person typed into a topic stays."""
     entries = Entries(folder)
 
-    def holds(claim: Standing) -> bool:
+    def is_current(claim: Standing) -> bool:
         corrected = claim.latest.by and entries.corrected_at(claim.latest.reading.text)
         return not corrected or corrected < claim.latest.at
 
-    return list(islice(filter(holds, claims), most))
+    return list(islice(filter(is_current, claims), most))
 
 
-def _named(graph: Graph, said: list[str], project: str | None) -> list[str]:
+def _named_entities(graph: Graph, said: list[str], project: str | None) -> list[str]:
     """Return the entities that the words name, longest name first."""
     runs = (said[start : start + size] for size in range(_NAME_WORDS, 0, -1) for start in range(len(said)))
     names = [slug(" ".join(run)) for run in runs if not set(run) <= vocabulary.STOP_WORDS | _ASKING]
@@ -167,10 +169,10 @@ def _named(graph: Graph, said: list[str], project: str | None) -> list[str]:
     return [name for name in dict.fromkeys(names) if graph.has(name)]
 
 
-def _matching(graph: Graph, said: list[str]) -> dict[str, set[str]]:
+def _matching_keys(graph: Graph, said: list[str]) -> dict[str, set[str]]:
     keys: dict[str, set[str]] = {}
     if terms := [word for word in said if word not in vocabulary.IDLE_WORDS and word not in _ASKING]:
-        for entity, key in graph.holding(terms, _MATCHES):
+        for entity, key in graph.containing(terms, _MATCHES):
             keys.setdefault(entity, set()).add(key)
     return keys
 
@@ -179,13 +181,14 @@ def _has_key(claim: Standing, keys: Collection[str]) -> bool:
     return any(one.mentions[0].reading.key in keys for one in (claim, *claim.replaced))
 
 
-def _belongs(claim: Standing, project: str) -> bool:
+def _is_for_prompt(claim: Standing, project: str) -> bool:
+    """True for what the person said in this project, and for what its topic is_current."""
     mentions = [mention for one in (claim, *claim.replaced) for mention in one.mentions]
     is_here = any(mention.project == project or mention.entity == slug(project) for mention in mentions)
     return is_here and claim.latest.kind != "procedure" and bool(claim.noted or claim.latest.by == "user")
 
 
-def _is_anothers(claim: Standing, project: str) -> bool:
+def _is_of_another_project(claim: Standing, project: str) -> bool:
     mention = claim.latest
     return mention.project != project and mention.entity == slug(mention.project)
 
@@ -201,8 +204,8 @@ def _known(claim: Standing) -> Known:
         date=claim.day,
         confidence=claim.confidence,
         source=_shown(", ".join(filter(None, [who and who + often, mention.note]))),
-        replaced=tuple(map(_dated, replaced[:_MOST_OTHERS])),
-        contradicts=tuple(map(_dated, claim.contradicts[:_MOST_OTHERS])),
+        replaced=tuple(map(_dated, replaced[:_MOST_RELATED])),
+        contradicts=tuple(map(_dated, claim.contradicts[:_MOST_RELATED])),
     )
 
 

@@ -103,7 +103,7 @@ def topic_mention(note: str, claim: Claim, modified: datetime) -> Mention:
 
 
 def noted_at(day: date | None, modified: datetime) -> datetime:
-    """A topic records only the day of a claim. On the day of its last change, the file gives the time."""
+    """Return the time of a topic's claim: the end of its day, or the file's last change if earlier."""
     if day and 1970 < day.year < 9999:
         return min(modified, datetime.combine(day, time.max).astimezone())
     return modified

@@ -6,7 +6,7 @@
 - A promoted claim that the person deleted, struck out or undid is not promoted again.
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -54,13 +54,11 @@ def promote(folder: Folder, checkpoint: Checkpoint) -> None:
         return [graph.mentions(mention.entity, [mention.reading.key]) for mention, _ in said]
 
     log = ClaimLog(folder.home, "promoted")
-    before, failure = log.times(), None
+    promoted, failure = log.times(), None
     for (mention, finding), others in zip(said, with_graph(folder, work), strict=True):
         same = [other for other in others if other.reading.key == mention.reading.key]
         heard = Standing([other for other in same if other.by == "user" and not other.note] or [mention])
-        if _is_due(
-            mention, heard, same, others, was_promoted=any(one.digest in before for one in (mention, *same))
-        ):
+        if _is_due(mention, heard, same, others, promoted):
             try:
                 _write(folder, mention, finding, heard, others)
                 log.record([mention.digest], max(datetime.now(UTC), mention.at))
@@ -71,13 +69,10 @@ def promote(folder: Folder, checkpoint: Checkpoint) -> None:
 
 
 def _is_due(
-    mention: Mention,
-    heard: Standing,
-    same: Sequence[Mention],
-    others: Sequence[Mention],
-    *,
-    was_promoted: bool,
+    mention: Mention, heard: Standing, same: list[Mention], others: list[Mention], promoted: Container[str]
 ) -> bool:
+    """`same` are the mentions of this claim, `others` all of its entity, and `promoted` holds digests."""
+    was_promoted = any(one.digest in promoted for one in (mention, *same))
     noted = [other for other in same if other.note]
     later = [other for other in others if other.by == "user" and not other.note and other.at > mention.at]
     if any(replaces(other.reading, mention.reading) for other in later):
@@ -104,7 +99,7 @@ def _write(
         project=mention.project,
         turn=mention.turn,
         confidence=heard.confidence,
-        page=_page(folder, mention),
+        page=_session_page(folder, mention),
     )
     if finding.steps:
         name = find_note(folder, None, finding.text, "skill") if slug(finding.text) else None
@@ -116,7 +111,7 @@ def _write(
         folder.commit(_AUTHOR, "promote a claim", lambda draft: _put_claim(draft, topic, mention, source))
 
 
-def _page(folder: Folder, mention: Mention) -> str:
+def _session_page(folder: Folder, mention: Mention) -> str:
     if not folder.config.capture.sync:
         return ""
     from boundmem.logs.sessions.publishing import page_to_link
@@ -134,11 +129,11 @@ def _put_claim(draft: Draft, name: str, mention: Mention, source: Provenance) ->
     title = project_name(mention.subject)
     add_claim(draft, name, text, source, kind, title=title, replaces=sorted(replaced))
     if _category(mention) == "projects":
-        _keep_to(draft, name, mention.project)
+        _limit_to_project(draft, name, mention.project)
     stamp(draft, name, mention.at.date(), source.page)
 
 
-def _keep_to(draft: Draft, name: str, project: str) -> None:
+def _limit_to_project(draft: Draft, name: str, project: str) -> None:
     if (page := draft_page(draft, name)) and not page.get(ONLY_IN):
         draft.put(name, page.set(ONLY_IN, project).text)
 
@@ -157,7 +152,7 @@ def _put_skill(draft: Draft, name: str, finding: Extract, source: Provenance) ->
             draft, name, f"# {finding.text}", description=f"The user's steps for: {finding.text}{where}"
         )
         if others:
-            _keep_to(draft, name, source.project)
+            _limit_to_project(draft, name, source.project)
     elif (old := draft_topic(draft, name).current) and all(step.source.is_promoted for step in old):
         if [step.text for step in old] != list(finding.steps):
             for step in old:

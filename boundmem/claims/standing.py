@@ -27,6 +27,7 @@ class Standing:
 
     @cached_property
     def noted(self) -> Mention | None:
+        """The claim's current line in a topic, if it has one."""
         return next((mention for mention in self.mentions if mention.note and not mention.superseded), None)
 
     @cached_property
@@ -63,14 +64,15 @@ def current_claims(mentions: Sequence[Mention], promoted: Mapping[str, Sequence[
     current: list[Standing] = []
     for claim in claims:
         if claim not in struck and not _is_withdrawn(claim, promoted):
-            _take_its_place(claim, current)
+            _add_current(claim, current)
     for old in reversed(struck):
-        if heir := next((claim for claim in reversed(current) if _succeeds(claim, old)), None):
-            heir.replaced.append(old)
+        if successor := next((claim for claim in reversed(current) if _succeeds(claim, old)), None):
+            successor.replaced.append(old)
     return current[::-1]
 
 
-def _take_its_place(claim: Standing, current: list[Standing]) -> None:
+def _add_current(claim: Standing, current: list[Standing]) -> None:
+    """Add the claim to `current`, and replace or mark as contradicted each claim that it corrects."""
     reading = claim.latest.reading
     for old in [old for old in current if replaces(reading, old.mentions[-1].reading)]:
         if _is_in_dispute(claim, old):
@@ -92,6 +94,7 @@ def _is_in_dispute(new: Standing, old: Standing) -> bool:
 
 
 def _is_struck(claim: Standing) -> bool:
+    """True if a topic lists the claim as superseded, and it was not said again since."""
     struck = [mention for mention in claim.mentions if mention.superseded]
     said = [mention.at.astimezone().date() for mention in claim.mentions if not mention.note]
     if not struck or claim.noted:
@@ -100,6 +103,7 @@ def _is_struck(claim: Standing) -> bool:
 
 
 def _is_withdrawn(claim: Standing, promoted: Mapping[str, Sequence[datetime]]) -> bool:
+    """True if the claim was promoted, then deleted from its topic, and not said again since."""
     times = [at for digest in {one.digest for one in claim.mentions} for at in promoted.get(digest, ())]
     if not times or claim.latest.kind == "procedure" or any(mention.note for mention in claim.mentions):
         return False
@@ -107,6 +111,7 @@ def _is_withdrawn(claim: Standing, promoted: Mapping[str, Sequence[datetime]]) -
 
 
 def _succeeds(claim: Standing, old: Standing) -> bool:
+    """True if `claim` took the place of the superseded claim `old`."""
     ids = {Entry(mention.reading.text).id for one in (claim, *claim.replaced) for mention in one.mentions}
     is_named = any(mention.replaced_by in ids for mention in old.mentions)
     return is_named or replaces(claim.latest.reading, old.latest.reading)

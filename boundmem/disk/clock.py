@@ -2,14 +2,13 @@
 
 import os
 import time
-
-import msgspec
+from typing import NamedTuple
 
 _SECOND = 10**9
 
 
-class Stamp(msgspec.Struct, frozen=True):
-    # Changes whenever the file does. Empty for one that is not there.
+class Stamp(NamedTuple):
+    # Changes whenever the file does. Empty for a missing file.
     text: str = ""
     changed: int = 0
     size: int = 0

@@ -1,4 +1,4 @@
-"""The index's SQLite file. It holds nothing that cannot be made again, so damage is met by deleting it.
+"""The index's SQLite file. All in it can be rebuilt, so a damaged one is deleted.
 
 A connection lasts for one operation. No process keeps the file open between turns, so deleting it is
 safe at any time. Any number of processes may read it while one writes.
@@ -20,7 +20,7 @@ from boundmem.places import Home
 Value = TypeVar("Value")
 
 _BUSY = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL)
-_OUT_OF_REACH = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY)
+_INACCESSIBLE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY)
 _ATTEMPTS = 4
 _PURGE_WAIT_SECONDS = 2
 _STALLED = (
@@ -34,7 +34,7 @@ class BusyError(StorageError):
 
 
 class StalledError(BusyError):
-    """That process committed nothing during the whole wait, so it may be stopped. Do not wait again."""
+    """The writing process committed nothing during the whole wait, so it may be stopped. Do not retry."""
 
 
 class Schema(NamedTuple):
@@ -44,6 +44,17 @@ class Schema(NamedTuple):
     version: int
     # Makes the tables, and sets `user_version`.
     create: Callable[[sqlite3.Connection], None]
+
+    @classmethod
+    def of(cls, file: str, version: int, definitions: tuple[str, ...]) -> "Schema":
+        """Each definition is a statement without its CREATE."""
+
+        def create(database: sqlite3.Connection) -> None:
+            for definition in definitions:
+                database.execute(f"CREATE {definition}")
+            database.execute(f"PRAGMA user_version = {version}")
+
+        return cls(file, version, create)
 
 
 def index_folder(home: Home) -> Path:
@@ -57,7 +68,7 @@ def with_database(
     wait: float = 10.0,
     schema: Schema,
 ) -> Value:
-    """Do the work on the index; if that proves damaged, or is deleted meanwhile, on a new one."""
+    """Run `work` on the database. If that is damaged or deleted meanwhile, run it again on a new one."""
     path = index_folder(home) / schema.file
     deadline = time.monotonic() + max(wait, 1)
     for attempt in range(_ATTEMPTS):
@@ -69,7 +80,7 @@ def with_database(
             failure, code = error, _code(error)
         if code in _BUSY and time.monotonic() > deadline:
             break
-        if code in _BUSY or code in _OUT_OF_REACH:
+        if code in _BUSY or code in _INACCESSIBLE:
             time.sleep(min(wait, 0.02) * attempt)
         else:
             remove_index(home)

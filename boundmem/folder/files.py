@@ -59,7 +59,7 @@ class Tree(NamedTuple):
     placeholders: list[str]
     # Files that are neither Markdown nor hidden, and links to folders, which end in "/".
     others: list[str]
-    # What killed writers left, if the caller holds the lock.
+    # Temp files. While the lock is held, each was left by a killed writer.
     temps: list[str]
     # Our folders that cannot be listed, each with its message.
     unreadable: dict[str, str]
@@ -69,7 +69,7 @@ class Tree(NamedTuple):
         return [*self.unreadable.values(), *map(odd_name_problem, self.odd)]
 
     def whole(self) -> "Tree":
-        """Raise if a folder could not be listed."""
+        """Return this tree. Raise if a folder could not be listed."""
         if self.unreadable:
             raise StorageError("\n".join(self.unreadable.values()))
         return self
@@ -177,11 +177,12 @@ class Files:
             staged.discard()
 
     def prepare_deletion(self, name: str, found: Found) -> None:
+        """For a sealed file, set aside the text that the history does not hold."""
         if found.data != (found.content and found.content.encode()):
             self._guard.prepare_deletion(name, found.data)
 
     def tree(self, prefix: str = "", *, without: str = "") -> Tree:
-        """Walk the directory, or its subfolder `prefix`. Hidden folders are left out, and `without`."""
+        """Walk the directory, or its subfolder `prefix`. Skip hidden folders and the folder `without`."""
         from boundmem.disk.walk import is_visible, walk
 
         self._require_directory()
@@ -200,7 +201,7 @@ class Files:
         return self.tree(prefix).whole().names
 
     def all_names(self) -> list[str]:
-        """Add the placeholders, for work that must not skip a file that is not downloaded."""
+        """Return the Markdown files and the placeholders, for work that must not skip any file."""
         tree = self.tree().whole()
         return [*tree.names, *tree.placeholders]
 
@@ -280,6 +281,7 @@ class Files:
         return Guard(self.home, self.directory)
 
     def _require_plain_absence(self, name: str, path: Path) -> None:
+        """Raise if a missing file is only out of reach: not downloaded, or on an unmounted drive."""
         parent, base = os.path.split(path)
         if os.path.lexists(f"{parent}/.{base}.icloud"):
             raise _not_downloaded(path)

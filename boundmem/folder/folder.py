@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from boundmem.config import Config, load_config
+from boundmem.disk.clock import Stamp, stamp_of
 from boundmem.errors import ConfigError, StorageError, storage_errors
 from boundmem.folder.files import Files, Found, checked_name
 from boundmem.places import Home, session_name
@@ -34,13 +35,13 @@ class Folder:
         self.home = home
         self._use(config)
         # Set by `open`. With it, a running process follows `init` to another directory.
-        self._config_stamp: tuple[int, ...] | None = None
+        self._config_stamp: Stamp | None = None
         self._session: str | None = None
 
     @classmethod
     def open(cls, home: str | os.PathLike[str] | None = None) -> Folder:
         located = Home.locate(home)
-        stamp = _stamp(located.config_file)
+        stamp = stamp_of(located.config_file)
         folder = cls(located, load_config(located.config_file))
         folder._config_stamp = stamp
         return folder
@@ -52,12 +53,8 @@ class Folder:
         return folder
 
     def cap(self, store: Store) -> int:
-        caps = {
-            "memory": self.config.memory_char_limit,
-            "user": self.config.user_char_limit,
-            "rules": RULES_CAP,
-        }
-        return caps[store]
+        caps = {"memory": self.config.memory_char_limit, "user": self.config.user_char_limit}
+        return caps.get(store, RULES_CAP)
 
     def read_stores(self) -> dict[Store, StoreState]:
         """Read all stores at one moment. It never raises: a store that cannot be read has a `problem`."""
@@ -104,7 +101,7 @@ class Folder:
 
     def _follow_config(self) -> bool:
         """Take over a changed `directory` from config.json. Return True if there was one."""
-        if self._config_stamp is None or self._config_stamp == (stamp := _stamp(self.home.config_file)):
+        if self._config_stamp is None or self._config_stamp == (stamp := stamp_of(self.home.config_file)):
             return False
         self._config_stamp = stamp
         with suppress(ConfigError):
@@ -135,6 +132,7 @@ class Folder:
         return seen
 
     def _read_if_current(self) -> dict[str, Found | StorageError] | None:
+        """Read the stores without a lock. Return None if the history has to catch up with them first."""
         from boundmem.folder.ledger import Ledger
 
         ledger = Ledger(self.home)
@@ -156,11 +154,3 @@ class Folder:
             journal.record_outside({name: found for name, found in seen.items() if isinstance(found, Found)})
             return seen
         return self._read()
-
-
-def _stamp(path: Path) -> tuple[int, ...]:
-    try:
-        facts = os.stat(path)
-    except OSError:
-        return ()
-    return facts.st_ino, facts.st_mtime_ns, facts.st_size

@@ -22,7 +22,7 @@ from boundmem.store.splices import Splice, inverted, patched, splices
 OUTSIDE = "outside"
 # The summary of a revision that `forget` made or emptied. There is nothing in it to undo.
 FORGOTTEN = "forgotten"
-# The summaries of revisions that only bring together what exists. They neither add nor remove on purpose.
+# The summaries of revisions that only combine existing entries, so no removal in them is deliberate.
 MERGE, JOIN = "merge", "join a memory directory"
 # The summary of an outside revision that is due to another `directory` in config.json, without `init`.
 SWITCHED = "switched the memory directory"
@@ -35,7 +35,7 @@ class Change(msgspec.Struct, frozen=True, omit_defaults=True):
     after: str | None
     splices: list[Splice]
     encodings: tuple[Encoding, Encoding] | None = None
-    # For a store: its size afterwards, and the ids of the entries that came and went.
+    # For a store: its size afterwards, and the ids of the entries that were added and removed.
     size: int | None = None
     added: tuple[str, ...] = ()
     removed: tuple[str, ...] = ()

@@ -2,8 +2,8 @@
 
 - The mark says how long the history was when the last write finished, and which files a write in
   progress is touching. A mark that disagrees with the history calls for recovery.
-- The known copy of a file is the content that its last revision left. It shows an outside edit at a
-  glance. When a store changes, its known copy becomes its `.bak`.
+- The known copy of a file is the content that its last revision left. Comparing with it shows an
+  outside edit. When a store changes, its known copy becomes its `.bak`.
 
 Both are caches: lost or torn, they are rebuilt from the history.
 """
@@ -36,27 +36,16 @@ class Ledger:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._mark_file = home.path(places.HISTORY_MARK)
-        self._known = home.folder(places.KNOWN_VERSIONS)
-        self._known_stores = {name: self._known / name for name in STORE_OF_FILE}
 
     def mark(self) -> Mark | None:
-        """Return None if the file is torn."""
-        data = read_if_present(self._mark_file)
-        try:
-            saved = json.loads(data) if data is not None else None
-            return (
-                Mark(
-                    saved["size"],
-                    saved["number"],
-                    saved["directory"],
-                    tuple(saved["writing"]),
-                    saved.get("left", ""),
-                )
-                if saved
-                else Mark()
-            )
-        except (ValueError, KeyError, TypeError):
-            return None
+        """Return the mark, or None if its file is torn."""
+        if (data := read_if_present(self._mark_file)) is None:
+            return Mark()
+        with suppress(ValueError, KeyError, TypeError):
+            saved = json.loads(data)
+            writing = tuple(saved["writing"])
+            return Mark(saved["size"], saved["number"], saved["directory"], writing, saved.get("left", ""))
+        return None
 
     def settled_mark(self) -> Mark | None:
         """Return the mark if no write is in progress or was cut short."""
@@ -68,16 +57,8 @@ class Ledger:
         return mark if mark and not mark.writing and mark.size == size else None
 
     def set_mark(self, mark: Mark) -> None:
-        saved = {
-            "v": 1,
-            "size": mark.size,
-            "number": mark.number,
-            "directory": mark.directory,
-            "writing": mark.writing,
-            "left": mark.left,
-        }
         # Padded, so that it is nearly always one write over the same bytes.
-        overwrite(self._mark_file, json.dumps(saved).ljust(1024).encode())
+        overwrite(self._mark_file, json.dumps({"v": 1, **mark._asdict()}).ljust(1024).encode())
 
     def known(self, name: str) -> Content | None:
         data = read_if_present(self._known_file(name))
@@ -94,14 +75,12 @@ class Ledger:
             overwrite(path, content.encode())
 
     def drop_known(self) -> None:
-        with suppress(FileNotFoundError):
-            for path in self._known.iterdir():
-                path.unlink()
+        for path in self._home.files(places.KNOWN_VERSIONS):
+            path.unlink(missing_ok=True)
 
     def backup_file(self, name: str) -> Path:
         return self._home.path(places.STORE_BACKUPS, name)
 
     def _known_file(self, name: str) -> Path:
-        return (
-            self._known_stores.get(name) or self._known / hashlib.sha256(os.fsencode(name)).hexdigest()[:24]
-        )
+        file = name if name in STORE_OF_FILE else hashlib.sha256(os.fsencode(name)).hexdigest()[:24]
+        return self._home.path(places.KNOWN_VERSIONS, file)

@@ -29,7 +29,7 @@ def exclusive(files: Files, timeout: float | None = None) -> Iterator[Journal]:
     with ExitStack() as held:
         held.enter_context(locked(files.home.lock(places.HISTORY), timeout))
         for path in _machine_locks(files):
-            _take_over(held.enter_context(locked(path, timeout)), files)
+            _recover_last_writer(held.enter_context(locked(path, timeout)), files)
         yield Journal(files)
 
 
@@ -61,7 +61,8 @@ def _lock_folder() -> str:
     return folder
 
 
-def _take_over(lock: BinaryIO, files: Files) -> None:
+def _recover_last_writer(lock: BinaryIO, files: Files) -> None:
+    """Finish the revision of another home that was killed holding this lock, then sign the lock."""
     ours = os.fsencode(f"{files.home.root}\0{files.directory}")
     theirs = lock.read()
     if theirs == ours:

@@ -88,7 +88,7 @@ class Removals:
         return counts
 
     def _worth_keeping(self, name: str, text: str) -> Iterator[str]:
-        """Yield the newer half, and the lines that outrank another device's, which would else count again."""
+        """Yield the newer half of the lines, and each older one that may outrank another device's record."""
         others = (other for each, other in self._texts.items() if each != name)
         elsewhere = {_key(match) for other in others for match in _LINE.finditer(other)}
         matches = list(_LINE.finditer(text))
@@ -110,9 +110,9 @@ def record_removals(draft: Draft, heading: Heading) -> None:
     if undone and only_gathers(history, undone):
         added, removed = records_made(undone)
     else:
-        removed, came = _went_and_came(draft)
+        removed, came = _removed_and_added(draft)
         added = _added_again(Removals(draft), history, came) if came else []
-    # Without its record the entry is only offered back, which is no reason to refuse the write.
+    # A lost record only means that a merge may offer the entry back, so it must not fail the write.
     with suppress(BoundmemError):
         if removed or added:
             Removals(draft).record(removed, added)
@@ -135,7 +135,7 @@ def only_gathers(history: History, revision: Revision) -> bool:
     return revision.summary in (MERGE, JOIN)
 
 
-def _went_and_came(draft: Draft) -> tuple[list[Key], list[Key]]:
+def _removed_and_added(draft: Draft) -> tuple[list[Key], list[Key]]:
     went: list[Key] = []
     came: list[Key] = []
     for store, (before, after) in draft.changed_stores().items():
@@ -150,14 +150,14 @@ def _went_and_came(draft: Draft) -> tuple[list[Key], list[Key]]:
 
 
 def _added_again(removals: Removals, history: History, came: list[Key]) -> list[Key]:
-    """Return the keys that were removed before, or lately left from outside: a record may sync late."""
-    seen_to_go = {
+    """Return the keys that were removed before. A recent outside removal counts: its record may sync late."""
+    removed_outside = {
         (STORE_OF_FILE[change.file], entry_id)
         for revision in history.log.newest_first(containing=b'"author":"outside"', reach=_RECENT_BYTES)
         for change in revision.changes
         for entry_id in change.removed
     }
-    return sorted(seen_to_go.intersection(came) | removals.among(came))
+    return sorted(removed_outside.intersection(came) | removals.among(came))
 
 
 def records_made(revision: Revision) -> tuple[list[Key], list[Key]]:

@@ -13,7 +13,6 @@ said. The records:
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Literal
@@ -44,7 +43,7 @@ def dated_record(verdict: Verdict, entry: Entry, at: datetime) -> str:
 
 
 class Settled:
-    """The records of all devices. One that cannot be read only means that its item is listed again."""
+    """The records of all devices. If one cannot be read, its item is only listed again."""
 
     def __init__(self, files: Files) -> None:
         self._records: set[str] = set()
@@ -70,11 +69,11 @@ class Settled:
 def record_settled(draft: Draft, *records: str) -> None:
     name = f"{SETTLED}{draft.device}.md"
     text = draft.text(name) or _HEAD
-    _put(draft, name, text, [*parse(text).entries, *map(Entry, records)])
+    draft.put_verbatim(name, Content(render(text, [*parse(text).entries, *map(Entry, records)])))
 
 
 def drop_stale_records(draft: Draft) -> None:
-    """For `forget`: drop every device's records of entries that no store holds. An id is made from a text."""
+    """For `forget`: drop every device's records of entries that are gone. An id could confirm a guess."""
     if not (names := _names(draft.files)):
         return
     held: set[str] = set()
@@ -86,7 +85,7 @@ def drop_stale_records(draft: Draft) -> None:
             records = parse(text := draft.text(name) or "").entries
             kept = [record for record in records if held.issuperset(_ID.findall(record.text))]
             if len(kept) < len(records):
-                _put(draft, name, text, kept)
+                draft.put_verbatim(name, Content(render(text, kept)))
 
 
 def _names(files: Files) -> list[str]:
@@ -94,7 +93,3 @@ def _names(files: Files) -> list[str]:
         if files.path(SETTLED).is_dir():
             return files.names(SETTLED)
     return []
-
-
-def _put(draft: Draft, name: str, previous: str, records: Iterable[Entry]) -> None:
-    draft.put_verbatim(name, Content(render(previous, list(records))))

@@ -68,7 +68,7 @@ def last_own_revision(history: History) -> Revision:
 
 def undo(folder: Folder, author: str, number: int | None = None) -> Revision:
     folder.read_stores()
-    history = History(folder.home)
+    history, dream_file = History(folder.home), folder.home.dream_file
     revision = last_own_revision(history) if number is None else history.revision(number)
     if revision.summary in (JOIN, SWITCHED):
         raise RefusedError(
@@ -78,11 +78,8 @@ def undo(folder: Folder, author: str, number: int | None = None) -> Revision:
 
     def change(draft: Draft) -> None:
         for version in versions(folder, revision):
-            # The date of a later dream stands, and is no reason to refuse.
-            if (
-                version.file != str(folder.home.dream_file)
-                or draft.content(folder.home.dream_file) == version.after
-            ):
+            # If a later dream has changed dream.json, keep its date rather than refuse the undo.
+            if version.file != str(dream_file) or draft.content(dream_file) == version.after:
                 _take_back(draft, history, version)
 
     made = folder.commit(author, f"undo revision {revision.number}", change, undoes=revision.number).revision
@@ -94,7 +91,7 @@ def undo(folder: Folder, author: str, number: int | None = None) -> Revision:
 
 
 def restore(folder: Folder, author: str, number: int) -> Revision | None:
-    """Return None if all is already as that revision left it."""
+    """Return the new revision, or None if the files are already as revision `number` left them."""
 
     def change(draft: Draft) -> None:
         changed = [change.file for change in History(folder.home).revision(number).changes]
@@ -137,21 +134,21 @@ def _take_back(draft: Draft, history: History, version: Version) -> None:
     elif now != version.before:
         text = _reverted_text(version, now)
         if text is None:
-            raise _overlapped(history, version)
-        # Unlike an exact return, this state is new, so it has to fit.
+            raise _overlap_error(history, version)
+        # The store never had exactly these entries, so they must fit the cap.
         if store := STORE_OF_FILE.get(version.file):
             refuse_overflow(store, draft.entries(store), parse(text).entries, draft.cap(store))
         draft.put_verbatim(name, Content(text, (now or Content("")).encoding))
 
 
-def _overlapped(history: History, version: Version) -> RefusedError:
+def _overlap_error(history: History, version: Version) -> RefusedError:
     number, own = version.revision.number, version.revision.change_to(version.file)
     later = list(takewhile(lambda revision: revision.number > number, history.newest_first(version.file)))
     added = set(own.added if own else ())
-    takers = [
+    removers = [
         each for each in later if (change := each.change_to(version.file)) and added & set(change.removed)
     ]
-    suspects = ", ".join(str(revision.number) for revision in (takers or later)[:5])
+    suspects = ", ".join(str(revision.number) for revision in (removers or later)[:5])
     return RefusedError(
         f"Revision {number} cannot be undone: a later change to {version.file} overlaps it. Nothing was "
         f"changed. Undo that one first: see revision {suspects} in `boundmem history`."

@@ -1,4 +1,4 @@
-"""Which of many texts may contradict or repeat a text. It points; the person or a model judges.
+"""Which of many texts may contradict or repeat a text. The person or a model decides.
 
 `compare` is slow, so it is asked only about the few texts whose sentences share most with the new one.
 """
@@ -39,7 +39,7 @@ class Shelf:
         self._texts: set[str] = set()
         # For each sentence: its text, and how many signs it has.
         self._sentences: list[tuple[str, int]] = []
-        self._holding: dict[Sign, list[int]] = defaultdict(list)
+        self._positions: dict[Sign, list[int]] = defaultdict(list)
         for text in texts:
             self.add(text)
 
@@ -48,14 +48,14 @@ class Shelf:
             self._texts.add(text)
             for sentence in signs(text):
                 for sign in sentence:
-                    self._holding[sign].append(len(self._sentences))
+                    self._positions[sign].append(len(self._sentences))
                 self._sentences.append((text, len(sentence)))
 
     def clashing(self, new: str) -> dict[str, Clash]:
         """Return the texts that clash with the new one, the most alike first."""
         likeness = {new: 2.0} if new in self._texts else {}
         for sentence in signs(new):
-            shared = Counter(chain.from_iterable(self._holding.get(sign, ()) for sign in sentence))
+            shared = Counter(chain.from_iterable(self._positions.get(sign, ()) for sign in sentence))
             for position, count in shared.items():
                 text, size = self._sentences[position]
                 if count >= _SHARED * min(size, len(sentence)):
@@ -65,7 +65,7 @@ class Shelf:
 
 
 def clashing(new: str, texts: Iterable[str]) -> dict[str, Clash]:
-    """For a single question, which is not worth indexing every text for."""
+    """Compare one text with many, without indexing those that share no word with it."""
     ours = frozenset().union(*signs(new))
     near = (text for text in texts if text == new or not all(map(ours.isdisjoint, signs(text))))
     return Shelf(near).clashing(new)

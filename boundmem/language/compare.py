@@ -57,7 +57,7 @@ def compare(new: str, old: str, subject: str = "") -> Comparison:
 
 def surely_corrects(new: str, old: str) -> bool:
     """A fast test for "corrects", for a session's start. It skips texts with few words in common."""
-    ours, theirs = _telling_words(new), _telling_words(old)
+    ours, theirs = _content_words(new), _content_words(old)
     if len(ours & theirs) * 3 < min(len(ours), len(theirs)):
         return False
     return any(_corrects(one, other, "") for one, other in _differing_pairs(new, old))
@@ -164,6 +164,7 @@ def _without_aside(sentence: str) -> str:
 
 @lru_cache(maxsize=CACHED)
 def _signs(sentence: str) -> frozenset[Sign]:
+    """Return the sentence's main words without their digits, and the groups of rivals among them."""
     words = set(_forms(sentence)[0].words) - LINKS - NEGATIONS
     return frozenset(
         [*map(_without_digits, words), *(place for place, rivals in enumerate(_RIVALS) if words & rivals)]
@@ -183,7 +184,7 @@ def _forms(sentence: str) -> tuple[Gist, ...]:
 
 
 @lru_cache(maxsize=CACHED)
-def _telling_words(text: str) -> frozenset[str]:
+def _content_words(text: str) -> frozenset[str]:
     return frozenset("use" if word in _CHOOSING else word for word in key_words(text)) - STOP_WORDS
 
 
@@ -200,11 +201,15 @@ def _corrects(new: str, old: str, subject: str) -> bool:
 def _cannot_both_hold(new: str, old: str, subject: str) -> bool:
     if _signs(new).isdisjoint(_signs(old)):
         return False
-    return any(_excludes(one, other) for one in _bare(new, subject) for other in _bare(old, subject))
+    return any(
+        _excludes(one, other)
+        for one in _without_subject(new, subject)
+        for other in _without_subject(old, subject)
+    )
 
 
 @lru_cache(maxsize=CACHED)
-def _bare(sentence: str, subject: str) -> tuple[tuple[str, ...], ...]:
+def _without_subject(sentence: str, subject: str) -> tuple[tuple[str, ...], ...]:
     """Return the words of each form, without "we" and the subject, which a topic's line may leave out."""
     unsaid = {"we", "our", *map(stem, gist(subject.replace("-", " ")).words)}
     return tuple(tuple(word for word in form.words if word not in unsaid) for form in _forms(sentence))
@@ -243,7 +248,7 @@ def _excludes(new: Words, old: Words) -> bool:
 
 def _is_doubtful(new: str, old: str, subject: str) -> bool:
     """The test for "unsure". Sentences that fill different slots only look alike."""
-    if not any(_at_odds(ours, theirs) for ours in _forms(new) for theirs in _forms(old)):
+    if not any(_may_conflict(ours, theirs) for ours in _forms(new) for theirs in _forms(old)):
         return False
     slots = [reading_of(sentence, subject).slot for sentence in (new, old)]
     (one, attribute), (other, theirs) = (slot.rpartition(" ")[::2] for slot in slots)
@@ -251,7 +256,8 @@ def _is_doubtful(new: str, old: str, subject: str) -> bool:
     return not all(slots) or (one == other and (attribute == theirs or "place" in (attribute, theirs)))
 
 
-def _at_odds(one: Gist, other: Gist) -> bool:
+def _may_conflict(one: Gist, other: Gist) -> bool:
+    """True if two sentences are about one thing, and differ in a negation, a value or their order."""
     new, old = ([word for word in said.words if word not in NEGATIONS] for said in (one, other))
     shared = set(new) & set(old)
     came, went = set(new) - shared - LINKS, set(old) - shared - LINKS
@@ -276,6 +282,7 @@ def _at_odds(one: Gist, other: Gist) -> bool:
 
 
 def _other_verb(new: Words, old: Words) -> bool:
+    """True if the sentences open with different verbs that are not rivals."""
     verbs = {new[0], old[0]}
     return len(verbs) == 2 and verbs.isdisjoint({*new} & {*old}) and not _are_rivals({new[0]}, {old[0]})
 

@@ -96,7 +96,7 @@ def _last_or_this(words: Sequence[str], place: int, today: date) -> Period | Non
     if words[place] == "past" and unit in _UNIT_DAYS:
         return Period(now - _UNIT_DAYS[unit], now, span)
     if unit == "week":
-        # Late in a week, "last week" also means seven days back; early in one, the week that just ended.
+        # "Last week" is the week that ended, and late in a week also its first days.
         return Period(monday - 7, max(monday - 1, now - 4), span) if back else Period(monday, now, span)
     if unit == "weekend":
         return Period(monday - 2, monday - 1, span) if back else Period(monday + 5, monday + 6, span)

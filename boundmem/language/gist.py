@@ -135,6 +135,7 @@ def _is_filler(word: str, previous: str, last: bool) -> bool:
 
 
 def _levelled(word: str, previous: str, said: list[str]) -> str:
+    """Return the form in which a word is compared. `said` holds the words before it."""
     word = word.removesuffix("'s")
     # Letter case tells -v from -V, and one path from another.
     if word.startswith(("-", "/", "~", ".", "$")):

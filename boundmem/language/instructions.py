@@ -16,7 +16,7 @@ Unfit = Literal["project", "temporary", "trivial"]
 
 
 def _any(*patterns: str) -> str:
-    """Patterns stay text until `re` first needs them, because a checkpoint needs only a few."""
+    """Join patterns, to be compiled on first use: a checkpoint needs only a few."""
     return "(?i)" + "|".join(f"(?:{pattern})" for pattern in patterns)
 
 
@@ -149,9 +149,8 @@ def is_passing(kind: str, claim: str) -> bool:
 def is_for_the_moment(preference: str) -> bool:
     """True if a wish or an order is for one moment, task or chat. In doubt, it is."""
     meant = _QUOTED.sub("…", preference)
-    is_tied = not re.match(r"(?i)(?:i|my) (?!want you|\w+ the \w+ one)", meant) and re.search(
-        _ONE_OCCASION, meant
-    )
+    is_about_oneself = re.match(r"(?i)(?:i|my) (?!want you|\w+ the \w+ one)", meant)
+    is_tied = not is_about_oneself and re.search(_ONE_OCCASION, meant)
     return bool(
         re.search(_POINTING, meant)
         or (is_tied and not re.search(_FOR_GOOD, meant))

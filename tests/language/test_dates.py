@@ -25,6 +25,7 @@ A_WEDNESDAY = date(2026, 3, 11)
         ("three days ago", "2026-03-08", "2026-03-08"),
         ("2 weeks ago", "2026-02-22", "2026-02-28"),
         ("last week", "2026-03-02", "2026-03-08"),
+        ("past week", "2026-03-04", "2026-03-11"),
         ("last weekend", "2026-03-07", "2026-03-08"),
         ("last month", "2026-02-01", "2026-02-28"),
         ("last year", "2025-01-01", "2025-12-31"),
@@ -36,6 +37,14 @@ def test_a_period_is_read_and_its_words_are_not_searched(phrase, first, last):
     assert [term.text for term in query.terms if not term.optional] == ["broke"]
 
 
-@pytest.mark.parametrize("text", ["it may break", "ask April", "port 2024", "on 31 February 2023", "v1.2.3"])
+def test_a_weekday_is_the_last_one_and_stays_a_search_word():
+    query = parse_query("what broke on Monday?", A_WEDNESDAY)
+    assert date.fromordinal(query.period.first) == date(2026, 3, 9)
+    assert "monday" in [term.text for term in query.terms]
+
+
+@pytest.mark.parametrize(
+    "text", ["it may break", "ask April", "port 2024", "on 31 February 2023", "v1.2.3", "a busy week"]
+)
 def test_what_only_looks_like_a_date_is_none(text):
     assert parse_query(text, A_WEDNESDAY).period is None

@@ -17,6 +17,7 @@ USER_NAMES = {
     "My name's Jean-Luc O'Neill": "Jean-Luc O'Neill",
     "My name is Ludwig van Dijk.": "Ludwig van Dijk",
     "Hello, this is Maria.": "Maria",
+    "Hi, it's Maria.": "Maria",
     "Hey, Maria here": "Maria",
     "My name is Maria I live in Porto": "Maria",
     "My name is Long": "Long",

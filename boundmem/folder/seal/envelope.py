@@ -12,7 +12,7 @@ import base64
 import json
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -107,16 +107,13 @@ def opened(text: str, keys: Sequence[Key], names: Sequence[str]) -> Opened:
     plains, strays = ours
     for their_plains, theirs in others:
         plains = list(dict.fromkeys([*plains, *their_plains]))
+        above = {theirs.above_header} - {"", strays.above_header}
         strays = Strays(
             strays.above_header,
-            _union(strays.plain, theirs.plain, {theirs.above_header} - {"", strays.above_header}),
-            _union(strays.damaged, theirs.damaged, set()),
+            tuple(dict.fromkeys([*strays.plain, *theirs.plain, *above])),
+            tuple(dict.fromkeys([*strays.damaged, *theirs.damaged])),
         )
     return Opened(_content(plains, conflicted) if plains else None, strays)
-
-
-def _union(ours: tuple[str, ...], theirs: tuple[str, ...], more: set[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys([*ours, *theirs, *more]))
 
 
 def _binding(name: str) -> str:
@@ -136,7 +133,7 @@ def _read(text: str, open_token: Callable[[str], bytes | None]) -> tuple[list[by
         for line in group:
             if header_of(line) and above is None and not plains:
                 above, plain_text = SEPARATOR.join(plain_text), []
-            for token in _tokens(line):
+            for token in () if header_of(line) else _FILLER.sub(" ", line).split():
                 if plain := open_token(token):
                     plains.append(plain)
                 else:
@@ -148,11 +145,6 @@ def _is_ours(line: str) -> bool:
     """True for a header, a delimiter or a line of tokens, damaged ones included."""
     words = _FILLER.sub(" ", line).split()
     return bool(header_of(line)) or (all(map(_TOKEN_LIKE.match, words)) if words else "§" in line)
-
-
-def _tokens(line: str) -> Iterator[str]:
-    if not header_of(line):
-        yield from _FILLER.sub(" ", line).split()
 
 
 def _content(plains: list[bytes], conflicted: bool) -> Content:

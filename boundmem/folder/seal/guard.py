@@ -107,9 +107,8 @@ class Guard:
     def _key(self, name: str, header: Header | None) -> Key:
         if key := current_key(self._home):
             return key
-        if (self.marker_key_id() or (header and header.key_id)) in {
-            old.id for old in retired_keys(self._home)
-        }:
+        sealed_with = self.marker_key_id() or (header and header.key_id)
+        if any(old.id == sealed_with for old in retired_keys(self._home)):
             raise SealError(
                 f"{name} is sealed, though this device has unsealed the folder. {_UNCHANGED} "
                 "Open what has arrived since with: boundmem unseal"

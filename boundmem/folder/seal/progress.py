@@ -10,6 +10,7 @@ import json
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
+from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,7 +28,7 @@ class Progress(NamedTuple):
 
 
 def progress(home: Home) -> Progress | None:
-    path = _path(home)
+    path = home.path(places.SEAL_PROGRESS)
     with suppress(OSError):
         facts = path.stat()
         return _loaded(path, facts.st_ino, facts.st_mtime_ns, facts.st_size)
@@ -36,16 +37,14 @@ def progress(home: Home) -> Progress | None:
 
 def begin(home: Home, command: str, plain_files: Mapping[str, bytes]) -> None:
     """Record the plain files to trust, keeping those of an earlier run that was cut short."""
-    earlier = progress(home)
-    digests = {_digest(name, data) for name, data in plain_files.items()}.union(
-        earlier.digests if earlier else ()
-    )
-    sweep_temps(_path(home))
-    write_atomic(_path(home), json.dumps({"v": 1, "command": command, "digests": sorted(digests)}).encode())
+    path, earlier = home.path(places.SEAL_PROGRESS), progress(home)
+    digests = {*starmap(_digest, plain_files.items()), *(earlier.digests if earlier else ())}
+    sweep_temps(path)
+    write_atomic(path, json.dumps({"v": 1, "command": command, "digests": sorted(digests)}).encode())
 
 
 def finish(home: Home) -> None:
-    _path(home).unlink(missing_ok=True)
+    home.path(places.SEAL_PROGRESS).unlink(missing_ok=True)
 
 
 @lru_cache(maxsize=1)
@@ -55,10 +54,6 @@ def _loaded(path: Path, *_identity: int) -> Progress | None:
             case {"v": 1, "command": "seal" | "unseal" as command, "digests": list(digests)}:
                 return Progress(command, frozenset(digests))
     return None
-
-
-def _path(home: Home) -> Path:
-    return home.path(places.SEAL_PROGRESS)
 
 
 def _digest(name: str, data: bytes) -> str:
