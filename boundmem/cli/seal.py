@@ -22,7 +22,8 @@ _WARNING = """\
 Sealing encrypts the stores and notes in {directory} ({files} now), and all that is written there later.
 - Obsidian and other editors will no longer show the text, and edits by hand are no longer trusted.
 - Every other device needs the recovery code. Without the key or the code, nobody can read the folder.
-- File names and sizes stay visible. Earlier plain versions that a sync provider or git kept stay too."""
+- File names and sizes stay visible, and a session page's name shows the start of its first request.
+- Earlier plain versions that a sync provider or git kept stay too."""
 _KEEPERS_OF_VERSIONS = (".stversions", ".trash", ".git")
 _SETTLE = "Keep it with `boundmem seal --accept`, or move it to the home with `boundmem seal --discard`."
 

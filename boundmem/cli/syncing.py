@@ -14,7 +14,8 @@ from boundmem.upkeep.settings import edited_config, write_config
 _MEANING = """\
 Sessions can follow you to your other devices. Each then gets a page in {pages}
 with your requests, the final answers and the host's summary: no tool output, nothing private or excluded.
-Whoever can read that folder, your sync service included, can read them, unless you run: boundmem seal"""
+Whoever can read that folder, your sync service included, can read them.
+To hide all but their dates and titles, run: boundmem seal"""
 _TURN_ON = "boundmem config set capture.sync true"
 
 
