@@ -6,7 +6,7 @@ from boundmem.cli.common import AUTHOR, command_parser, confirm, emit, emit_json
 from boundmem.folder.folder import Folder
 from boundmem.folder.history import History
 from boundmem.store.screen import preview
-from boundmem.upkeep.forget.run import Forgetting, Report
+from boundmem.upkeep.forget.run import ForgetReport, Forgetting
 
 _SHOWN_PER_PLACE = 50
 _LINE_CHARS, _LEAD_CHARS = 200, 60
@@ -57,7 +57,7 @@ def forget(arguments: list[str]) -> int:
     return int(bool(report.problems))
 
 
-def _show(report: Report, text: str, *, as_data: bool) -> None:
+def _show(report: ForgetReport, text: str, *, as_data: bool) -> None:
     show = emit if as_data else say
     if not report.places:
         searched = "that could be searched" if report.problems else "of boundmem's"
@@ -79,6 +79,6 @@ def _excerpt(line: str, text: str) -> str:
     return preview(line, _LINE_CHARS)
 
 
-def _warn(report: Report) -> None:
+def _warn(report: ForgetReport) -> None:
     for problem in report.problems:
         say(f"Not reached: {problem}")

@@ -7,7 +7,7 @@ from boundmem.folder.pending import pending_log
 from boundmem.store.entry import STORE_FILES
 from boundmem.store.screen import preview
 from boundmem.store.snapshot import StoreState, counted, is_filling_up, snapshot
-from boundmem.upkeep.notices import sync_warnings
+from boundmem.upkeep.notices import stores_and_warnings
 
 _BAR_WIDTH = 20
 _PENDING_SHOWN = 5
@@ -17,9 +17,10 @@ def status(arguments: list[str]) -> None:
     parser = command_parser("status", "Show usage, paths, pending text and warnings.", json=True)
     options = parser.parse_args(arguments)
     folder = Folder.open()
-    states = list(folder.read_stores().values())
+    stores, syncing = stores_and_warnings(folder)
+    states, dreams = list(stores.values()), findings(folder, stores["rules"])
     pending = list(pending_log(folder.home))
-    warnings = list(dict.fromkeys([*snapshot(states).warnings, *sync_warnings(folder), *findings(folder)]))
+    warnings = list(dict.fromkeys([*snapshot(states).warnings, *syncing, *dreams]))
     why_off = folder.config.capture.why_off(".")
     if options.json:
         emit_json(

@@ -1,14 +1,13 @@
 """Deleting a session: its turns, and all that boundmem made from them. What was saved on purpose stays.
 
 It runs the erasers of `forget`, with the session's turns and a needle that finds its promoted claims.
-The turns go after what is found through them, so a deletion that was cut short is finished by the next.
+The turns are erased after the records that are found through them, so a second run finishes a killed one.
 """
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import timedelta
-from functools import cached_property
 
 from boundmem import places
 from boundmem.errors import RefusedError, StorageError, storage_errors
@@ -22,25 +21,24 @@ from boundmem.logs.identity import Identity, namings_in
 from boundmem.logs.sessions.catalog import Catalog, with_catalog
 from boundmem.logs.sessions.page import link_name, untitled
 from boundmem.logs.sessions.story import title
-from boundmem.logs.turn import Turn
 from boundmem.logs.turns import TurnLog
 from boundmem.notes.names import SKILLS, TOPICS
 from boundmem.notes.topics import Claim, reinstate
 from boundmem.store.entry import STORE_OF_FILE
 from boundmem.upkeep.forget.directory import directories
-from boundmem.upkeep.forget.erasers import ERASERS, Eraser, before_checkpoints, before_turns
+from boundmem.upkeep.forget.erasers import ERASERS, before_checkpoints, before_turns
 from boundmem.upkeep.forget.history import HistoryRewrite
-from boundmem.upkeep.forget.job import Job
+from boundmem.upkeep.forget.job import Eraser, Job
 from boundmem.upkeep.forget.pages import readable_pages
 from boundmem.upkeep.forget.promoted import Promoted
 from boundmem.upkeep.forget.traces import Traces
-from boundmem.upkeep.forgotten import Forgotten
+from boundmem.upkeep.forgotten import Forgotten, forget_session
 
-# Their tools run in an MCP server, which is not told the session's id.
+# These hosts' tools run in an MCP server, which is not told the session's id.
 _MCP_HOSTS = ("claude-code", "codex", "gemini")
 _LONGEST_TURN = timedelta(minutes=10)
 # A shorter line of a summary would be found in any prompt by chance.
-_TELLING_WORDS = 4
+_LEAST_WORDS = 4
 
 
 @dataclass(frozen=True)
@@ -52,23 +50,13 @@ class Saved:
 
 
 @dataclass(frozen=True)
-class Report:
+class DeletionReport:
     turns: int
     checkpoints: int
     claims: list[str]
     names: list[str]
     saved: list[Saved]
     pages: list[str]
-
-
-@dataclass(frozen=True)
-class SessionJob(Job):
-    session: str = field(kw_only=True)
-
-    @cached_property
-    def turns(self) -> list[Turn]:
-        log = TurnLog(self.home, self.folder.config.capture)
-        return [turn for turn in log if turn.session == self.session]
 
 
 class Deletion:
@@ -81,9 +69,7 @@ class Deletion:
             others = Checkpoints(folder.home) if any(each.findings for each in self._checkpoints) else ()
             self.needle = Promoted(others, self.session.__eq__)
         history = HistoryRewrite(folder, self.needle)
-        self._job = SessionJob(
-            folder, author, self.needle, Traces(self.needle.text), history, False, session=self.session
-        )
+        self._job = Job(folder, author, self.needle, Traces(self.needle.text), history, session=self.session)
         pages = (page for files in directories(self._job) for page in readable_pages(files))
         self._pages = sorted({name for name, head, _ in pages if head.session == self.session})
         self.needle.names.update(self._pages)
@@ -92,31 +78,30 @@ class Deletion:
             self._promoted = list(self._find_claims())
         self._claims = [claim.text for _, claim in self._promoted]
 
-    def preview(self) -> Report:
+    def preview(self) -> DeletionReport:
         stated = set(namings_in(self._job.turns))
         names = [naming.name for naming in Identity(self._folder.home) if naming in stated]
         with storage_errors("read the history"):
             saved = list(dict.fromkeys(self._saved()))
-        return Report(len(self._job.turns), len(self._checkpoints), self._claims, names, saved, self._pages)
+        return DeletionReport(
+            len(self._job.turns), len(self._checkpoints), self._claims, names, saved, self._pages
+        )
 
     def erase(self) -> list[str]:
         """Return the problems. A place that fails does not keep the others from being erased."""
         job = self._job
-        with self._folder.locked("keep the session out of later imports"):
-            Forgotten(job.home).add_session(self.session)
+        forget_session(self._folder, self.session)
         points = [point.text for each in self._checkpoints for point in each.summary]
         job.traces.sessions.add(self.session)
-        job.traces.add(text for text in points if len(text.split()) >= _TELLING_WORDS)
+        job.traces.add(text for text in points if len(text.split()) >= _LEAST_WORDS)
         job.traces.add(finding.text for each in self._checkpoints for finding in each.findings)
         job.traces.add([*self._claims, *(naming.name for naming in namings_in(job.turns))])
         if self._promoted:
             with job.reporting("bring back the claims that it corrected"):
                 self._folder.commit(job.author, "brought back corrected claims", self._reinstate)
-        for label, erase, covers in STEPS:
-            # Replaying a long history is slow.
-            if places.HISTORY not in covers or self.needle.claims or self.needle.names:
-                with job.reporting(f"erase from the {label}"):
-                    erase(job)
+        # Replaying a long history is slow, and only claims and pages can be in it.
+        is_in_history = self.needle.claims or self.needle.names
+        job.run(eraser for eraser in _ERASERS if is_in_history or places.HISTORY not in eraser.covers)
         return list(dict.fromkeys(job.problems))
 
     def _reinstate(self, draft: Draft) -> None:
@@ -126,12 +111,11 @@ class Deletion:
 
     def _find_claims(self) -> Iterator[tuple[str, Claim]]:
         folder = self._folder
-        for name in (
-            (*folder.names(TOPICS), *folder.names(SKILLS)) if self.needle.claims or self._pages else ()
-        ):
+        names = [*folder.names(TOPICS), *folder.names(SKILLS)] if self.needle.claims or self._pages else []
+        for name in names:
             # The erasers report a note that cannot be read.
             with suppress(StorageError):
-                gone, is_all = self.needle.take_in(name, folder.files.read(name).content)
+                gone, is_all = self.needle.trace_note(name, folder.files.read(name).content)
                 authors = (revision.author for revision in History(folder.home).newest_first(name))
                 if is_all and set(authors) == {"checkpoint"}:
                     self.needle.names.add(name)
@@ -139,7 +123,7 @@ class Deletion:
 
     def _saved(self) -> Iterator[Saved]:
         states = self._folder.read_stores()
-        for revision in filter(self._was_made_in_it, History(self._folder.home).log):
+        for revision in filter(self._is_from_session, History(self._folder.home).log):
             for change in revision.changes:
                 if store := STORE_OF_FILE.get(change.file):
                     entries = (entry for entry in states[store].entries if entry.id in change.added)
@@ -147,8 +131,8 @@ class Deletion:
                 elif not change.file.startswith(DEVICES) and self._folder.files.path(change.file).exists():
                     yield Saved(change.file)
 
-    def _was_made_in_it(self, revision: Revision) -> bool:
-        """A tool's revision that cannot name its session counts if it was made while this one ran."""
+    def _is_from_session(self, revision: Revision) -> bool:
+        """A tool's revision that could not name its session counts if it was made while this one ran."""
         if revision.session == places.session_name(self.session):
             return True
         if not (turns := self._job.turns) or not revision.author.startswith("tool:"):
@@ -183,7 +167,6 @@ def _names(job: Job) -> list[str]:
 
 
 def _checkpoints(job: Job) -> list[str]:
-    assert isinstance(job, SessionJob)
     before_checkpoints(job)
     log, due = Checkpoints(job.home), Due(job.home)
     # Under this lock, so that no checkpoint of the session is added from here on.
@@ -194,25 +177,22 @@ def _checkpoints(job: Job) -> list[str]:
 
 
 def _turns(job: Job) -> list[str]:
-    assert isinstance(job, SessionJob)
     before_turns(job)
     TurnLog(job.home, job.folder.config.capture).erase_where(lambda turn: turn.session == job.session)
     return []
 
 
 def _own_files(job: Job) -> list[str]:
-    assert isinstance(job, SessionJob)
     home, name = job.home, places.session_name(job.session)
     # A model server's error may quote the session.
     errors = [home.path(places.LAST_PROBLEM), home.path(places.UNTOLD_PROBLEM)]
-    for path in (*home.sessions.glob(f"{name}.*"), home.path(places.DREAM_STAGES, name), *errors):
-        path.unlink(missing_ok=True)
+    job.delete([*home.sessions.glob(f"{name}.*"), home.path(places.DREAM_STAGES, name), *errors])
     return []
 
 
-# In these places, a session's records are known by the session and not by their text.
+# In these places, records are found by their session, not by their text.
 _BY_SESSION = {places.NAMES: _names, places.CHECKPOINTS: _checkpoints, places.TURNS: _turns}
-STEPS = (
+_ERASERS = (
     *(eraser._replace(erase=_BY_SESSION.get(eraser.covers[0], eraser.erase)) for eraser in ERASERS),
     Eraser("session's own files", _own_files, (places.KEPT_PROMPTS,)),
 )

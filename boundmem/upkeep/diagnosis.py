@@ -15,14 +15,14 @@ class Diagnosis:
     check: str
     cause: str
     fix: str
-    # Makes the fix in the name of an author. Only where that is safe, with no decision for the person.
+    # Called with an author to make the fix. Only set if the fix is safe and needs no decision.
     repair: Callable[[str], Revision | None] | None = field(default=None, compare=False)
     # Worth knowing, but nothing waits for the person.
     advisory: bool = False
 
 
 def finding(check: str, message: str) -> Diagnosis:
-    """From one of our messages, which all end with the way out."""
+    """Split one of our error messages into its cause and its fix, which is always the last part."""
     cause, unchanged, fix = message.partition(" Nothing was changed.")
     if not (unchanged and fix) and (match := _LAST_SENTENCE.fullmatch(message)):
         cause, fix = match.groups()

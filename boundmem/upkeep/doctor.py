@@ -25,6 +25,7 @@ from boundmem.folder.files import Tree, checked_name, odd_name_problem, usable_n
 from boundmem.folder.folder import Folder
 from boundmem.folder.history import History, Revision
 from boundmem.folder.pending import pending_log
+from boundmem.folder.seal.signs import key_file
 from boundmem.places import Home
 from boundmem.store import portable
 from boundmem.store.conflict import conflict_problem
@@ -38,7 +39,6 @@ from boundmem.store.snapshot import counted, fit
 from boundmem.upkeep.diagnosis import Diagnosis, finding
 from boundmem.upkeep.notices import copy_warning, returned_warning, vanished_warning
 from boundmem.upkeep.review.listing import review, tally
-from boundmem.upkeep.seal.check import seal_problems
 from boundmem.upkeep.watch import Watch
 
 
@@ -54,7 +54,7 @@ def examine(home: Home, encoding: str | None = None) -> list[Diagnosis]:
     return found + _run(
         {
             "permissions": partial(_directory_permissions, folder),
-            "seal": partial(_seal, folder),
+            "seal": partial(_key_mode, home),
             "file": partial(_files, folder, tree, codec),
             "cap": partial(_stores, folder),
             "conflict": partial(_copies, tree),
@@ -74,7 +74,7 @@ def _run(checks: dict[str, Callable[[], Iterable[Diagnosis]]]) -> list[Diagnosis
                 found.extend(check())
         except BoundmemError as error:
             found.append(finding(name, str(error)))
-    # Two checks can trip over the same fault.
+    # Two checks can find the same fault.
     first: dict[str, Diagnosis] = {}
     return [each for each in found if first.setdefault(each.cause, each) is each]
 
@@ -85,11 +85,8 @@ def _home_permissions(home: Home) -> Iterator[Diagnosis]:
     yield from _access(dict.fromkeys(paths))
     folders = {home.folder(place) for place in own if place.holds_text}
     for path in sorted(folder for folder in {*folders, home.index} if folder.parent == home.root):
-        if (
-            sys.platform != "win32"
-            and path.is_dir()
-            and path.stat().st_mode & home.root.stat().st_mode & 0o011
-        ):
+        others_can_enter = path.is_dir() and path.stat().st_mode & home.root.stat().st_mode & 0o011
+        if others_can_enter and sys.platform != "win32":
             yield Diagnosis(
                 "permissions",
                 f"Other users of this computer can enter {path}, which holds your text.",
@@ -161,10 +158,11 @@ def _files(folder: Folder, tree: Tree, encoding: str | None) -> Iterator[Diagnos
         yield Diagnosis("name", f"{path} may not reach other devices: {cause}.", "Rename it.", advisory=True)
     for name in dict.fromkeys([*STORE_OF_FILE, *(name for name in names if is_ours(name) or as_copy(name))]):
         try:
-            content = folder.files.read(checked_name(name)).content
+            _, content, notices = folder.files.read(checked_name(name))
         except BoundmemError as error:
-            yield finding("file", str(error))
+            yield finding("seal" if folder.files.is_sealed() else "file", str(error))
             continue
+        yield from (finding("seal", notice) for notice in notices)
         if content is None:
             continue
         if problem := encoding_problem(name, content):
@@ -211,8 +209,11 @@ def _entries(folder: Folder) -> Iterator[Diagnosis]:
     return (finding(check, warning) for check, warning in warnings.items() if warning)
 
 
-def _seal(folder: Folder) -> Iterator[Diagnosis]:
-    return (finding("seal", problem) for problem in seal_problems(folder))
+def _key_mode(home: Home) -> Iterator[Diagnosis]:
+    if os.path.exists(path := key_file(home)) and sys.platform != "win32" and path.stat().st_mode & 0o077:
+        yield finding(
+            "seal", f"Other users can read the key {path}. Make it yours alone with: chmod 600 {path}"
+        )
 
 
 def _dreams(folder: Folder) -> Iterator[Diagnosis]:
@@ -296,16 +297,13 @@ def list_entries(text: str) -> list[Entry]:
 
 
 def _decoded(data: bytes, encoding: str) -> str | None:
-    """Return None if the named encoding cannot be right. Nearly any bytes decode, so that is checked too."""
+    """Decode the bytes, or return None if the result shows that the encoding is wrong."""
     with suppress(UnicodeError):
         if encoding.startswith(("utf-16", "utf-32")):
             text = data[: len(data) // 2 * 2].decode(encoding)
             keeps_lines = b"\n" not in data or "\n" in text
-            return (
-                text.lstrip("\ufeff")
-                if b"\0" in data and keeps_lines and "\n§".encode() not in data
-                else None
-            )
+            is_wide = b"\0" in data and keeps_lines and "\n§".encode() not in data
+            return text.lstrip("\ufeff") if is_wide else None
         # A crash leaves NUL bytes at the end. Elsewhere they rule out a code page.
         if encoding == "utf-8" or b"\0" not in data.rstrip(b"\0"):
             return "".join(_decoded_line(line, encoding) for line in data.splitlines(keepends=True))

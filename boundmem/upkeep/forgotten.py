@@ -20,6 +20,7 @@ import msgspec
 
 from boundmem import places
 from boundmem.disk.jsonl import JsonLines
+from boundmem.folder.folder import Folder
 from boundmem.places import Home
 
 _HINT_BYTES = 8
@@ -78,7 +79,7 @@ class Forgotten:
         return any(_hash(salt, _bytes(session)) in hashes for salt, hashes in self._sessions.items())
 
     def add(self, text: str) -> None:
-        """The caller holds the home's lock, here, in `add_session` and in `keep`."""
+        """The caller holds the home's lock, as for `add_session` and `keep`."""
         data, salt = _bytes(folded(text)), self._salt()
         hint = data[:_HINT_BYTES].translate(_blur_table(salt))
         self.keep([Fingerprint(1, salt, len(data), hint, _hash(salt, data))])
@@ -142,6 +143,13 @@ class Sieve:
 def _blur_table(salt: bytes) -> bytes:
     """Return the table that maps each byte to two bits, for hints."""
     return bytes(byte & 3 for byte in hashlib.shake_128(salt).digest(256))
+
+
+def forget_session(folder: Folder, session: str) -> None:
+    """Keep a session out of later imports."""
+    if not Forgotten(folder.home).has_session(session):
+        with folder.locked("keep the session out of later imports"):
+            Forgotten(folder.home).add_session(session)
 
 
 def _bytes(text: str) -> bytes:

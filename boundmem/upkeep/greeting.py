@@ -9,7 +9,7 @@ from boundmem.upkeep.review.listing import daily_line
 
 
 def greeting(folder: Folder, *, is_person: bool = True) -> list[str]:
-    """A script's or a guest's session does not use up the day's line about the review."""
+    """Return the notices. A script's or a guest's session gets no daily line about the review."""
     states = folder.read_stores()
     block = block_findings(folder, states["rules"])
     return [

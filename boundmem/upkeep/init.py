@@ -5,6 +5,7 @@ running it again adds nothing. In config.json only `directory` changes.
 """
 
 import os
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,7 +35,7 @@ _BASE = "Memory.base"
 class Joined:
     directory: Path
     created: bool
-    # The stores as they were there.
+    # The stores that the directory held before.
     found: tuple[StoreState, ...]
     source: Path | None
     files: tuple[FileMerge, ...]
@@ -48,17 +49,17 @@ def join(folder: Folder, author: str, path: str | None = None) -> Joined:
     moving = os.path.realpath(directory) != os.path.realpath(folder.directory)
     target = _folder_at(folder, directory) if moving else folder
     if moving:
-        # The history must be up to date with the directory that it leaves.
+        # Reading records any outside edits of the old directory in the history.
         folder.read_stores()
     with storage_errors("join the memory directory"), exclusive(target.files) as journal:
         source = _folder_at(folder, folder.directory) if moving else _left_behind(folder, journal)
-        texts, notices = _texts(source) if source else ({}, [])
+        texts, notices = _read_source(source) if source else ({}, [])
         config = edited_config(home, {"directory": str(directory)}) if moving else None
         created = _create(target, asked_for=moving)
         if config:
             write_config(home, config)
         try:
-            found, files = _bring(target, journal, author, texts)
+            found, files = _merge_in(target, journal, author, texts)
         except StorageError as error:
             raise StorageError(
                 f"{error}\nThe directory is set, but this home's entries are not in it yet. "
@@ -70,9 +71,7 @@ def join(folder: Folder, author: str, path: str | None = None) -> Joined:
 
 
 def checked_directory(home: Home, path: str) -> Path:
-    if not path.strip() or any(
-        ord(each) < 32 or 127 <= ord(each) < 160 or "\ud800" <= each <= "\udfff" for each in path
-    ):
+    if not path.strip() or any(unicodedata.category(each) in ("Cc", "Cs") for each in path):
         raise RefusedError("The directory must be a non-empty UTF-8 path with no control characters.")
     directory = Path(os.path.abspath(os.path.expanduser(path)))
     if os.path.realpath(directory) == os.path.realpath(home.root):
@@ -95,9 +94,9 @@ def _left_behind(folder: Folder, journal: Journal) -> Folder | None:
     return _folder_at(folder, left) if left and is_other else None
 
 
-def _texts(source: Folder) -> tuple[dict[str, str], list[str]]:
+def _read_source(source: Folder) -> tuple[dict[str, str], list[str]]:
     """Return our files by name, and notices of what is renamed or left out."""
-    # A directory that is gone may be the very one that the person has moved.
+    # If the old directory is gone, the person may have moved it to the new path.
     if not source.directory.is_dir():
         return {}, []
     tree = source.files.tree().whole()
@@ -111,7 +110,7 @@ def _texts(source: Folder) -> tuple[dict[str, str], list[str]]:
 def _text(source: Folder, name: str) -> str | None:
     if source.files.configured or (source.directory / MARKER).exists():
         return source.files.read(name).text(name)
-    # The home may by now hold the key to the new directory, which its own plain files never needed.
+    # These files are plain. `read` would distrust them if the home now has the new directory's key.
     data = source.files.read_bytes(name)
     return None if data is None else Found(data, decode(data)).text(name)
 
@@ -130,12 +129,12 @@ def _create(target: Folder, *, asked_for: bool) -> bool:
 
 
 def _write_base(directory: Path) -> None:
-    """Obsidian's views of the folder. Once it is there, it is the person's."""
+    """Write Obsidian's views of the folder, unless they exist: the person may have edited them."""
     if not any(os.path.lexists(directory / name) for name in (_BASE, f".{_BASE}.icloud")):
         write_atomic(directory / _BASE, Path(__file__).with_name(_BASE).read_bytes())
 
 
-def _bring(
+def _merge_in(
     target: Folder, journal: Journal, author: str, texts: dict[str, str]
 ) -> tuple[tuple[StoreState, ...], tuple[FileMerge, ...]]:
     """Merge the texts into the target. Return its stores as they were, and the merges."""

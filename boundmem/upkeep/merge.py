@@ -1,14 +1,15 @@
 """`merge`: conflict copies, git's markers, vanished and returned entries, settled in one revision.
 
-A plan is a value that can be shown and decided entry by entry. Applying it plans again under the lock
-and goes ahead only if that is what the person saw. What is merged was on disk already, so it passes no
-screen. A copy that cannot be read is left where it is.
+A plan can be shown and decided entry by entry. Applying it plans again under the lock, and goes ahead only
+if the result is what the person saw. Merged text was on disk already, so it skips the screen.
+A copy that cannot be read is left where it is.
 """
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal
 
 from boundmem.errors import BoundmemError, RefusedError, StorageError
@@ -18,7 +19,6 @@ from boundmem.folder.history import MERGE, Revision
 from boundmem.folder.removals import Removals
 from boundmem.logs.sessions import page
 from boundmem.store.copies import PAGES, Copy, copies_among, is_certain_copy, is_ours
-from boundmem.store.encoding import Content
 from boundmem.store.entry import STORE_FILES, STORE_OF_FILE, Entry, Store, is_made_of_entries, without
 from boundmem.store.format import parse, render, usual_line_end
 from boundmem.store.merge import is_conflicted, merge_entries, merge_lines, versions_in
@@ -44,9 +44,12 @@ class Choices:
     drop: frozenset[str] = frozenset()
 
 
+_UNDECIDED = Choices()
+
+
 @dataclass(frozen=True)
 class DisputedEntry:
-    """An entry that not all versions of its store have, or that is there against a removal."""
+    """An entry that only some versions of its store have, or that is there although it was removed."""
 
     store: Store
     entry: Entry
@@ -67,7 +70,7 @@ class FileMerge:
     name: str
     before: str
     after: str
-    # They are deleted, and stay in the history.
+    # The merged conflict copies. They are deleted, and stay in the history.
     copies: tuple[str, ...] = ()
     had_markers: bool = False
     items: tuple[DisputedEntry, ...] = ()
@@ -87,9 +90,9 @@ class MergePlan:
         return [item for file in self.files for item in file.items]
 
 
-def plan_merge(folder: Folder, choices: Choices | None = None) -> MergePlan:
-    """Changes no file of the memory directory."""
-    return folder.commit("merge", MERGE, lambda draft: _plan(folder, draft, choices or Choices())).value
+def plan_merge(folder: Folder, choices: Choices = _UNDECIDED) -> MergePlan:
+    """Plan a merge. It changes no file of the memory directory."""
+    return folder.commit("merge", MERGE, lambda draft: _plan(folder, draft, choices)).value
 
 
 def apply_merge(folder: Folder, author: str, plan: MergePlan) -> Revision | None:
@@ -107,9 +110,9 @@ def merge_file(
     name: str,
     texts: Sequence[str],
     vanished: Sequence[Vanished] = (),
-    choices: Choices | None = None,
+    choices: Choices = _UNDECIDED,
 ) -> FileMerge:
-    """The file as it is in the draft, merged with other `texts` of it."""
+    """Merge the draft's version of a file with other `texts` of it."""
     before = draft.text(name) or ""
     ours, *theirs = versions_in(name, before)
     others = [version for text in texts for version in versions_in(name, text)]
@@ -125,9 +128,7 @@ def merge_file(
     versions: list[tuple[Origin, Sequence[Entry]]] = [("git", parse(text).entries) for text in theirs]
     versions += [("copy", parse(text).entries) for text in others]
     if store := STORE_OF_FILE.get(name):
-        entries, items = _merge_store(
-            store, draft.cap(store), has, versions, vanished, removals, choices or Choices()
-        )
+        entries, items = _merge_store(store, draft.cap(store), has, versions, vanished, removals, choices)
     else:
         entries, items = merge_entries(has, [each for _, each in versions], (), None).entries, ()
     # A file that is not there yet takes its title and frontmatter from the copy.
@@ -136,27 +137,23 @@ def merge_file(
 
 
 def merged_note(name: str, ours: str, theirs: str) -> str:
-    """A note keeps the lines of both sides. On a session's page, what either side took out stays out."""
+    """Merge two versions of a note. Lines of both stay, but a turn erased from either page stays out."""
     sessions = {head and (head.session, head.device) for head in map(page.head_of, (ours, theirs))}
     is_one_page = name.startswith(PAGES) and len(sessions) == 1 and None not in sessions
     return page.merged(ours, theirs) if is_one_page else merge_lines(ours, theirs)
 
 
 def carry_out(draft: Draft, files: Sequence[FileMerge]) -> None:
-    """The copies go last, so that a crash halfway leaves all of their text in the directory."""
+    """Write the merges. Copies are deleted last, so that a crash halfway loses none of their text."""
     items = [item for file in files for item in file.items]
     for file in files:
         if file.after != file.before:
-            encoding = (draft.content(file.name) or Content("")).encoding
-            draft.put_verbatim(file.name, Content(file.after, encoding))
+            draft.put_text_verbatim(file.name, file.after)
     if overflow := [item.entry for item in items if item.outcome == "archive"]:
         draft.archive(overflow)
-    Removals(draft).record(
-        removed=[
-            (item.store, item.entry.id) for item in items if item.outcome != "keep" and not item.removed
-        ],
-        added=[(item.store, item.entry.id) for item in items if item.outcome == "keep" and item.removed],
-    )
+    removed = [(item.store, item.entry.id) for item in items if item.outcome != "keep" and not item.removed]
+    added = [(item.store, item.entry.id) for item in items if item.outcome == "keep" and item.removed]
+    Removals(draft).record(removed=removed, added=added)
     for file in files:
         for copy in file.copies:
             draft.put_verbatim(copy, None)
@@ -170,12 +167,15 @@ def _plan(folder: Folder, draft: Draft, choices: Choices) -> MergePlan:
     problems = list(tree.unreadable.values())
     for copy in copies:
         try:
-            text = _copy_text(folder, draft, copy.name)
+            if os.path.islink(folder.files.path(copy.name)):
+                way_out = "Put the file itself there, or remove the link."
+                raise StorageError(f"{copy.name} is a link, so it is not merged. {way_out}")
+            text = draft.text(copy.name) or ""
             readable.setdefault(copy.original, {})[copy.name] = text
         except BoundmemError as error:
             problems.append(str(error))
     merging = {copy.name for copy in copies}
-    readable = {name: {} for name in _conflicted_files(folder, names) if name not in merging} | readable
+    readable = {name: {} for name in names if name not in merging and _has_markers(folder, name)} | readable
 
     removals, vanished = Removals(draft), Watch(folder, draft).vanished()
     files = []
@@ -194,21 +194,16 @@ def _plan(folder: Folder, draft: Draft, choices: Choices) -> MergePlan:
     return plan
 
 
-def _conflicted_files(folder: Folder, names: Sequence[str]) -> list[str]:
-    found = []
-    for name in names:
-        with suppress(BoundmemError):
-            if (
-                is_ours(name)
-                and not is_certain_copy(name)
-                and is_conflicted(name, folder.read_text(name) or "")
-            ):
-                found.append(name)
-    return found
+def _has_markers(folder: Folder, name: str) -> bool:
+    with suppress(BoundmemError):
+        return (
+            is_ours(name) and not is_certain_copy(name) and is_conflicted(name, folder.read_text(name) or "")
+        )
+    return False
 
 
 def _chosen_copies(folder: Folder, names: Sequence[str], named: Sequence[str]) -> list[Copy]:
-    """The certain copies, and those of the doubtful ones that the person has named."""
+    """Return the certain copies, and the doubtful ones that the person has named."""
     copies = {copy.name: copy for copy in copies_among(names)}
     wanted = {_name_in_directory(folder, path, names) for path in named}
     if others := sorted(wanted - copies.keys()):
@@ -222,19 +217,12 @@ def _chosen_copies(folder: Folder, names: Sequence[str], named: Sequence[str]) -
 def _name_in_directory(folder: Folder, path: str, names: Sequence[str]) -> str:
     if path in names:
         return path
-    parent, base = os.path.split(os.path.abspath(path))
-    inside = os.path.join(os.path.realpath(parent), base).removeprefix(
-        os.path.realpath(folder.directory) + os.sep
-    )
-    return path if os.path.isabs(inside) else inside.replace(os.sep, "/")
-
-
-def _copy_text(folder: Folder, draft: Draft, name: str) -> str:
-    if os.path.islink(folder.files.path(name)):
-        raise StorageError(
-            f"{name} is a link, so it is not merged. Put the file itself there, or remove the link."
-        )
-    return draft.text(name) or ""
+    # The file itself may be a link, so only its folder is resolved.
+    given = Path(os.path.abspath(path))
+    with suppress(ValueError):
+        real = Path(os.path.realpath(given.parent), given.name)
+        return real.relative_to(os.path.realpath(folder.directory)).as_posix()
+    return path
 
 
 def _merge_store(
@@ -246,7 +234,10 @@ def _merge_store(
     removals: Removals,
     choices: Choices,
 ) -> tuple[tuple[Entry, ...], tuple[DisputedEntry, ...]]:
-    versions = [*versions, *_earlier_versions(has, vanished)]
+    # The store as it was before entries vanished says where they belong.
+    wanted = {*has, *(entry for each in vanished for entry in each.entries)}
+    versions = list(versions)
+    versions += [("vanished", [entry for entry in each.among if entry in wanted]) for each in vanished]
     origins: dict[Entry, Origin] = dict.fromkeys(has, "store")
     for origin, version in versions:
         origins |= dict.fromkeys(without(version, origins), origin)
@@ -255,11 +246,11 @@ def _merge_store(
 
     removed = {entry_id for _, entry_id in removals.among((store, entry.id) for entry in origins)}
     decidable = {entry.id for entry in origins if origins[entry] != "store"} | removed
-    # Not those that a copy has too: there the loss is explained, and was nobody's wish.
-    unwanted = {
-        entry.id for entry in origins if origins[entry] == "vanished" and ALL_VANISHED in choices.drop
-    }
-    dropping = (removed | unwanted | (choices.drop & decidable)) - choices.keep
+    dropping = removed | (choices.drop & decidable)
+    if ALL_VANISHED in choices.drop:
+        # A vanished entry that a conflict copy also has is kept: the conflict explains its loss.
+        dropping |= {entry.id for entry in origins if origins[entry] == "vanished"}
+    dropping -= choices.keep
     merged = merge_entries(has, [version for _, version in versions], dropping, cap)
     outcomes: list[tuple[Outcome, Sequence[Entry]]] = [
         ("keep", merged.entries),
@@ -274,19 +265,9 @@ def _merge_store(
     )
 
 
-def _earlier_versions(
-    has: Sequence[Entry], vanished: Sequence[Vanished]
-) -> Iterator[tuple[Origin, list[Entry]]]:
-    wanted = {*has, *(entry for each in vanished for entry in each.entries)}
-    for each in vanished:
-        yield "vanished", [entry for entry in each.among if entry in wanted]
-
-
 def _refuse_unknown_ids(plan: MergePlan) -> None:
-    choices = plan.choices
-    if unknown := sorted(
-        (choices.keep | (choices.drop - {ALL_VANISHED})) - {item.entry.id for item in plan.items}
-    ):
+    choices, known = plan.choices, {item.entry.id for item in plan.items}
+    if unknown := sorted((choices.keep | (choices.drop - {ALL_VANISHED})) - known):
         raise RefusedError(
             f"The merge has no entry {unknown[0][:40]!r} to decide. Nothing was changed. "
             "`boundmem merge --dry-run` shows the ids."

@@ -1,9 +1,10 @@
-"""What syncing and editing have done to the memory directory, in lines for the person. Nothing here merges.
+"""Lines that tell the person what syncing and editing did to the memory directory. Nothing here merges.
 
-What waits for the person is a warning for as long as it waits. What arrived or vanished is news, and
-is told at the start of one session.
+Something that needs the person is a warning until it is settled. An entry that arrived or vanished is news,
+told once, at the start of a session.
 """
 
+import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -12,16 +13,16 @@ from boundmem.folder.folder import Folder
 from boundmem.store.copies import PAGES, TOP_FILES, Copy, copies_among
 from boundmem.store.entry import STORE_FILES, Entry, Store
 from boundmem.store.screen import defused, preview
-from boundmem.store.snapshot import counted, for_model
+from boundmem.store.snapshot import StoreState, counted, for_model
 from boundmem.upkeep.watch import Watch
 
 _NAMED_AT_MOST = 5
-# What vanished more revisions ago than this is only counted, so that `status` stays quick.
+# Entries that vanished more revisions ago than this are counted but not quoted, so that `status` stays quick.
 _REACH = 500
 
 
 def session_notices(folder: Folder) -> list[str]:
-    """Tells the news, and so uses it up. It never raises."""
+    """Return the warnings and the news, and mark the news as told. It never raises."""
     # Thousands of pages would slow the start, and their conflict copies are read as if they were merged.
     lines = _directory_warnings(folder, without=PAGES)
     with suppress(BoundmemError, OSError):
@@ -30,28 +31,27 @@ def session_notices(folder: Folder) -> list[str]:
         if arrived := [each for each in watch.arrived() if each not in returned]:
             lines.append(
                 f"{counted(len(arrived))} arrived from another device or an editor: "
-                f"{_named(arrived, len(arrived))}. See more with: boundmem history"
+                f"{_named(arrived)}. See more with: boundmem history"
             )
         if reworded := watch.reworded():
-            lines.append(f"Reworded in an editor: {_named(reworded, len(reworded))}.")
+            lines.append(f"Reworded in an editor: {_named(reworded)}.")
         lines += filter(None, [vanished_warning(watch, untold=True), returned_warning(watch)])
         watch.mark_told()
     return lines
 
 
-def sync_warnings(folder: Folder) -> list[str]:
-    """All that `merge` would see to, but for git's markers, which a store reports itself. It never raises."""
-    lines = _directory_warnings(folder)
+def stores_and_warnings(folder: Folder) -> tuple[dict[Store, StoreState], list[str]]:
+    """Read the stores, and warn of what `merge` would settle, except git's markers. It never raises."""
+    states, lines = {}, _directory_warnings(folder)
     with suppress(BoundmemError, OSError):
-        watch = Watch(folder)
+        states = (watch := Watch(folder)).states
         lines += filter(None, [vanished_warning(watch, reach=_REACH), returned_warning(watch)])
-    return lines
+    return states or folder.read_stores(), lines
 
 
 def vanished_warning(watch: Watch, *, untold: bool = False, reach: int | None = None) -> str | None:
-    named = [
-        (each.store, entry) for each in watch.vanished(untold=untold, reach=reach) for entry in each.entries
-    ]
+    vanished = watch.vanished(untold=untold, reach=reach)
+    named = [(each.store, entry) for each in vanished for entry in each.entries]
     if not (total := len(watch.absent(untold=untold))):
         return None
     return (
@@ -65,7 +65,7 @@ def returned_warning(watch: Watch) -> str | None:
         return None
     return (
         f"The stores hold {counted(len(returned))} that a device removed on purpose: "
-        f"{_named(returned, len(returned))}. "
+        f"{_named(returned)}. "
         "Take out with: boundmem merge (or keep with: boundmem merge --keep ID)"
     )
 
@@ -73,8 +73,6 @@ def returned_warning(watch: Watch) -> str | None:
 def copy_warning(copy: Copy) -> str:
     if copy.certain:
         return f"{copy.name} is a conflict copy of {copy.original}. Merge it with: boundmem merge"
-    import shlex
-
     return (
         f"{copy.name} may be a conflict copy of {copy.original}. "
         f"Rename it if it is your own file, or merge it with: boundmem merge {shlex.quote(copy.name)}"
@@ -97,7 +95,7 @@ def _directory_warnings(folder: Folder, without: str = "") -> list[str]:
     return lines
 
 
-def _named(entries: Sequence[tuple[Store, Entry]], total: int) -> str:
+def _named(entries: Sequence[tuple[Store, Entry]], total: int = 0) -> str:
     # Screened, since some hosts show these lines to the model too.
     shown = [
         f'"{preview(for_model(entry))}" ({STORE_FILES[store]}, {entry.id})'
@@ -105,4 +103,5 @@ def _named(entries: Sequence[tuple[Store, Entry]], total: int) -> str:
     ]
     if not shown:
         return "it was a while ago"
-    return ", ".join(shown) + (f" and {total - len(shown):,} more" if total > len(shown) else "")
+    more = (total or len(entries)) - len(shown)
+    return ", ".join(shown) + (f" and {more:,} more" if more > 0 else "")

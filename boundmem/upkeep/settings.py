@@ -50,9 +50,8 @@ def typed_value(key: str, typed: str) -> object:
         readings.insert(0, json.loads(typed))
     if setting.key != key or typed.startswith("["):
         readings.pop()
-    return next(
-        (value for value in readings if setting.key == key and setting.rule.accepts(value)), readings[0]
-    )
+    suitable = (value for value in readings if setting.key == key and setting.rule.accepts(value))
+    return next(suitable, readings[0])
 
 
 def edited_config(home: Home, values: Mapping[str, object], unset: Sequence[str] = ()) -> bytes | None:

@@ -1,16 +1,17 @@
 """Tells which entries arrived from outside, and which vanished.
 
 An entry has vanished if it was here, is not now, no device removed it on purpose, and it was not
-reworded in an editor. The home keeps the ids, and the number of the last revision that it has looked
-at; the text comes from the history. If that file is lost or torn, it is rebuilt and the news is repeated.
+reworded in an editor. The home keeps the ids and the last revision seen; the text comes from the history.
+If that file is lost or torn, it is rebuilt and the news is repeated.
 """
 
-import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, takewhile
+
+import msgspec
 
 from boundmem import places
 from boundmem.disk.atomic import read_if_present, write_atomic
@@ -26,8 +27,8 @@ from boundmem.store.entry import STORE_FILES, STORE_OF_FILE, Entry, Store, witho
 from boundmem.store.format import parse
 from boundmem.store.merge import unformatted
 from boundmem.store.screen import objection
+from boundmem.store.snapshot import StoreState
 
-Stores = Mapping[Store, Sequence[Entry]]
 _ATTEMPTS = 5
 # An edit that adds more words than this is mentioned, since it could be a planted instruction.
 _QUIET_EDIT_WORDS = 3
@@ -38,26 +39,26 @@ _MAX_CONTESTABLE = 100
 
 @dataclass(frozen=True)
 class Vanished:
-    """Entries that went together, and the store as it was before, which says where they belong."""
+    """Entries that vanished together, and the store before that, which gives their positions."""
 
     store: Store
     entries: tuple[Entry, ...]
     among: tuple[Entry, ...]
 
 
-@dataclass
-class _Seen:
-    revision: int = 0
-    # What has been here, and was not removed on purpose.
-    held: set[Key] = field(default_factory=set)
-    # What is no news: it was here at the last session's start, or this home added it.
-    familiar: set[Key] = field(default_factory=set)
-    told_vanished: set[Key] = field(default_factory=set)
+class _Seen(msgspec.Struct, kw_only=True):
+    v: int = 1
+    revision: int
+    # Entries that have been here, and were not removed on purpose.
+    held: set[Key]
+    # Entries that are no news: they were here at the last session's start, or this home added them.
+    familiar: set[Key]
+    told_vanished: set[Key] = msgspec.field(name="told")
     # New wordings that have yet to be mentioned.
-    reworded: set[Key] = field(default_factory=set)
-    # Entries that were reworded away, each with the one that this device had replaced by it. If another
-    # device turns out to have replaced that one too, the new wording is theirs, and ours was lost.
-    contestable: list[tuple[Key, Key]] = field(default_factory=list)
+    reworded: set[Key] = set()
+    # (store, our wording, the one that it replaced), for entries since reworded from outside. If another
+    # device turns out to have replaced the same one, the new wording is theirs, and ours has vanished.
+    contestable: list[tuple[Store, str, str]] = []
 
 
 class Watch:
@@ -67,13 +68,15 @@ class Watch:
         self._folder, self._history = folder, History(folder.home)
         self._file = folder.home.path(places.SEEN_ENTRIES)
         self._saved: bytes | None = None
-        # First, so that it cannot be ahead of the stores.
+        # Loaded before the stores are read, so that it cannot be ahead of them.
         seen = self._load()
-        number, self._stores = _in_draft(folder, draft) if draft else _at_rest(folder)
+        number, self.states = _in_draft(folder, draft) if draft else _at_rest(folder)
+        self._stores = {store: state.entries for store, state in self.states.items() if not state.problem}
         self._removals = Removals(draft or Draft(folder.files, folder.cap))
         self._present = {(store, entry.id): entry for store, has in self._stores.items() for entry in has}
-        # In a directory that nobody shares, what the first look finds is the person's own.
-        self._seen = seen or _Seen(familiar=set() if folder.files.configured else set(self._present))
+        # In a directory that nobody shares, the entries found the first time are the person's own.
+        familiar = set() if folder.files.configured else set(self._present)
+        self._seen = seen or _Seen(revision=0, held=set(), familiar=familiar, told_vanished=set())
         if self._stores:
             self._catch_up(number)
             self._save()
@@ -145,9 +148,12 @@ class Watch:
                 for store, old, new in edits.get(revision.number, ()):
                     self._follow_edit(revision, store, old, new)
             seen.revision = number
-        contested = self._removals.by_other_devices({base for _, base in seen.contestable})
-        seen.held |= {key for key, base in seen.contestable if base in contested}
-        seen.contestable = [pair for pair in seen.contestable if pair[1] not in contested][-_MAX_CONTESTABLE:]
+        contested = self._removals.by_other_devices({(store, base) for store, _, base in seen.contestable})
+        seen.held |= {(store, ours) for store, ours, base in seen.contestable if (store, base) in contested}
+        undecided = [
+            (store, ours, base) for store, ours, base in seen.contestable if (store, base) not in contested
+        ]
+        seen.contestable = undecided[-_MAX_CONTESTABLE:]
         seen.reworded &= self._present.keys()
         absent = seen.held - self._present.keys()
         seen.held = (absent - self._removals.among(absent)) | self._present.keys()
@@ -166,7 +172,7 @@ class Watch:
             gone_ids = {entry_id for _, entry_id in went}
             moves = {key for key in came if key[1] in gone_ids}
             moved = {entry_id for _, entry_id in moves - self._removals.among(moves)}
-            # Nothing syncs the default directory, so as many coming as going is the person's own rewording.
+            # Nothing syncs the default directory, so if as many entries came as went, the person reworded.
             reworded = not self._folder.files.configured and len(came) >= len(went)
             seen.held -= {key for key in went if key[1] in moved or reworded}
             return
@@ -194,7 +200,7 @@ class Watch:
 
     def _follow_edit(self, revision: Revision, store: Store, old: Entry, new: Entry) -> None:
         seen, old_key, new_key = self._seen, (store, old.id), (store, new.id)
-        # With a record it is another device's change. A wording that was here before is a stale copy's.
+        # No rewording if another device recorded the change, or if a stale copy brought back an old wording.
         if self._removals.among([old_key, new_key]):
             return
         if any(new.id in change.removed for _, change in self._earlier_changes(revision, new_key)):
@@ -206,7 +212,7 @@ class Watch:
             seen.reworded.add(new_key)
         for author, change in islice(self._earlier_changes(revision, old_key), 1):
             if author != OUTSIDE:
-                seen.contestable += [(old_key, (store, base)) for base in change.removed]
+                seen.contestable += [(store, old.id, base) for base in change.removed]
 
     def _earlier_changes(self, revision: Revision, key: Key) -> Iterator[tuple[str, Change]]:
         """Yield the recent changes that added or removed the entry, with their authors, newest first."""
@@ -216,70 +222,42 @@ class Watch:
                 yield earlier.author, change
 
     def _load(self) -> _Seen | None:
-        try:
+        with suppress(OSError, ValueError):
             self._saved = read_if_present(self._file)
-            saved = json.loads(self._saved or b"")
-            return _Seen(
-                int(saved["revision"]),
-                _keys(saved["held"]),
-                _keys(saved["familiar"]),
-                _keys(saved["told"]),
-                _keys(saved.get("reworded", ())),
-                [((store, lost), (store, base)) for store, lost, base in saved.get("contestable", ())],
-            )
-        except (OSError, ValueError, KeyError, TypeError):
-            return None
+            return msgspec.json.decode(self._saved or b"", type=_Seen)
+        return None
 
     def _save(self) -> None:
-        seen = self._seen
-        sets = {
-            "held": seen.held,
-            "familiar": seen.familiar,
-            "told": seen.told_vanished,
-            "reworded": seen.reworded,
-        }
-        listed = {name: sorted(keys) for name, keys in sets.items()}
-        contestable = [(*key, base[1]) for key, base in seen.contestable]
-        data = json.dumps({"v": 1, "revision": seen.revision, **listed, "contestable": contestable}).encode()
-        if seen.revision and data != self._saved:
+        data = msgspec.json.encode(self._seen, order="deterministic")
+        if self._seen.revision and data != self._saved:
             with suppress(OSError):
                 write_atomic(self._file, data, durable=False)
                 self._saved = data
 
 
-def _at_rest(folder: Folder) -> tuple[int, Stores]:
+def _at_rest(folder: Folder) -> tuple[int, dict[Store, StoreState]]:
     """Return the last revision and the stores as it left them; no stores if writers keep interfering."""
     ledger = Ledger(folder.home)
     for _ in range(_ATTEMPTS):
         with suppress(OSError):
             mark, states = ledger.settled_mark(), folder.read_stores()
             if mark and mark == ledger.settled_mark():
-                return mark.number, {
-                    store: each.entries for store, each in states.items() if not each.problem
-                }
+                return mark.number, states
     return 0, {}
 
 
-def _in_draft(folder: Folder, draft: Draft) -> tuple[int, Stores]:
-    stores = {}
+def _in_draft(folder: Folder, draft: Draft) -> tuple[int, dict[Store, StoreState]]:
+    states = {}
     for store, name in STORE_FILES.items():
         with suppress(StorageError):
-            stores[store] = parse(draft.text(name) or "").entries
-    return _last_number(History(folder.home)), stores
-
-
-def _last_number(history: History) -> int:
-    return next((revision.number for revision in history.newest_first()), 0)
+            states[store] = StoreState(store, draft.cap(store), parse(draft.text(name) or "").entries)
+    return next((revision.number for revision in History(folder.home).newest_first()), 0), states
 
 
 def _earlier_states(folder: Folder, reach: int | None) -> Iterator[tuple[Store, Sequence[str], str]]:
-    """For each change to a store: the ids that it removed or added, with the text that holds those."""
+    """Yield (store, ids, the text that holds them) for the entries that each change removed and added."""
     for revision, versions in islice(timeline(folder), reach):
         for version in versions:
             if (store := STORE_OF_FILE.get(version.file)) and (change := revision.change_to(version.file)):
                 yield store, change.removed, version.texts[0]
                 yield store, change.added, version.texts[1]
-
-
-def _keys(pairs: Iterable[tuple[Store, str]]) -> set[Key]:
-    return {(store, str(entry_id)) for store, entry_id in pairs if store in STORE_FILES}

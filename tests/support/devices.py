@@ -9,7 +9,7 @@ from boundmem.store.edits import Operation
 from boundmem.store.entry import Entry
 from boundmem.store.format import parse
 from boundmem.upkeep.merge import Choices, apply_merge, plan_merge
-from boundmem.upkeep.notices import session_notices, sync_warnings
+from boundmem.upkeep.notices import session_notices, stores_and_warnings
 from tests.support.basics import configure, run_cli
 
 SYNCTHING_COPY = "MEMORY.sync-conflict-20260301-101500-ABCDEF1.md"
@@ -81,7 +81,7 @@ class Device:
         return "\n".join(session_notices(self.folder))
 
     def warnings(self):
-        return "\n".join(sync_warnings(self.folder))
+        return "\n".join(stores_and_warnings(self.folder)[1])
 
     def cli(self, *arguments, **options):
         return run_cli(*arguments, env={**os.environ, "BOUNDMEM_HOME": str(self.home)}, **options)

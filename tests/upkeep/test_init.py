@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from boundmem.cli.status import status
 from boundmem.errors import BoundmemError
 from boundmem.folder.batches import apply_batch
 from boundmem.folder.folder import Folder
@@ -9,7 +10,7 @@ from boundmem.folder.history import History
 from boundmem.folder.undo import restore, undo
 from boundmem.store.edits import Operation
 from boundmem.upkeep.init import join
-from boundmem.upkeep.notices import session_notices, sync_warnings
+from boundmem.upkeep.notices import session_notices, stores_and_warnings
 from tests.support.basics import configure, run_cli
 from tests.support.devices import Device, store_text
 
@@ -60,7 +61,7 @@ def test_what_does_not_fit_goes_to_the_archive(used, tmp_path):
     join(used, "test", str(other.directory))
     assert other.entries()[1:] == ["Uses zsh"]
     assert other.archived() == ["Old news", "Has a cat"]
-    assert sync_warnings(Folder.open()) == []
+    assert stores_and_warnings(Folder.open())[1] == []
 
 
 def story(home):
@@ -118,7 +119,7 @@ def test_after_config_set_a_bare_init_brings_the_entries(twice, home, tmp_path, 
         assert "boundmem init" in Folder.open().read_stores()["memory"].notices[0]
         assert story(home)[-1] == ("outside", "switched the memory directory")
     join(Folder.open(), "test")
-    assert (entries(home), sync_warnings(Folder.open())) == (["Uses zsh", "Has a cat"], [])
+    assert (entries(home), stores_and_warnings(Folder.open())[1]) == (["Uses zsh", "Has a cat"], [])
     undo(Folder.open(), "test")
     assert entries(home) == ["Uses zsh"]
 
@@ -196,3 +197,11 @@ def test_a_store_that_cannot_be_read_is_not_left_behind_in_silence(used, home, t
     with pytest.raises(BoundmemError, match="cp1252"):
         join(used, "test", str(tmp_path))
     assert not home.config_file.exists()
+
+
+def test_status_shows_the_stores_and_their_warnings_from_one_reading(memory, monkeypatch, capsys):
+    memory.apply([{"action": "add", "content": "Uses zsh"}])
+    readings, read = [], Folder.read_stores
+    monkeypatch.setattr(Folder, "read_stores", lambda folder: readings.append(folder) or read(folder))
+    status([])
+    assert (len(readings), "1 entry" in capsys.readouterr().out) == (1, True)

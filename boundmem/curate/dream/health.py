@@ -6,17 +6,13 @@ from boundmem.errors import BoundmemError
 from boundmem.folder.folder import Folder
 from boundmem.store.snapshot import StoreState, counted
 
-# Opens the one kind of finding that the next dream or a cleanup does not settle.
+# The start of each finding that neither the next dream nor a cleanup would settle.
 CANNOT_RUN = "A dream cannot run."
 
 
-def findings(folder: Folder) -> list[str]:
-    warning = last_dream(folder).warning
-    return [
-        *filter(None, [warning]),
-        *block_findings(folder, folder.read_stores()["rules"]),
-        *_stages(folder),
-    ]
+def findings(folder: Folder, rules: StoreState | None = None) -> list[str]:
+    block = block_findings(folder, rules or folder.read_stores()["rules"])
+    return [*filter(None, [last_dream(folder).warning]), *block, *_stages(folder)]
 
 
 def block_findings(folder: Folder, rules: StoreState) -> list[str]:

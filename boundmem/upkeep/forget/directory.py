@@ -1,14 +1,12 @@
 """Erasing from the memory directory.
 
-What can be read goes through a commit, so that it reaches other devices as a removal on purpose. The
-rest is erased where it lies: what a sealed folder does not trust, files with odd names, and the directory
-that `init` left.
+Readable files are changed in a commit, so that other devices see a removal on purpose. The rest is erased
+in place: text that a sealed folder does not trust, files with odd names, and the directory that `init` left.
 In a directory that may be a whole vault, only our own files are changed.
 The search for the text takes no lock; only changing the files that hold it does.
 """
 
 import os
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -17,7 +15,7 @@ from boundmem.disk.atomic import write_atomic
 from boundmem.disk.walk import walk
 from boundmem.errors import StorageError
 from boundmem.folder.draft import Draft, readable_entries
-from boundmem.folder.files import Files, Tree, usable_name
+from boundmem.folder.files import Files, Found, Tree, usable_name
 from boundmem.folder.history import FORGOTTEN
 from boundmem.folder.removals import Key, Removals, is_shared
 from boundmem.folder.seal.envelope import Strays, holds_entries, opened, original_name, sealed
@@ -44,7 +42,7 @@ def our_names(files: Files, tree: Tree) -> list[str]:
 
 
 def directories(job: Job) -> list[Files]:
-    """The default directory, if `init` has left it behind, and the one in use."""
+    """Return the directory in use, after the default one if `init` has left that behind."""
     home, files = job.home, job.folder.files
     is_default = os.path.realpath(files.directory) == os.path.realpath(home.default_directory)
     return [files] if is_default else [Files(home, home.default_directory), files]
@@ -56,30 +54,35 @@ def erase_in_a_commit(job: Job) -> list[str]:
     planned: dict[str, _Erasure] = {}
     for name in our_names(files, files.tree(without=PAGES)._replace(odd=[])):
         # `erase_in_place` deals with a file that cannot be read this way.
-        with suppress(StorageError):
-            if (erasure := _erased(job, name, files.read(name).content)).gone:
-                planned[name] = erasure
+        if (found := _read(files, name)) and (erasure := _erased(job, name, found.content)).gone:
+            planned[name] = erasure
     if job.dry_run:
         return _erase_in_draft(job, Draft(files, job.folder.cap), planned)
     return job.folder.commit(job.author, FORGOTTEN, lambda draft: _erase_in_draft(job, draft, planned)).value
 
 
 def erase_in_place(job: Job) -> list[str]:
-    files, gone = job.folder.files, []
-    for each in directories(job):
-        tree = each.tree()
+    gone = []
+    for files in directories(job):
+        tree = files.tree()
         job.problems.extend(tree.unreadable.values())
-        for name in our_names(each, tree):
-            if name.startswith(PAGES):
-                continue
-            if each is not files or name in tree.odd or not _is_trusted(files, name):
-                label = usable_name(name) if each is files else each.path(usable_name(name))
-                is_committed = each is files and name not in tree.odd
-                with job.reporting(f"erase from {label}"), job.locked(f"erase from {label}"):
-                    gone += [f"{label}: {text}" for text in erase_file(job, each, name, is_committed)]
+        for name in (name for name in our_names(files, tree) if not name.startswith(PAGES)):
+            is_committed = files is job.folder.files and name not in tree.odd
+            found = _read(files, name) if is_committed else None
+            if not found or found.notices:
+                # A dry run has already listed what the commit takes from a file that opens.
+                gone += erase_file(job, files, name, only_strays=job.dry_run and bool(found))
         if not job.dry_run:
-            _tidy(job, each, tree)
+            _tidy(job, files, tree)
     return gone
+
+
+def erase_file(job: Job, files: Files, name: str, *, only_strays: bool = False) -> list[str]:
+    """Erase from one file in place. Return what went, each line led by the file's name."""
+    label = usable_name(name) if files is job.folder.files else files.path(usable_name(name))
+    with job.reporting(f"erase from {label}"), job.locked(f"erase from {label}"):
+        return [f"{label}: {text}" for text in _rewrite(job, files, name, only_strays)]
+    return []
 
 
 def _erase_in_draft(job: Job, draft: Draft, planned: dict[str, _Erasure]) -> list[str]:
@@ -106,7 +109,7 @@ def _erase_in_draft(job: Job, draft: Draft, planned: dict[str, _Erasure]) -> lis
 
 
 def _record(draft: Draft, removed: set[Key]) -> None:
-    """Those that only a copy or the history held. The commit records those that leave a store."""
+    """Record the removal of entries that only a copy or the history held. The commit records the others."""
     in_stores = {(store, entry.id) for store, (had, _) in draft.changed_stores().items() for entry in had}
     with suppress(StorageError):
         Removals(draft).record(removed=sorted(removed - in_stores))
@@ -119,18 +122,18 @@ def _erased(job: Job, name: str, content: Content | None) -> _Erasure:
         return _Erasure(content, None, [whole])
     clean, gone = job.needle.erased(name, content)
     if not holds_entries(name):
-        # A prompt may have the start of a note's line; a store's entries it has whole.
+        # A prompt may hold a note's line cut short. It holds a store's entries whole.
         job.traces.add(line for text in gone for line in text.splitlines())
     return _Erasure(content, None if gone and is_husk(name, clean) else clean, gone)
 
 
-def _is_trusted(files: Files, name: str) -> bool:
+def _read(files: Files, name: str) -> Found | None:
     with suppress(StorageError):
-        return not files.read(name).notices
-    return False
+        return files.read(name)
+    return None
 
 
-def erase_file(job: Job, files: Files, name: str, is_committed: bool) -> list[str]:
+def _rewrite(job: Job, files: Files, name: str, only_strays: bool) -> list[str]:
     data = files.read_bytes(name)
     if data is None:
         return []
@@ -141,12 +144,12 @@ def erase_file(job: Job, files: Files, name: str, is_committed: bool) -> list[st
     if sealing := _sealed_as(job, files, name, content.text):
         key, bound_name, opens, strays = sealing
         bound_name = bound_name if new_name == name else new_name
-        # A dry run has already listed what the commit takes.
-        is_listed = job.dry_run and is_committed and _opens(files, name)
-        clean, gone = (opens, []) if is_listed else _erased(job, name, opens)[1:]
-        (above, *plain), from_strays = _erased_strays(job, [strays.above_header, *strays.plain])
+        clean, gone = (opens, []) if only_strays else _erased(job, name, opens)[1:]
+        erased = [job.needle.erased_text(stray) for stray in (strays.above_header, *strays.plain)]
+        above, *plain = (text.strip("\n") for text, _ in erased)
+        gone += [line for _, lines in erased for line in lines]
         kept = Strays(above, tuple(filter(None, plain)), strays.damaged)
-        result, gone = sealed(key, bound_name, clean, kept) if clean else None, gone + from_strays
+        result = sealed(key, bound_name, clean, kept) if clean else None
     else:
         _, clean, gone = _erased(job, name, content)
         result = clean.encode() if clean else None
@@ -159,13 +162,8 @@ def erase_file(job: Job, files: Files, name: str, is_committed: bool) -> list[st
     return gone
 
 
-def _opens(files: Files, name: str) -> bool:
-    with suppress(StorageError):
-        return bool(files.read(name))
-    return False
-
-
 def _sealed_as(job: Job, files: Files, name: str, text: str) -> tuple[SealKey, str, Content, Strays] | None:
+    """Return (key, the name it is bound to, content, strays) for a sealed file; None for a plain one."""
     header = header_of(text)
     bound_name = header.name if header else name
     for key in (*filter(None, [current_key(job.home)]), *retired_keys(job.home)):
@@ -179,13 +177,8 @@ def _sealed_as(job: Job, files: Files, name: str, text: str) -> tuple[SealKey, s
     return None
 
 
-def _erased_strays(job: Job, strays: Sequence[str]) -> tuple[list[str], list[str]]:
-    results = [job.needle.erased_text(stray) for stray in strays]
-    return [text.strip("\n") for text, _ in results], [line for _, gone in results for line in gone]
-
-
 def _tidy(job: Job, files: Files, tree: Tree) -> None:
-    """Temp files, and the emptied folders of notes that went because of their names."""
+    """Delete temp files, and the emptied folders whose names hold the text."""
     with job.locked("delete temp files"):
         for name in tree.temps:
             files.path(name).unlink(missing_ok=True)

@@ -4,9 +4,7 @@ An eraser returns a line for each thing that goes. In a dry run it changes nothi
 Each can run again, so a `forget` that was cut short is finished by the next.
 """
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
 
 from boundmem import places
 from boundmem.curate.dream.stages import erase_stages
@@ -23,16 +21,10 @@ from boundmem.notes.index import erase_listings
 from boundmem.recall.maintenance import purge_index
 from boundmem.store.encoding import Content, decode
 from boundmem.store.snapshot import counted
-from boundmem.upkeep.forget.copies import erase_kept_prompts, names_that_go
+from boundmem.upkeep.forget.derived import erase_kept_prompts, names_that_go
 from boundmem.upkeep.forget.directory import erase_in_a_commit, erase_in_place
-from boundmem.upkeep.forget.job import Job
+from boundmem.upkeep.forget.job import Eraser, Job
 from boundmem.upkeep.forget.pages import erase_pages
-
-
-class Eraser(NamedTuple):
-    label: str
-    erase: Callable[[Job], list[str]]
-    covers: tuple[places.Place, ...]
 
 
 def _history(job: Job) -> list[str]:
@@ -97,13 +89,12 @@ def _projects(job: Job) -> list[str]:
 
 
 def _stages(job: Job) -> list[str]:
-    return erase_stages(
-        job.home, job.needle.is_quoted_in, {turn.id for turn in job.turns}, dry_run=job.dry_run
-    )
+    turns = {turn.id for turn in job.turns}
+    return erase_stages(job.home, job.needle.is_quoted_in, turns, dry_run=job.dry_run)
 
 
 def _temp_files(job: Job) -> list[str]:
-    """This walks the whole home, so it also reports each folder there that cannot be read."""
+    """Erase from temp files and saved errors. The walk also reports each unreadable folder in the home."""
     paths = [job.home.path(places.LAST_PROBLEM), job.home.path(places.UNTOLD_PROBLEM)]
     for visit in walk(job.home.root):
         job.problems.extend(filter(None, [visit.problem]))
@@ -112,7 +103,7 @@ def _temp_files(job: Job) -> list[str]:
 
 
 def _indexes(job: Job) -> list[str]:
-    """They hold only copies, so they follow the places that were erased before them."""
+    """Indexes hold only copies, so purging them after the other erasers is enough."""
     if not job.dry_run:
         purge_index(job.folder)
         erase_listings(job.home)
@@ -125,23 +116,21 @@ def _delete_holders(job: Job, paths: list[Path]) -> list[Path]:
         return job.needle.is_in(content) or job.needle.is_quoted_in(f"{content.text}…")
 
     holders = [path for path in paths if holds(decode(read_if_present(path) or b""))]
-    if not job.dry_run:
-        for path in holders:
-            path.unlink(missing_ok=True)
+    job.delete(holders)
     return holders
 
 
 KEPT_PROMPTS = Eraser(
     "kept snapshots", erase_kept_prompts, (places.KEPT_PROMPTS, places.CHECKPOINT_BOOKMARKS)
 )
-# What copies from another place comes after it, so that nothing is copied again meanwhile.
+# A place that holds copies is erased after their source, so that nothing is copied again meanwhile.
 ERASERS = (
     Eraser("stores, rules and notes", erase_in_a_commit, (places.MEMORY,)),
     Eraser("other text in a memory directory", erase_in_place, (places.MEMORY,)),
     Eraser("history", _history, (places.HISTORY,)),
     Eraser("backups", _backups, (places.STORE_BACKUPS, places.SET_ASIDE, places.KNOWN_VERSIONS)),
     Eraser("pending text", _pending, (places.PENDING, places.SHORTENED)),
-    # These three come before the turns, which say what was made from them.
+    # These three come before the turns, because their records are found through the turns.
     Eraser("names", _names, (places.NAMES,)),
     Eraser("checkpoints", _checkpoints, (places.CHECKPOINTS,)),
     Eraser("dream stages", _stages, (places.DREAM_STAGES,)),

@@ -1,11 +1,11 @@
-"""The history as it would be had the text never been written.
+"""Rewriting the history as it would be had the text never been written.
 
-Each file that ever held it is replayed, each of its versions loses the text, and the changes between
-those are described anew, so the chain of digests holds and `history`, `undo` and `restore` work as
-before. Every revision keeps its number; one with nothing left to undo is marked as forgotten.
+Each file that ever held the text is replayed, the text is erased from each version, and the changes between
+versions are described anew. The chain of digests stays valid, so `history`, `undo` and `restore` still work.
+Every revision keeps its number; one with nothing left to undo is marked as forgotten.
 
-Where damage breaks a file's chain, the replay goes on from the first version that can be reached from
-the end. If they hold the text, a change that neither end reaches is blanked, and a damaged line goes.
+If damage breaks a file's chain, the replay resumes at the earliest version that can be reached backwards.
+A change that neither direction reaches is blanked if it holds the text; so is a damaged line.
 
 The replay needs no lock. Under the lock it only catches up with the lines that were added meanwhile.
 """
@@ -37,7 +37,7 @@ class _State(NamedTuple):
     was: Content | None = None
     clean: Content | None = None
     gone: Sequence[str] = ()
-    # The change that now leads to it, if it was described anew, and how much smaller that leaves a store.
+    # The rewritten change that leads to this version, if any, and the characters that the store lost.
     change: Change | None = None
     shrinkage: int = 0
 
@@ -52,17 +52,17 @@ class HistoryRewrite:
         self._read = b""
         self._lines: list[bytes] = []
         self._states: dict[str, _State] = {}
-        self._missed_an_end = False
-        # The revisions and damaged lines that show the text, and the entries that held it.
+        self._lacks_latest = False
+        # How many revisions and damaged lines show the text, and the entries that held it.
         self.count = 0
         self.entries: set[Key] = set()
 
     def catch_up(self) -> None:
-        """Without the lock, so the last line may be half written."""
+        """Replay the new lines. No lock is held, so a half-written last line is left out."""
         data = read_if_present(self._log.path) or b""
-        self._take_in(data[: data.rfind(b"\n") + 1])
+        self._replay_log(data[: data.rfind(b"\n") + 1])
 
-    def _take_in(self, data: bytes) -> None:
+    def _replay_log(self, data: bytes) -> None:
         if not data.startswith(self._read):
             self._start_over()
         lines = data[len(self._read) :].splitlines(keepends=True)
@@ -81,11 +81,11 @@ class HistoryRewrite:
                 self._lines.append(line)
 
     def publish(self) -> None:
-        """The caller holds the lock. The ledger is a cache: after a kill here, recovery rebuilds it."""
-        if self._missed_an_end:
-            # Perhaps only because a writer had moved it on.
+        """Write the new history, under the caller's lock. After a kill, recovery rebuilds the ledger."""
+        if self._lacks_latest:
+            # A file did not match its last change. Without the lock, a writer may have been the cause.
             self._start_over()
-        self._take_in(read_if_present(self._log.path) or b"")
+        self._replay_log(read_if_present(self._log.path) or b"")
         sweep_temps(self._log.path)
         data, mark = b"".join(self._lines), self._ledger.mark()
         if data != self._read:
@@ -105,7 +105,7 @@ class HistoryRewrite:
         if not any(map(_matters, changes)):
             summary = FORGOTTEN
         elif revision.author == OUTSIDE and len(changes) < len(results):
-            # It names the files.
+            # This summary names the files, and one of those names was erased.
             summary = "edited " + ", ".join(os.path.basename(change.file) for change in changes)
         rewritten = msgspec.structs.replace(revision, summary=summary, changes=changes)
         self._lines.append(msgspec.json.encode(rewritten) + b"\n")
@@ -125,7 +125,7 @@ class HistoryRewrite:
             text = _spliced_text(change)
             if change.encodings or "\0" in text or self._needle.may_be_part_of(text):
                 return True
-        # The change that brought it may be the damaged one.
+        # The change that added the text may be the damaged one.
         return any(self._needle.is_in(latest) for latest in self._latest(name))
 
     def _replayed(self, name: str, changes: Sequence[Change]) -> Iterator[Change | None]:
@@ -150,7 +150,7 @@ class HistoryRewrite:
             follows_damage = False
 
     def _blanked(self, change: Change) -> Change:
-        """It keeps its digests, so that going back to it is refused as before."""
+        """Drop the change's text if that matches. Its digests stay, so restoring it is still refused."""
         text = _spliced_text(change)
         is_bytes = "bytes" in (change.encodings or ()) and max(text) <= "\xff"
         holds = self._needle.is_in(Content(text, "bytes" if is_bytes else "utf-8"))
@@ -171,9 +171,9 @@ class HistoryRewrite:
     def _earliest_from_the_end(
         self, name: str, changes: Sequence[Change], lowest: int
     ) -> tuple[int, Content | None]:
-        """The position of the first change that can be reached backwards, and the content before it."""
+        """Return the position of the earliest change reachable backwards, and the content before it."""
         content = next((each for each in self._latest(name) if digest(each) == changes[-1].after), None)
-        self._missed_an_end |= digest(content) != changes[-1].after
+        self._lacks_latest |= digest(content) != changes[-1].after
         position = len(changes)
         while position > lowest and digest(content) == (change := changes[position - 1]).after:
             before = change.backward(content)
@@ -189,7 +189,7 @@ class HistoryRewrite:
 
 
 def _shifted(change: Change, before: _State, after: _State) -> Change | None:
-    """The usual case, without parsing the store: the text was there all along, and other entries changed."""
+    """Describe a change without parsing the store, if it left the erased entries alone. Else None."""
     last, size = before.change, (change.size or 0) - before.shrinkage
     if not (last and last.size and size > 0 and before.gone == after.gone and before.clean and after.clean):
         return None
@@ -212,7 +212,7 @@ def _lines_shown(change: Change) -> set[str]:
 
 
 def _matters(change: Change) -> bool:
-    """Whether a person would see it: more than white space and delimiters."""
+    """True if the change is more than white space and delimiters."""
     went = "".join(old for _, old, _ in change.splices).replace("§", "")
     came = "".join(new for _, _, new in change.splices).replace("§", "")
     return not change.file.startswith(DEVICES) and went.split() != came.split()

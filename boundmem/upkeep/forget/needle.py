@@ -1,4 +1,4 @@
-"""The text to forget: where it is, and what a file is without it. Pure.
+"""The text to forget: finding it, and removing it from a file's content. No I/O.
 
 - It is found in any letter case, across line ends, through JSON escapes, and in legacy encodings.
 - It is never found in an id that boundmem or a host made.
@@ -51,22 +51,22 @@ class Needle:
                 "Nothing was changed."
             )
         words = re.findall(r"[^\W_]+", self.text)
-        # How a note's name spells several words.
+        # The text as a note's name would spell it, if it has several words.
         self.slug = "-".join(words) if len(words) > 1 and min(map(len, words)) > 1 else None
         self._longest_word = max(self.text.split(), key=len)
         self._bare = " ".join(words)
-        # How a description spells it.
+        # The text as a note's description would spell it.
         self._described = bare(running_text(text))
-        # The bare words of the claims that were made from it.
+        # The bare words of the claims that were promoted from the text.
         self.claims: set[str] = set()
-        # The session pages whose titles go, as `page.untitled` names them.
+        # The session pages whose titles are erased, as `page.untitled` names them.
         self.untitled: set[str] = set()
 
     def holds(self, text: str) -> bool:
         return any(self.text in reading for reading in readings(text))
 
     def is_said_in(self, text: str) -> bool:
-        """Whether a record's text holds it, or held it before the middle or the end was cut out."""
+        """True if a record holds the text, or a piece of it beside a mark that says the rest was cut."""
         if self.holds(text):
             return True
         if "[…" not in text or len(self.text) <= _LEAST_PIECE_CHARS:
@@ -79,40 +79,41 @@ class Needle:
         )
 
     def is_quoted_in(self, text: str) -> bool:
-        """Whether a message holds it, or the start of it before an ellipsis."""
+        """True if a message holds the text, or its start before an ellipsis."""
         return self.is_said_in(text.replace("…", "[… cut]")) or self.holds(text)
 
     def overlaps(self, quote: str) -> bool:
-        """Whether a quotation holds it, or is whole words of it."""
+        """True if a quotation holds the text, or consists of whole words of it."""
         words = bare(quote)
         return self.holds(quote) or bool(words and f" {words} " in f" {self._bare} ")
 
     def may_be_part_of(self, text: str) -> bool:
-        """False only if these lines cannot be among those that go."""
+        """A quick test: false only if none of these lines could be erased."""
         holds_a_word = any(self._longest_word in reading for reading in readings(text))
         if holds_a_word or self.relinked(text) != text:
             return True
-        return any(map(self._was_made_from_it, text.splitlines()))
+        return any(map(self._is_derived, text.splitlines()))
 
     def is_in(self, content: Content) -> bool:
         return any(self.holds(text) for text, *_ in _decodings(content))
 
     def is_in_name(self, name: str) -> bool:
-        """Whether the file goes whole. A page that boundmem named is renamed instead."""
+        """True if the file is deleted whole, for its name. A session's page is renamed instead."""
         chosen = "" if self.renamed(name) != name else chosen_name(name)
         spaced = re.sub(r"[\W_]+", "-", folded(chosen))
         return self.holds(chosen) or bool(self.slug and f"-{self.slug}-" in f"-{spaced}-")
 
     def renamed(self, name: str) -> str:
-        """The file's name without a page's title that goes."""
+        """Return a page's name without its title, if that is erased. Any other name is unchanged."""
         return re.sub(rf"(?<=/){page.NAME}", self._retitled, name) if name.startswith(PAGES) else name
 
     def relinked(self, text: str) -> str:
-        return (
-            re.sub(rf"(?:(?<=\[\[)|(?<={PAGES})){page.NAME}", self._retitled, text) if "[[" in text else text
-        )
+        """Return the text with the erased titles taken out of its links to pages."""
+        if "[[" not in text:
+            return text
+        return re.sub(rf"(?:(?<=\[\[)|(?<={PAGES})){page.NAME}", self._retitled, text)
 
-    def goes_from_page(self, turn: Turn) -> bool:
+    def is_in_turn(self, turn: Turn) -> bool:
         return any(map(self.is_said_in, said_in(turn)))
 
     def _retitled(self, name: re.Match[str]) -> str:
@@ -120,7 +121,7 @@ class Needle:
         return page.untitled(name[0]) if goes or page.untitled(name[0]) in self.untitled else name[0]
 
     def erased(self, name: str, content: Content | None) -> tuple[Content | None, list[str]]:
-        """The file without the text, and what went from it."""
+        """Return the file's content without the text, and each entry, line or turn that was erased."""
         if content is None or name.startswith(DEVICES):
             return content, []
         by_entry = holds_entries(name)
@@ -128,7 +129,7 @@ class Needle:
             text, gone = self.erased_text(content.text, name, by_entry)
             return (Content(text, content.encoding) if gone else content), gone
         for text, codec, rest in _decodings(content):
-            # Where this is the wrong codec, the delimiters may be unreadable, and all seem one entry.
+            # With the wrong codec the delimiters are unreadable, and the whole file would seem one entry.
             text, gone = self.erased_text(text, name, by_entry and has_delimiter(text))
             if gone:
                 content, more = self.erased(name, decode(text.encode(codec, _errors(codec)) + rest))
@@ -138,7 +139,7 @@ class Needle:
     def erased_text(self, text: str, name: str = "", by_entry: bool = False) -> tuple[str, list[str]]:
         gone: list[str] = []
         if name.startswith(PAGES):
-            text, turns = page.without(text, self.goes_from_page)
+            text, turns = page.without(text, self.is_in_turn)
             gone += [turn.text for turn in reversed(turns)]
         if not by_entry and (relinked := self.relinked(text)) != text:
             text, gone = relinked, [*gone, "the title of a session, in a link"]
@@ -148,16 +149,17 @@ class Needle:
             floor, entries = len(lines), _Entries(lines) if by_entry else None
             for start, end in reversed(spans):
                 if start < floor:
-                    start, end = entries.round(start, min(end, floor)) if entries else (start, end)
+                    start, end = entries.around(start, min(end, floor)) if entries else (start, end)
                     gone.append("".join(lines[start:end]).strip())
                     floor, end = _with_delimiter(lines, start, end) if by_entry else (start, end)
                     del lines[floor:end]
         return ("".join(lines) if gone else text), gone[::-1]
 
     def _derived_spans(self, lines: list[str]) -> list[tuple[int, int]]:
-        return [(at, at + 1) for at, line in enumerate(lines) if self._was_made_from_it(line)]
+        return [(at, at + 1) for at, line in enumerate(lines) if self._is_derived(line)]
 
-    def _was_made_from_it(self, line: str) -> bool:
+    def _is_derived(self, line: str) -> bool:
+        """True for a description or a promoted claim that boundmem made from the text."""
         if line.startswith("description:") and len(self._described) > _LEAST_PIECE_CHARS:
             words, is_cut = bare_line(line), line.rstrip().rstrip('"').endswith("…")
             return self._described in words or (
@@ -166,6 +168,7 @@ class Needle:
         return bool(self.claims and read_provenance(line).is_promoted) and bare_line(line) in self.claims
 
     def _said_spans(self, name: str, lines: list[str]) -> list[tuple[int, int]]:
+        """Like `_spans`, but a match inside an id does not count."""
         if spans := self._spans(lines):
             text = "".join(lines)
             if (said := without_ids(name, text, self.holds)) != text:
@@ -173,10 +176,10 @@ class Needle:
         return spans
 
     def _spans(self, lines: list[str]) -> list[tuple[int, int]]:
-        """The runs of lines that hold the text, as they stand or with their escapes undone."""
+        """Return (start, end) for each run of lines that holds the text, with or without JSON escapes."""
         earlier = None
         for depth in count():
-            flat = list(map(_flat, lines, repeat(depth)))
+            flat = list(map(_folded_line, lines, repeat(depth)))
             joined = "".join(flat)
             if self.text in joined:
                 break
@@ -192,19 +195,19 @@ class Needle:
 
 
 def is_husk(name: str, content: Content | None) -> bool:
-    """Whether a note has nothing left but its frontmatter and title."""
+    """True if a note has nothing left but its frontmatter and title."""
     return content is not None and not holds_entries(name) and not parse(content.text).entries
 
 
 # The versions of a file share most of their lines.
 @lru_cache(maxsize=50_000)
-def _flat(line: str, depth: int) -> str:
+def _folded_line(line: str, depth: int) -> str:
     *_, reading = islice(readings(line), depth + 1)
     return reading and f"{reading} "
 
 
 def _decodings(content: Content) -> Iterator[tuple[str, str, bytes]]:
-    """Each text that the bytes may be, with its codec and the bytes that are left over."""
+    """Yield (text, codec, leftover bytes) for each encoding that the bytes may be in."""
     if content.is_text:
         yield content.text, "", b""
         return
@@ -230,8 +233,8 @@ class _Entries:
         self._preamble = len(render(block, []).splitlines())
         self._is_lone_list = end == len(lines) and parse(block).lone_list
 
-    def round(self, start: int, end: int) -> tuple[int, int]:
-        """The entry that holds these lines. In the preamble, or in a list without delimiters, just they."""
+    def around(self, start: int, end: int) -> tuple[int, int]:
+        """Widen a run of lines to its whole entry, unless it is in the preamble or an undelimited list."""
         if self._is_lone_list or start < self._preamble:
             return start, end
         while start > self._preamble and not _is_boundary(self._lines[start - 1], self._conflicted):
@@ -253,7 +256,7 @@ def _is_boundary(line: str, conflicted: bool) -> bool:
 
 
 def _with_delimiter(lines: list[str], start: int, end: int) -> tuple[int, int]:
-    """Takes in one delimiter, unless the next entry needs it to be read as it was."""
+    """Widen an entry's lines by one delimiter, unless that would change how the next entry is read."""
     if start and has_delimiter(lines[start - 1]):
         return (start - 1, end) if end == len(lines) or has_delimiter(lines[end]) else (start, end)
     following = next((at for at in range(end + 1, len(lines)) if lines[at].strip()), None)

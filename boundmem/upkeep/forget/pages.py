@@ -1,13 +1,13 @@
-"""Erasing from session pages. A turn goes whole, as from the log, and with it a title made from it.
+"""Erasing from session pages. A turn is erased whole, as from the log, and so is a title made from it.
 
-Pages are changed where they lie: the history does not cover them.
+Pages are changed in place, since the history does not cover them.
 """
 
 from collections.abc import Iterator
 from contextlib import suppress
 
 from boundmem.errors import StorageError
-from boundmem.folder.files import Files, usable_name
+from boundmem.folder.files import Files
 from boundmem.logs.sessions import page
 from boundmem.store.copies import PAGES
 from boundmem.upkeep.forget.directory import directories, erase_file
@@ -24,21 +24,21 @@ def readable_pages(files: Files) -> Iterator[tuple[str, page.Head, str]]:
 
 
 def is_title_from(name: str, request: str) -> bool:
-    """A title's last word may be cut short, so it does not count."""
+    """True if the page's title came from the request. Its last word may be cut short, so it is ignored."""
     title = page.title_in(name)
     return title != page.UNTITLED and bare(title).rpartition(" ")[0] in bare(request)
 
 
 def trace_pages(job: Job) -> None:
-    """Tell the needle which titles go, and the traces which sessions lose a turn."""
+    """Add to the needle the titles to erase, and to the traces the sessions that lose a turn."""
     own_requests: dict[str, list[str]] = {}
     for turn in job.turns:
         own_requests.setdefault(turn.session, []).extend([turn.text] * turn.by_person)
     for name, head, text in (each for files in directories(job) for each in readable_pages(files)):
-        gone = page.without(text, job.needle.goes_from_page)[1]
+        gone = page.without(text, job.needle.is_in_turn)[1]
         job.traces.sessions.update(turn.session for turn in gone)
         requests = [turn.text for turn in gone if turn.by_person] + own_requests.get(head.session, [])
-        # Another device may have taken the title already, and left it in this one's links.
+        # Another device may have erased the title already, while this device's links still hold it.
         if any(page.title_in(name) == page.UNTITLED or is_title_from(name, text) for text in requests):
             job.needle.untitled.add(page.untitled(page.link_name(name)))
 
@@ -48,7 +48,5 @@ def erase_pages(job: Job) -> list[str]:
     for files in directories(job):
         tree = files.tree(PAGES)
         for name in (*tree.names, *tree.placeholders, *tree.odd):
-            label = usable_name(name) if files is job.folder.files else files.path(usable_name(name))
-            with job.reporting(f"erase from {label}"), job.locked(f"erase from {label}"):
-                gone += [f"{label}: {text}" for text in erase_file(job, files, name, is_committed=False)]
+            gone += erase_file(job, files, name)
     return gone

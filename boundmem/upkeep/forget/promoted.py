@@ -1,6 +1,6 @@
-"""The lines of topics and skills that were promoted from some sessions alone. Pure.
+"""Finding the claims in topics and skills that were promoted from deleted sessions only. No I/O.
 
-A claim that another session made too is not among them, and neither is one that was saved on purpose.
+A claim that another session also made stays, and so does one that was saved on purpose.
 """
 
 import os
@@ -20,17 +20,16 @@ from boundmem.upkeep.forget.traces import bare_line
 
 
 class Promoted(Needle):
-    """A needle that holds no text: it finds only `claims`, and the files in `names`, which go whole."""
+    """A needle with no text. It finds only `claims`, and the files in `names`, which are deleted whole."""
 
-    def __init__(self, checkpoints: Iterable[Checkpoint], goes: Callable[[str], bool]) -> None:
-        """`goes` is true for the sessions."""
+    def __init__(self, checkpoints: Iterable[Checkpoint], is_deleted: Callable[[str], bool]) -> None:
         super().__init__(os.urandom(16).hex())
         self.names: set[str] = set()
         # The bare lines of each claim, by its entity and key.
         theirs: dict[tuple[str, str], set[str]] = {}
         others: dict[tuple[str, str], set[str]] = {}
         for checkpoint in checkpoints:
-            said = theirs if goes(checkpoint.session) else others
+            said = theirs if is_deleted(checkpoint.session) else others
             for mention, extract in found_mentions(checkpoint):
                 if mention.by == "user":
                     lines = map(bare_line, extract.steps or [mention.reading.text])
@@ -43,7 +42,7 @@ class Promoted(Needle):
         return name in self.names
 
     def relinked(self, text: str) -> str:
-        """The pages in `untitled` go whole here, so links to them go too."""
+        """Remove the links to the pages in `untitled`, since those pages are deleted whole."""
 
         def unlinked(link: re.Match[str]) -> str:
             found = re.search(page.NAME, link[0])
@@ -53,8 +52,8 @@ class Promoted(Needle):
         ours = rf'(?m) · {link}| [*_]\({link}\)[*_]|^ *- "{link}"\r?\n'
         return super().relinked(re.sub(ours, unlinked, text)) if self.untitled and "[[" in text else text
 
-    def take_in(self, name: str, content: Content | None) -> tuple[list[Claim], bool]:
-        """Return (a note's claims that go, whether it has no other), and learn how the note words them."""
+    def trace_note(self, name: str, content: Content | None) -> tuple[list[Claim], bool]:
+        """Add a note's wording of these claims to `claims`. Return them, and whether it has no others."""
         if not ((self._keys or self.untitled) and content and area(name) in (TOPICS, SKILLS)):
             return [], False
         claims = parse_topic(name, Page.parse(content.text)).claims
@@ -64,7 +63,7 @@ class Promoted(Needle):
 
     def without(self, name: str, content: Content | None) -> Content | None:
         """Return an imported file without these claims, or None if it is a note that has no other."""
-        gone, is_all = self.take_in(name, content)
+        gone, is_all = self.trace_note(name, content)
         return content if not gone else None if is_all else self.erased(name, content)[0]
 
     def _is_theirs(self, name: str, claim: Claim) -> bool:

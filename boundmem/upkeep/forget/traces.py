@@ -1,4 +1,4 @@
-"""Recognising copies that boundmem shortened or reworded, and that no longer hold the whole text. Pure.
+"""Recognising copies that boundmem shortened or reworded, and that no longer hold the whole text. No I/O.
 
 Copies are compared by their bare words, since they may have lost punctuation, markup and line ends.
 """
@@ -14,17 +14,18 @@ _LINE_OPENING = re.compile(r"\s*(?:description:|\d+[.)]\s|[-*+]\s+\[.\])")
 
 
 def bare(text: str) -> str:
+    """Return the text's folded words, without punctuation."""
     return " ".join(re.findall(r"[^\W_]+", folded(text)))
 
 
 def bare_line(line: str) -> str:
-    """A note's line without its list marker, check box, key or comment."""
+    """Return the bare words of a note's line, without its list marker, check box, key or comment."""
     opening = _LINE_OPENING.match(line)
     return bare(without_comments(line[opening.end() if opening else 0 :]))
 
 
 def breaks_off_in(head: str, text: str, least: int) -> bool:
-    """Whether `head` ends with at least the first `least` characters of `text`."""
+    """True if `head` ends with a prefix of `text` that has at least `least` characters."""
     start = max(len(head) - len(text), 0) - 1
     while (start := head.find(text[:least], start + 1)) >= 0:
         if text.startswith(head[start:]):
@@ -33,7 +34,7 @@ def breaks_off_in(head: str, text: str, least: int) -> bool:
 
 
 class Traces:
-    """Runs of words from what is erased. It errs towards a match, so it is only for disposable copies."""
+    """Runs of words from the erased text. It matches too readily, so use it only for disposable copies."""
 
     def __init__(self, text: str) -> None:
         self._text = bare(text)
@@ -43,7 +44,7 @@ class Traces:
         self.sessions: set[str] = set()
 
     def add(self, lines: Iterable[str]) -> None:
-        """Any copy of a line, however it was cut, keeps its opening words."""
+        """Add each line's opening words, which any shortened copy of it keeps."""
         self._runs.update(tuple(bare_line(line).split()[:_RUN_WORDS]) for line in lines)
 
     def are_in(self, copy: str) -> bool:

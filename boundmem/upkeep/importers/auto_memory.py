@@ -21,7 +21,7 @@ from boundmem.notes.page import Page
 from boundmem.places import agent_dir
 from boundmem.store.screen import defused
 from boundmem.upkeep.importers import ImportPlan
-from boundmem.upkeep.importers.markdown import Addition, Reader, require_access, whole_note
+from boundmem.upkeep.importers.markdown import Addition, MarkdownReader, require_access, whole_note
 from boundmem.upkeep.importers.path_slugs import folder_of, is_path_slug
 
 _INDEX = "MEMORY.md"
@@ -37,7 +37,7 @@ def claude_folder() -> Path:
 def plan_claude_code(folder: Folder, path: Path | None) -> ImportPlan:
     if path is None and (plan := plan_auto_memory(folder)):
         return plan
-    return _plan(Reader(folder, path or claude_folder() / "projects", _WANTED))
+    return _plan(MarkdownReader(folder, path or claude_folder() / "projects", _WANTED))
 
 
 def plan_auto_memory(folder: Folder) -> ImportPlan | None:
@@ -46,7 +46,7 @@ def plan_auto_memory(folder: Folder) -> ImportPlan | None:
     moved = _moved_folders()
     if not (moved or usual.is_dir()):
         return None
-    reader = Reader(folder, usual if usual.is_dir() else next(iter(moved)), _WANTED)
+    reader = MarkdownReader(folder, usual if usual.is_dir() else next(iter(moved)), _WANTED)
     additions = _additions(reader, _project_folders(reader), None) if usual.is_dir() else []
     for notes, place in moved.items():
         if not notes.resolve().is_relative_to(folder.directory.resolve()):
@@ -73,10 +73,10 @@ def plan_pi_memory_cc(folder: Folder, path: Path | None) -> ImportPlan:
     # pi-memory-cc uses ~/.pi even if pi's own folder is elsewhere.
     usual = agent_dir() / "memory"
     usual = usual if os.path.isdir(usual) else Path("~/.pi/agent/memory").expanduser()
-    return _plan(Reader(folder, path or usual, "pi-memory-cc's memory folder, or of one project's"))
+    return _plan(MarkdownReader(folder, path or usual, "pi-memory-cc's memory folder, or of one project's"))
 
 
-def _plan(reader: Reader) -> ImportPlan:
+def _plan(reader: MarkdownReader) -> ImportPlan:
     root, several = reader.root.absolute(), _project_folders(reader)
     lone = root.parent if root.name == "memory" else root
     additions = _additions(reader, several, None) if several else _additions(reader, [lone], Path.cwd())
@@ -85,7 +85,7 @@ def _plan(reader: Reader) -> ImportPlan:
     return reader.plan(additions)
 
 
-def _project_folders(reader: Reader) -> list[Path]:
+def _project_folders(reader: MarkdownReader) -> list[Path]:
     root = reader.root.absolute()
     reader.check_folders(root, lambda prefix: prefix in ("projects/", "memory/"))
     return [
@@ -96,7 +96,7 @@ def _project_folders(reader: Reader) -> list[Path]:
     ]
 
 
-def _additions(reader: Reader, sources: list[Path], default_place: Path | None) -> list[Addition]:
+def _additions(reader: MarkdownReader, sources: list[Path], default_place: Path | None) -> list[Addition]:
     additions: list[Addition] = []
     for source in sources:
         notes = source / "memory" if os.path.isdir(source / "memory") else source
@@ -105,7 +105,7 @@ def _additions(reader: Reader, sources: list[Path], default_place: Path | None) 
     return additions
 
 
-def _folder_notes(reader: Reader, source: Path, place: Path | None, name: str) -> Iterator[Addition]:
+def _folder_notes(reader: MarkdownReader, source: Path, place: Path | None, name: str) -> Iterator[Addition]:
     """Yield a folder's notes for the project at `place`; without one, for a project "imported-<name>"."""
     reader.check_folders(source, lambda prefix: False)
     if not any(source.glob("*.md")):

@@ -18,7 +18,7 @@ from boundmem.store.entry import SEPARATOR, STORE_FILES, Entry, Store, without
 from boundmem.store.format import parse
 from boundmem.store.merge import merge_entries
 from boundmem.upkeep.importers import ImportPlan, archived_entries, trial_draft
-from boundmem.upkeep.importers.markdown import Addition, Reader
+from boundmem.upkeep.importers.markdown import Addition, MarkdownReader
 
 _STORES: tuple[Store, ...] = ("memory", "user")
 _PROFILE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
@@ -66,7 +66,7 @@ def plan_if_any(folder: Folder, skip_removed: bool = False) -> ImportPlan | None
 def plan(folder: Folder, path: Path | None, skipped_ids: Container[str] = ()) -> ImportPlan:
     root = path or hermes_home() / "memories"
     root = root / "memories" if os.path.isdir(root / "memories") else root
-    reader = Reader(folder, root, "Hermes's memories folder")
+    reader = MarkdownReader(folder, root, "Hermes's memories folder")
     if not any((root / STORE_FILES[store]).exists() for store in _STORES):
         raise RefusedError(
             f"{root} has no MEMORY.md or USER.md. Nothing was changed. Give Hermes's memories folder."

@@ -40,7 +40,7 @@ class Addition:
     put: Callable[[Draft], int]
 
 
-class Reader:
+class MarkdownReader:
     def __init__(self, folder: Folder, root: Path, what: str) -> None:
         require_access(root)
         if not root.is_dir():

@@ -30,7 +30,7 @@ from boundmem.store.entry import STORE_FILES, Entry, distinct, without
 from boundmem.store.merge import merge_entries
 from boundmem.store.screen import defused, preview
 from boundmem.upkeep.importers import ImportPlan, archived_entries
-from boundmem.upkeep.importers.markdown import Addition, Reader, whole_note
+from boundmem.upkeep.importers.markdown import Addition, MarkdownReader, whole_note
 
 _STAMP = re.compile(r"^<!-- (?:last updated: )?\d{4}-\d\d-\d\d[ T](\d\d:\d\d)[^\n>]*+>[ \t]*+$", re.MULTILINE)
 _FIELD = re.compile(r"([a-z_]+): (.*)")
@@ -40,7 +40,7 @@ _BOOKKEEPING = ("Latest checkpoint", "Status")
 
 
 def plan(folder: Folder, path: Path | None) -> ImportPlan:
-    reader = Reader(folder, path or agent_dir() / "memory", "pi-memory's folder")
+    reader = MarkdownReader(folder, path or agent_dir() / "memory", "pi-memory's folder")
     parts = (_memory, _scratchpad, _daily_logs, _topics, _skills, _sessions)
     additions = [addition for part in parts for addition in part(reader)]
     if not (reader.problems or reader.sieve.count or any(addition.count for addition in additions)):
@@ -51,7 +51,7 @@ def plan(folder: Folder, path: Path | None) -> ImportPlan:
     return reader.plan([addition for addition in additions if addition.count])
 
 
-def _memory(reader: Reader) -> Iterator[Addition]:
+def _memory(reader: MarkdownReader) -> Iterator[Addition]:
     body = Page.parse(reader.text(reader.root / "MEMORY.md")).body
     entries = _entries(reader, "MEMORY.md", [text for _, part in _stamped(body) for text in _split(part)])
 
@@ -65,7 +65,7 @@ def _memory(reader: Reader) -> Iterator[Addition]:
     yield Addition("entries for MEMORY.md, or for the archive where it is full", len(entries), put)
 
 
-def _sessions(reader: Reader) -> Iterator[Addition]:
+def _sessions(reader: MarkdownReader) -> Iterator[Addition]:
     texts = []
     for path, text in reader.files(reader.root, "sessions/*/summary.md"):
         lines = [
@@ -83,7 +83,7 @@ def _sessions(reader: Reader) -> Iterator[Addition]:
     yield Addition("session summaries, for the archive", len(entries), put)
 
 
-def _scratchpad(reader: Reader) -> Iterator[Addition]:
+def _scratchpad(reader: MarkdownReader) -> Iterator[Addition]:
     found = parse_items(Page.parse(reader.text(reader.root / SCRATCHPAD)))
     items = {item.text: item.done for item in found if item.text and reader.sieve.passes(item.text)}
 
@@ -95,7 +95,7 @@ def _scratchpad(reader: Reader) -> Iterator[Addition]:
     yield Addition("scratchpad items", len(items), put)
 
 
-def _daily_logs(reader: Reader) -> Iterator[Addition]:
+def _daily_logs(reader: MarkdownReader) -> Iterator[Addition]:
     for path, text in reader.files(reader.root, "daily/*.md"):
         if day := day_of(path.stem):
             entries = dict.fromkeys(_stamped(Page.parse(text).body))
@@ -115,7 +115,7 @@ def _daily_log(folder: Folder, day: date, entries: Sequence[tuple[time, str]]) -
     return Addition(f"the log of {day}", len(entries), put)
 
 
-def _topics(reader: Reader) -> Iterator[Addition]:
+def _topics(reader: MarkdownReader) -> Iterator[Addition]:
     for path, text in reader.files(reader.root, "topics/**/*.md"):
         page = _tidied("\n".join(line for line in text.split("\n") if reader.sieve.passes(line)))
         if reader.sieve.passes(path.stem, path.stem.replace("-", " "), page.text):
@@ -149,7 +149,7 @@ def _topic(name: str, page: Page) -> Addition:
     return Addition(name, len(claims) or 1, put)
 
 
-def _skills(reader: Reader) -> Iterator[Addition]:
+def _skills(reader: MarkdownReader) -> Iterator[Addition]:
     for pattern in ("skills/*.md", f"skills/*/{SKILL_FILE}"):
         for path, text in reader.files(reader.root, pattern):
             if reader.sieve.passes(title := stem(path.as_posix()), text):
@@ -203,7 +203,7 @@ def _split(text: str) -> Iterator[str]:
             yield part
 
 
-def _entries(reader: Reader, where: str, texts: Sequence[str]) -> tuple[Entry, ...]:
+def _entries(reader: MarkdownReader, where: str, texts: Sequence[str]) -> tuple[Entry, ...]:
     entries = []
     for text in filter(reader.sieve.passes, texts):
         try:

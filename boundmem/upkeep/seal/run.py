@@ -2,11 +2,12 @@
 
 Neither changes what a file says, so neither is a revision. Each holds the write lock, replaces one file
 at a time, and can be killed at any step: the files stay readable, and running it again finishes it.
-Accepted or discarded doubts do change what a file says, and enter the history as outside edits.
+Accepting or discarding doubtful text does change a file, and enters the history as an outside edit.
 """
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
@@ -48,11 +49,11 @@ def plan_seal(folder: Folder) -> SealPlan:
 
 
 def plan_join(folder: Folder, key: Key) -> SealPlan:
-    guard = Guard(folder.home, folder.directory)
-    plan = SealPlan(key, bool(guard.marker_key_id()), survey(folder, key))
+    marked = Guard(folder.home, folder.directory).marker_key_id()
+    plan = SealPlan(key, bool(marked), survey(folder, key))
     headers = (header_of(decode(item.data).text) for item in plan.items)
     in_use = Counter(header.key_id for header in headers if header)
-    wanted = guard.marker_key_id() or max(in_use, key=in_use.__getitem__, default=None)
+    wanted = marked or max(in_use, key=in_use.__getitem__, default=None)
     if wanted is None:
         raise RefusedError(
             f"Nothing in {folder.directory} is sealed. Nothing was changed. Wait until it has synced, "
@@ -76,11 +77,10 @@ def plan_unseal(folder: Folder) -> SealPlan:
 
 
 def seal(folder: Folder, plan: SealPlan, verdict: Verdict | None = None) -> Key:
-    """Without a verdict, doubts stay as they are."""
-    home, guard = folder.home, Guard(folder.home, folder.directory)
-    key = plan.key or Key.new()
+    """Seal the directory and return its key. Without a verdict, doubtful files stay as they are."""
+    home, guard, key = folder.home, Guard(folder.home, folder.directory), plan.key or Key.new()
     with folder.locked("seal the memory directory"):
-        fresh = plan_join(folder, key) if plan.key and not _has(folder, key) else plan_seal(folder)
+        fresh = plan_join(folder, key) if plan.key and not _has_key(folder, key) else plan_seal(folder)
         if (fresh.key and fresh.key.id) != (plan.key and plan.key.id):
             raise RefusedError("The folder was sealed or unsealed meanwhile. Nothing was changed. Try again.")
         settled = _settled(fresh, plan.doubtful if verdict else [])
@@ -100,7 +100,7 @@ def seal(folder: Folder, plan: SealPlan, verdict: Verdict | None = None) -> Key:
 
 
 def unseal(folder: Folder, plan: SealPlan, verdict: Verdict | None = None) -> None:
-    """With the marker gone, this confirms what another device did: plain files are accepted."""
+    """Unseal the directory. If another device has done so already, its plain files are accepted."""
     with folder.locked("unseal the memory directory"):
         fresh = plan_unseal(folder)
         items = _settled(fresh, plan.doubtful)
@@ -127,7 +127,7 @@ def unseal(folder: Folder, plan: SealPlan, verdict: Verdict | None = None) -> No
 
 
 def needs_verdict(plan: SealPlan) -> bool:
-    """Whether unsealing has doubts that go beyond a folder which another device unsealed."""
+    """True if there is doubtful text besides the plain files that another device's unsealing left."""
     return any(plan.is_marked or not item.is_plain for item in plan.doubtful)
 
 
@@ -139,16 +139,14 @@ def _plan(folder: Folder, key: Key | None) -> SealPlan:
     return SealPlan(key, bool(marked), survey(folder, key))
 
 
-def _has(folder: Folder, key: Key) -> bool:
-    try:
-        held = current_key(folder.home)
-    except StorageError:
-        return False
-    return held is not None and held.id == key.id
+def _has_key(folder: Folder, key: Key) -> bool:
+    with suppress(StorageError):
+        return (held := current_key(folder.home)) is not None and held.id == key.id
+    return False
 
 
 def _settled(plan: SealPlan, shown: Collection[SurveyedFile]) -> list[SurveyedFile]:
-    """A verdict covers only the bytes that the person was shown."""
+    """Leave out the doubtful files that the person was not shown with these very bytes."""
     covered = {(item.name, item.data) for item in shown}
     return [item for item in plan.items if not item.doubt or (item.name, item.data) in covered]
 
@@ -188,6 +186,6 @@ def _replace(folder: Folder, item: SurveyedFile, data: bytes | None, verdict: Ve
 
 
 def _sweep(folder: Folder) -> None:
-    """A killed write may have left plain text in a temp file."""
+    """Delete temp files, in which a killed write may have left plain text."""
     for path in folder.files.temp_files():
         path.unlink()

@@ -1,14 +1,14 @@
-"""What each file of a memory directory is to a key: the plain content that it vouches for, and the rest.
+"""Sorting each file of a memory directory into the content that a key vouches for, and doubtful text.
 
-The rest is a doubt: plain text in a sealed folder, text under a retired key or another name, and what
-does not open at all. Only the person settles a doubt, by accepting or discarding it.
+Doubtful are: plain text in a sealed folder, text sealed with a retired key or under another name, and text
+that does not open. Only the person settles a doubt, by accepting or discarding it.
 """
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
 from boundmem.errors import StorageError
+from boundmem.folder.files import Files
 from boundmem.folder.folder import Folder
 from boundmem.folder.ledger import Ledger
 from boundmem.folder.seal.envelope import Opened, Strays, holds_entries, opened, original_name
@@ -25,9 +25,9 @@ from boundmem.store.format import parse, render, unix_lines
 @dataclass(frozen=True)
 class Doubt:
     cause: str
-    # What the file becomes if the person accepts; discarding leaves the item's `trusted`.
+    # The file's content if the person accepts. Discarding leaves its `trusted` content.
     accepted: Content | None
-    # What is set aside in the home: on accepting, and on discarding.
+    # The text to set aside in the home: `unusable` on accepting, `doubted` on discarding.
     unusable: str
     doubted: str
 
@@ -39,48 +39,44 @@ class SurveyedFile:
     is_plain: bool
     trusted: Content | None
     doubt: Doubt | None = None
-    # Sealed with the key, and only in part doubtful.
+    # Sealed with the key, though part of it may be doubtful.
     opens: bool = False
 
     @property
     def unseen_lines(self) -> list[str]:
-        """What accepting would add to the trusted text."""
+        """The lines that accepting would add to the trusted text."""
         accepted = self.doubt.accepted if self.doubt else None
-        seen = {"", "§", *unix_lines(self.trusted.text if self.trusted else "").split("\n")}
-        return [
-            line for line in unix_lines(accepted.text if accepted else "").split("\n") if line not in seen
-        ]
+        old, new = (unix_lines(each.text if each else "").split("\n") for each in (self.trusted, accepted))
+        seen = {"", "§", *old}
+        return [line for line in new if line not in seen]
 
 
 def survey(folder: Folder, key: Key | None) -> list[SurveyedFile]:
-    """Our files, and any other that is sealed. With no key in force, all that opens is trusted."""
-    return list(_Surveyor(folder, key).items())
+    """Survey our files, and any other sealed one. Without a key, every file that opens is trusted."""
+    surveyor = _Surveyor(folder, key)
+    # Placeholders are included: reading one raises, so that no file is silently left as it is.
+    found = ((name, _bytes(folder.files, name)) for name in folder.files.all_names())
+    return [surveyor.file(name, data) for name, data in found if data is not None]
+
+
+def _bytes(files: Files, name: str) -> bytes | None:
+    if is_ours(name):
+        return files.read_bytes(name)
+    with suppress(StorageError):
+        data = files.read_bytes(name)
+        if data and (is_ours(original_name(name)) or header_of(decode(data).text)):
+            return data
+    return None
 
 
 class _Surveyor:
     def __init__(self, folder: Folder, key: Key | None) -> None:
-        self._folder = folder
         self._key = key
         self._every_key = [*filter(None, [key]), *retired_keys(folder.home)]
         self._progress = progress(folder.home)
         self._ledger = Ledger(folder.home)
 
-    def items(self) -> Iterator[SurveyedFile]:
-        # Reading a placeholder is an error, which keeps its file from staying behind as it is.
-        for name in self._folder.files.all_names():
-            if (data := self._bytes(name)) is not None:
-                yield self._item(name, data)
-
-    def _bytes(self, name: str) -> bytes | None:
-        if is_ours(name):
-            return self._folder.files.read_bytes(name)
-        with suppress(StorageError):
-            data = self._folder.files.read_bytes(name)
-            if data and (is_ours(original_name(name)) or header_of(decode(data).text)):
-                return data
-        return None
-
-    def _item(self, name: str, data: bytes) -> SurveyedFile:
+    def file(self, name: str, data: bytes) -> SurveyedFile:
         content = decode(data)
         header = header_of(content.text)
         if header and header.version != VERSION:
@@ -88,25 +84,30 @@ class _Surveyor:
                 f"{name} was sealed by a newer boundmem. Nothing was changed. Upgrade boundmem."
             )
         keys = [self._key] if self._key else self._every_key
-        narrow = opened(content.text, keys, [name])
-        if narrow.content and not narrow.strays:
-            return SurveyedFile(name, data, False, narrow.content, opens=True)
-        if not narrow.content and not header:
+        with_key = opened(content.text, keys, [name])
+        if with_key.content and not with_key.strays:
+            return SurveyedFile(name, data, False, with_key.content, opens=True)
+        if not with_key.content and not header:
             return self._plain(name, data, content)
         names = [name, header.name] if header else [name]
-        wide = opened(content.text, self._every_key, names)
+        with_any_key = opened(content.text, self._every_key, names)
         is_emptied = header and header.key_id in {key.id for key in keys} and holds_entries(name)
-        if narrow.content or (is_emptied and not wide.content):
-            trusted = narrow.content or Content("")
+        if with_key.content or (is_emptied and not with_any_key.content):
+            trusted = with_key.content or Content("")
             cause = "holds text that is damaged, or was not sealed with the key"
-            doubt = _doubt(name, cause, wide, narrow.strays) if narrow.strays else None
+            doubt = _doubt(name, cause, with_any_key, with_key.strays) if with_key.strays else None
             return SurveyedFile(name, data, False, trusted, doubt, opens=True)
         known = self._ledger.known(name)
-        if not wide.content:
+        if not with_any_key.content:
             doubt = Doubt("does not open with the key", known, content.text, content.text)
         else:
             cause = "was sealed with a retired key, or under another name"
-            doubt = _doubt(name, cause, wide, Strays(plain=(wide.content.text, *wide.strays.plain)))
+            doubt = _doubt(
+                name,
+                cause,
+                with_any_key,
+                Strays(plain=(with_any_key.content.text, *with_any_key.strays.plain)),
+            )
         return SurveyedFile(name, data, False, known, doubt)
 
     def _plain(self, name: str, data: bytes, content: Content) -> SurveyedFile:
@@ -117,10 +118,13 @@ class _Surveyor:
         return SurveyedFile(name, data, True, known, Doubt("is plain text", content, "", content.text))
 
 
-def _doubt(name: str, cause: str, wide: Opened, doubted: Strays) -> Doubt:
-    unusable = stray_text(Strays(damaged=wide.strays.damaged)) if wide.strays.damaged else ""
+def _doubt(name: str, cause: str, with_any_key: Opened, doubted: Strays) -> Doubt:
+    unusable = stray_text(Strays(damaged=with_any_key.strays.damaged)) if with_any_key.strays.damaged else ""
     return Doubt(
-        cause, _with_strays(name, wide.content or Content(""), wide.strays), unusable, stray_text(doubted)
+        cause,
+        _with_strays(name, with_any_key.content or Content(""), with_any_key.strays),
+        unusable,
+        stray_text(doubted),
     )
 
 

@@ -173,9 +173,6 @@ def test_the_list_is_what_goes(memory, folder, project):
     add(folder, "A quokka.", "A wombat.")
     forgetting = Forgetting(folder, "test", "quokka")
     shown, erased = forgetting.preview().places, forgetting.erase().places
-    # Taking the entry out makes one more revision and a backup, which are then erased too.
-    for place in ("history", "backups"):
-        shown[place] = erased[place]
     assert shown == erased
     assert shown["checkpoints"] == shown["turns"] == ["Please look at why the quokka fails."]
 

@@ -13,7 +13,7 @@ from boundmem.folder.seal.signs import MARKER, key_file
 from boundmem.folder.undo import restore, undo
 from boundmem.store.entry import Entry
 from boundmem.store.snapshot import snapshot
-from boundmem.upkeep.seal.check import seal_problems
+from boundmem.upkeep.doctor import examine
 from tests.support.basics import ROOT, configure, run_cli
 from tests.support.programs import program
 from tests.support.sealed import add, contents, device, holders, join, put, seal, texts, unseal, was_killed
@@ -341,3 +341,7 @@ def test_the_warning_names_what_is_sealed_and_where_plain_copies_stay(folder):
     said = run_cli("seal").stderr
     assert "daily/ (1 file" in said
     assert "Plain copies may stay in .stversions" in said
+
+
+def seal_problems(folder):
+    return [found.cause for found in examine(folder.home) if found.check == "seal"]

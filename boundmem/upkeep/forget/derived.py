@@ -14,12 +14,12 @@ from boundmem.store.snapshot import counted
 from boundmem.upkeep.forget.job import Job
 from boundmem.upkeep.forget.traces import bare_line
 
-# How a prompt's recent work names the session whose turns it quotes.
+# The label of a session in a prompt's recent work, such as "2026-03-01 (pi, session abc):".
 _SESSION_LABEL = re.compile(r"\d{4}-\d\d-\d\d \((?:[^,()\n]*, )?session (.+?)\):")
 
 
 def trace_turns(job: Job) -> None:
-    """Tell the needle and the traces what was made from the text where it was said."""
+    """Add to the needle and the traces the claims, summaries and names made from the matching turns."""
     needle, erasure = job.needle, Erasure(job.needle.holds)
     erasure.turns = {turn.id for turn in job.turns}
     job.traces.sessions.update(turn.session for turn in job.turns)
@@ -35,7 +35,7 @@ def trace_turns(job: Job) -> None:
 
 
 def names_that_go(job: Job) -> set[str]:
-    """A name goes if it holds the text, or is part of the text and was taken from a turn that goes."""
+    """Return the names that hold the text, or are part of it and were taken from a matching turn."""
     said_at = {turn.at for turn in job.turns}
     return {
         naming.name
@@ -47,7 +47,7 @@ def names_that_go(job: Job) -> set[str]:
 def erase_kept_prompts(job: Job) -> list[str]:
     def holds(data: bytes) -> bool:
         if (prompt := prompt_in(data)) is None:
-            # A damaged one may hold anything.
+            # A damaged file may hold anything.
             return True
         if any(quoted in id for quoted in _SESSION_LABEL.findall(prompt) for id in job.traces.sessions):
             return True
@@ -63,8 +63,6 @@ def erase_kept_prompts(job: Job) -> list[str]:
         for path in job.home.files(place)
         if (data := read_if_present(path)) is not None and goes(data)
     ]
-    if not job.dry_run:
-        for path in paths:
-            path.unlink(missing_ok=True)
+    job.delete(paths)
     count = len({path.name.partition(".")[0] for path in paths})
     return [f"those of {counted(count, 'session', 'sessions')}"] if count else []
