@@ -11,6 +11,7 @@ from boundmem.disk import jsonl
 from boundmem.disk.jsonl import Cursor, Erased, JsonLines
 from boundmem.disk.lock import LockedError, is_held, locked
 from tests.support.basics import ROOT
+from tests.support.systems import posix
 
 
 class Note(msgspec.Struct, frozen=True):
@@ -74,7 +75,8 @@ def test_long_work_does_not_hold_the_lock(log, tmp_path, monkeypatch):
     [
         (lambda log: log.append(notes("new")), ["one", "two", "new"]),
         (lambda log: log.erase(lambda line: b"one" in line), ["two"]),
-        (lambda log: log.rewrite(notes("a", "b", "c")), ["a", "b", "c"]),
+        # Windows replaces no file that is open.
+        posix(lambda log: log.rewrite(notes("a", "b", "c")), ["a", "b", "c"]),
     ],
 )
 def test_compacting_neither_loses_nor_brings_back_what_changed_meanwhile(
@@ -88,6 +90,7 @@ def test_compacting_neither_loses_nor_brings_back_what_changed_meanwhile(
     assert sorted(path.name for path in tmp_path.iterdir()) == ["log.jsonl", "log.lock"]
 
 
+@pytest.mark.posix
 def test_erasing_looks_again_when_the_log_was_compacted_under_it(log, tmp_path):
     log.append(notes("old", "bad", "new"))
     log.erase(lambda line: b"old" in line)

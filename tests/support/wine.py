@@ -68,7 +68,15 @@ def new_windows(root):
         subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
         python = TOOLS / "windows-python" / "python.exe"
         windows.run(python, "-m", "venv", "--system-site-packages", "--without-pip", windows.scripts.parent)
-        install = ["-m", "pip", "install", "--no-index", "--no-deps", "--disable-pip-version-check"]
+        install = [
+            "-m",
+            "pip",
+            "install",
+            "--no-index",
+            "--no-deps",
+            "--no-compile",
+            "--disable-pip-version-check",
+        ]
         windows.run(windows.scripts / "python.exe", *install, *root.glob("*.whl"))
         yield windows
     finally:

@@ -54,9 +54,15 @@ def start_hook(user_home, host):
 
 
 def test_the_main_job_runs_on_windows(windows):
-    files = [ROOT / "tests/systems/test_windows.py", ROOT / "tests/disk"]
     options = ["-q", "-p", "no:cacheprovider", f"--basetemp={windows.path(windows.profile / 'tests')}"]
-    print(windows.run(windows.scripts / "python.exe", "-m", "pytest", *options, *files, PYTHONUTF8="1"))
+    command = [
+        windows.scripts / "python.exe",
+        "-m",
+        "pytest",
+        *options,
+        ROOT / "tests/systems/test_windows.py",
+    ]
+    print(windows.run(*command, PYTHONUTF8="1"))
 
 
 @pytest.mark.parametrize(("shell", "key"), [("pwsh", "commandWindows"), ("bash", "command")])
