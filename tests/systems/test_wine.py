@@ -151,7 +151,7 @@ def test_windows_and_linux_share_one_folder_and_one_project(windows, tmp_path):
     windows.boundmem("add", "Uses a Surface.", **options)
 
     shutil.copytree(vault, linux.directory, dirs_exist_ok=True)
-    [project] = (vault / "projects").iterdir()
+    [project] = {note.parent for note in vault.glob("projects/*/*.md")}
     assert project.name == project_id(linux.folder.home, linux.directory, linux.project)
     assert "Build with nmake." in linux.session("later").prompt
     assert (linux.entries(), linux.warnings()) == ([FACT, "Uses a Surface."], "")
