@@ -102,9 +102,7 @@ def passing(ranking: Ranking, focus: Focus, said: set[int]) -> list[Ranked]:
     if period := _lone_period(focus):
         return [one for one in ranked if period.first <= (one.passage.day or 0) <= period.last]
     judge, ranked = _Judge(ranking, focus, said), [one for one in ranked if not _is_bystander(one)]
-    if ranked and ranked[0].signals.literal >= 1:
-        # The others share words with the prompt, but are about another order, host or key.
-        ranked = [one for one in ranked if one.signals.literal or not one.held]
+    ranked = [one for one in ranked if not judge.is_sibling(one, ranked[0])]
     news = [(one, judge.news_in(one)) for one in ranked[:_CANDIDATES]]
     sure = [(one, value) for one, value in news if value is not None]
     needed = _LESS_NEW if focus.is_past or ranking.matches.searched < _YOUNG else _NEW
@@ -167,6 +165,14 @@ class _Judge:
         self._used = [*used.values()] or [set()]
         rare = {text for text, match in terms.items() if len(match.passages) <= _RARE}
         self._rare_and_unused = rare.difference(*self._used)
+
+    def is_sibling(self, one: Ranked, best: Ranked) -> bool:
+        """Whether it shares words with the prompt, but is about another order, host or key than the best."""
+        if best.signals.literal >= 1 and not one.signals.literal:
+            return bool(one.held)
+        terms = [match for match in self._matches.terms if not match.term.optional]
+        lacks_rare = any(len(match.passages) <= _RARE and not _share(one, match) for match in terms)
+        return lacks_rare and all(match.term.text in best.held for match in terms)
 
     def news_in(self, one: Ranked) -> float | None:
         """Return how much a passage covers beyond the session, or None if it is not sure."""

@@ -149,4 +149,4 @@ def test_the_same_question_about_another_thing_is_new(grown):
     say(grown, "The reporting database listens on port 6000.")
     asking = say(grown, "Which port does the staging database listen on?")
     hits = asking.recall("Which port does the reporting database listen on?")
-    assert "6000" in hits[0].text
+    assert [hit.text for hit in hits] == ["The reporting database listens on port 6000."]
