@@ -39,16 +39,16 @@ class Staged(NamedTuple):
 
 def rename(source: Path, target: Path) -> None:
     """Rename a file or folder over `target`."""
-    _once_let_go(lambda: os.replace(source, target), target, source)
+    _when_released(lambda: os.replace(source, target), target, source)
 
 
 def delete(path: Path) -> None:
     """Delete a file that others may be reading. One that is not there is no error."""
     with suppress(FileNotFoundError):
-        _once_let_go(lambda: os.unlink(path), path)
+        _when_released(lambda: os.unlink(path), path)
 
 
-def _once_let_go(change: Callable[[], None], *paths: Path) -> None:
+def _when_released(change: Callable[[], None], *paths: Path) -> None:
     """Make a change that Windows refuses while a file is open. There, try for about two seconds."""
     for pause in _RENAME_PAUSES:
         try:
@@ -78,7 +78,7 @@ def sync(descriptor: int) -> None:
 
 
 def stage(path: Path, data: bytes | Iterable[bytes], *, durable: bool = True) -> Staged:
-    target = _behind_link(path)
+    target = _link_target(path)
     temp = target.with_name(f"{_temp_prefix(target)}{os.urandom(4).hex()}{TEMP_SUFFIX}")
     staged = Staged(temp, target)
     descriptor = open_private(temp, os.O_WRONLY | os.O_EXCL)
@@ -130,7 +130,7 @@ def read_if_present(path: Path) -> bytes | None:
 
 def sweep_temps(path: Path) -> None:
     """Delete the temp files that a killed writer of this file left. The caller holds the file's lock."""
-    target = _behind_link(path)
+    target = _link_target(path)
     with suppress(OSError):
         for name in os.listdir(target.parent):
             if name.startswith(_temp_prefix(target)) and name.endswith(TEMP_SUFFIX):
@@ -168,7 +168,7 @@ def sync_directory(path: Path) -> None:
             os.close(descriptor)
 
 
-def _behind_link(path: Path) -> Path:
+def _link_target(path: Path) -> Path:
     return Path(os.path.realpath(path)) if path.is_symlink() else path
 
 

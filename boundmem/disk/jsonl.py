@@ -59,12 +59,12 @@ class Cursor(msgspec.Struct, frozen=True):
 
 
 class News(Generic[Record]):
-    """What happened in a log after a cursor, read from one open file even if that is replaced meanwhile."""
+    """The changes to a log after a cursor. They are read from one open file, even if it is replaced."""
 
     def __init__(self, log: "JsonLines[Record]", file: BinaryIO, cursor: Cursor) -> None:
         self._log, self._file = log, file
         # The log was cleared, compacted or edited by hand, and `changes` starts from its first line.
-        self.restarted = not self._holds(cursor)
+        self.restarted = not self._still_has(cursor)
         self._start = 0 if self.restarted else cursor.end
         self.changes = self.read(self._start)
 
@@ -82,7 +82,7 @@ class News(Generic[Record]):
         lines = _lines(self._file, self._start)
         return [key for _, line in lines if (erased := _erased(line)) for key in erased.ids]
 
-    def _holds(self, cursor: Cursor) -> bool:
+    def _still_has(self, cursor: Cursor) -> bool:
         if not 0 <= cursor.start <= cursor.end:
             return False
         self._file.seek(cursor.start)
@@ -187,12 +187,12 @@ class JsonLines(Generic[Record]):
             write_atomic(Path(self._waiting_folder or "", name), data, durable=durable)
             return self.size()
 
-    def erase(self, doomed: Callable[[bytes], object], *, dry_run: bool = False) -> list[bytes]:
-        """Erase the lines for which `doomed` is true, and return them. A dry run takes no lock."""
+    def erase(self, is_erased: Callable[[bytes], object], *, dry_run: bool = False) -> list[bytes]:
+        """Erase the lines for which `is_erased` is true, and return them. A dry run takes no lock."""
         if dry_run:
-            return [line for line in self.lines() if doomed(line)]
+            return [line for line in self.lines() if is_erased(line)]
         if not self.key:
-            return self.edit(lambda line: b"" if doomed(line) else line)
+            return self.edit(lambda line: b"" if is_erased(line) else line)
         erased: dict[bytes, None] = {}
         while True:
             with self.locked():
@@ -200,7 +200,7 @@ class JsonLines(Generic[Record]):
             found = []
             with self._open() as file:
                 for start, line in _lines(file, 0):
-                    if _is_data(line) and doomed(line):
+                    if _is_data(line) and is_erased(line):
                         erased[line] = None
                         record = self.decode(line)
                         key = "" if record is None else self.key(record)
@@ -329,7 +329,7 @@ def _lines(file: BinaryIO, offset: int) -> Iterator[tuple[int, bytes]]:
     for line in file:
         yield offset, line
         if not line.endswith(b"\n"):
-            # It may still be being written, and its rest is no line of its own.
+            # The line may still be being written. Reading on would return its rest as another line.
             return
         offset += len(line)
 

@@ -49,8 +49,7 @@ class Draft:
     def put(self, name: str | Path, text: str | None) -> None:
         """Set a file's text, in the encoding that it has. None deletes it."""
         self.text(name)
-        encoding = (self.content(name) or Content("")).encoding
-        self._contents[checked_name(name)] = None if text is None else Content(text, encoding)
+        self._contents[checked_name(name)] = None if text is None else self._encoded(name, text)
 
     def put_verbatim(self, name: str | Path, content: Content | None) -> None:
         """Set content that was on disk before, for an undo, a move or a conversion.
@@ -60,9 +59,9 @@ class Draft:
         self.content(name)
         self._contents[checked_name(name)] = self._verbatim[checked_name(name)] = content
 
-    def put_text_verbatim(self, name: str, text: str) -> None:
+    def put_text_verbatim(self, name: str | Path, text: str) -> None:
         """Like `put_verbatim`, in the encoding that the file has."""
-        self.put_verbatim(name, Content(text, (self.content(name) or Content("")).encoding))
+        self.put_verbatim(name, self._encoded(name, text))
 
     def entries(self, store: Store) -> tuple[Entry, ...]:
         document = parse(self.text(STORE_FILES[store]) or "")
@@ -99,7 +98,7 @@ class Draft:
         }
 
     def check(self) -> None:
-        for name, old, new in self._fresh_changes():
+        for name, old, new in self._changes_to_check():
             if name in STORE_OF_FILE:
                 for entry in without(parse(new.text).entries, readable_entries(name, old)):
                     admit(entry.text)
@@ -110,11 +109,14 @@ class Draft:
         self.check_caps()
 
     def check_caps(self) -> None:
-        for name, old, new in self._fresh_changes():
+        for name, old, new in self._changes_to_check():
             if store := STORE_OF_FILE.get(name):
                 refuse_overflow(store, readable_entries(name, old), parse(new.text).entries, self.cap(store))
 
-    def _fresh_changes(self) -> Iterator[tuple[str, Content | None, Content]]:
+    def _encoded(self, name: str | Path, text: str) -> Content:
+        return Content(text, (self.content(name) or Content("")).encoding)
+
+    def _changes_to_check(self) -> Iterator[tuple[str, Content | None, Content]]:
         for name, new in self.changed().items():
             old = self._verbatim.get(name, self.found[name].content)
             if new is not None and new != old:

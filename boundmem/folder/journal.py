@@ -25,7 +25,7 @@ from boundmem.folder.seal.signs import SealError
 from boundmem.store.encoding import Content, digest
 from boundmem.store.entry import STORE_OF_FILE
 
-# Stands for the default directory in the mark, so that moving the whole home is no switch.
+# The default directory, as the mark names it. With a path, moving the home would look like a switch.
 _DEFAULT_DIRECTORY = "."
 
 
@@ -67,9 +67,9 @@ class Journal:
     ) -> None:
         """Write files into a directory that this home moves to, and carry the history over to it.
 
-        The files come first, with no journal: the old directory still has all of their text. Copying
-        changes nothing that the history knows, so it shows only the move, in the name of `author` if
-        anything was brought, and then the entries that were found there, as an outside revision.
+        The files are written first, with no journal: the old directory still has all of their text.
+        Then the move is recorded in the name of `author`, if there is one, and the entries that were
+        already there as an outside revision.
         """
         for name, content in written.items():
             file = self._stage(name, content, found[name])
@@ -83,9 +83,8 @@ class Journal:
             sync_directory(self._files.path(name).parent)
         self._mark = self._mark._replace(directory=self._here, left="")
         self._ledger.set_mark(self._mark)
-        contents = {name: seen.content for name, seen in found.items() if name in STORE_OF_FILE} | dict(
-            written
-        )
+        contents = {name: seen.content for name, seen in found.items() if name in STORE_OF_FILE}
+        contents.update(written)
         if author:
             own = [change for change in self._differences(contents) if not (change.added or change.removed)]
             self._record(Heading(author, JOIN), own, contents)
@@ -113,7 +112,7 @@ class Journal:
         except BaseException as error:
             for file in filter(None, staged.values()):
                 file.discard()
-            # An interrupt can fall between a rename and its count, so recovery has to look.
+            # An interrupt can fall between a rename and its count, so that case is left to recovery.
             if not published and isinstance(error, Exception):
                 self._retract()
             elif isinstance(error, OSError):
@@ -122,9 +121,8 @@ class Journal:
                     "history, and is finished when the files can be written again."
                 ) from error
             raise
-        for parent in {
-            (file.target if file else self._files.path(name)).parent for name, file in staged.items()
-        }:
+        targets = (file.target if file else self._files.path(name) for name, file in staged.items())
+        for parent in {target.parent for target in targets}:
             sync_directory(parent)
         # The write has happened. If the caches cannot follow, recovery rebuilds them.
         with suppress(OSError):
@@ -158,6 +156,7 @@ class Journal:
         return directory not in ("", self._here) and self._path_of(directory) != self._files.directory
 
     def _left(self) -> str:
+        """Return the earlier directory whose files have not been brought along, or ""."""
         return next(filter(self._is_elsewhere, (self._mark.left, self._mark.directory)), "")
 
     def _next_revision(self, heading: Heading, changes: list[Change]) -> Revision:
@@ -177,16 +176,18 @@ class Journal:
         if file:
             file.publish()
         else:
-            # Behind a link it is the target that goes, so that the link leads to the next write.
+            # Delete a link's target and keep the link, so that the next write goes through it.
             delete(Path(os.path.realpath(self._files.path(name))))
 
     def _settle(self, revision: Revision, size: int, contents: Mapping[str, Content | None]) -> None:
+        """Bring the known copies and the mark up to this revision."""
         for name, content in contents.items():
             self._ledger.set_known(name, content, back_up=True)
         self._mark = Mark(size, revision.number, self._here, left=self._left())
         self._ledger.set_mark(self._mark)
 
     def _retract(self) -> None:
+        """Take the unfinished revision off the history again."""
         if self._history.log.size() > self._mark.size:
             with self._history.log.path.open("r+b") as file:
                 file.truncate(self._mark.size)

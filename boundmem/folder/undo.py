@@ -138,7 +138,7 @@ def _take_back(draft: Draft, history: History, version: Version) -> None:
         # The store never had exactly these entries, so they must fit the cap.
         if store := STORE_OF_FILE.get(version.file):
             refuse_overflow(store, draft.entries(store), parse(text).entries, draft.cap(store))
-        draft.put_verbatim(name, Content(text, (now or Content("")).encoding))
+        draft.put_text_verbatim(name, text)
 
 
 def _overlap_error(history: History, version: Version) -> RefusedError:

@@ -1,4 +1,4 @@
-"""The clock by which turns age and are ordered. It remembers its readings, to outlast a wrong system clock.
+"""The clock by which turns age and are ordered. It keeps readings, to notice a wrong system clock.
 
 - A leap forward of over three days is not believed until the clock has run on from it for three more.
   A wrong clock is set right by then, and a real absence only delays expiry.
@@ -34,7 +34,7 @@ class Span(NamedTuple):
     first: float
     last: float
     counts_as: float
-    # The clock has truly shown these readings since, so a time among them may be right.
+    # The corrected clock has since reached these readings, so a time among them may be right.
     reached: bool = False
 
 
@@ -76,9 +76,9 @@ class Clock(msgspec.Struct, kw_only=True, omit_defaults=True):
         return min(min(spans)[1] if spans else self.fell_at, self.seen)
 
     def when(self, at: datetime) -> datetime:
-        """Return the time by which to order what was said: a wrong stamp stays wrong once it is past.
+        """Return the time by which to order a turn. A wrong clock's stamp is corrected even once it is past.
 
-        `date` takes such a stamp as true, since erasing late is safer than erasing early.
+        `date` accepts such a stamp for ageing, since erasing late is safer than erasing early.
         """
         moment = at.timestamp()
         wrong = (
@@ -105,7 +105,7 @@ class Clock(msgspec.Struct, kw_only=True, omit_defaults=True):
                 )
                 self.behind = [*self.behind, span][-_SPANS_KEPT:]
                 self.ahead = [span for span in self.ahead if not low <= span.counts_as <= self.seen]
-        # A second leap of over a year is a clock running wild, and confirms nothing.
+        # A second leap of over a year shows a faulty clock, so it does not confirm the first.
         if self.leap and now - self.leap[1] >= _DOUBT_SECONDS and step <= 366 * DAY:
             self.leap = None
         if step > _DOUBT_SECONDS:
@@ -130,14 +130,14 @@ def read_clock(home: Home, stamped: Iterable[datetime] = (), *, save: bool = Tru
         saved = msgspec.json.decode(read_if_present(path) or b"", type=Clock)
     clock = saved or Clock(v=1, seen=now, since=now, fell_at=now)
     if not saved:
-        # The last capture is the only witness of an earlier reading.
+        # With no saved clock, the log's last change is the only earlier reading.
         with suppress(OSError):
             clock.seen = home.path(places.TURNS).stat().st_mtime
-    is_news = not saved or abs(now - clock.seen) > _TICK_SECONDS
+    has_moved = not saved or abs(now - clock.seen) > _TICK_SECONDS
     clock.advance(now)
     if future := [moment for at in stamped if clock.is_future(moment := at.timestamp())]:
         clock.add_ahead(Span(min(future), max(future), now))
-    if save and (is_news or future):
+    if save and (has_moved or future):
         with suppress(OSError):
             write_atomic(path, msgspec.json.encode(clock), durable=False)
     return clock

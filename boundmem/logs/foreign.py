@@ -20,7 +20,7 @@ _SHOWN_LINES = 20
 def read_objects(
     path: Path, convert: Callable[[dict[str, Any]], Value], problems: list[str], *, line_chars: int
 ) -> Iterator[Value]:
-    """Each line's object, converted. Where `convert` raises ValueError, its message joins `problems`."""
+    """Yield each line's object, converted. The message of a ValueError is added to `problems`."""
     with storage_errors(f"read {path}"), _open(path) as file:
         for number, line in enumerate(iter(lambda: file.readline(line_chars + 1), ""), 1):
             try:
@@ -35,7 +35,7 @@ def read_objects(
 
 
 def parse_object(line: str) -> dict[str, Any] | None:
-    """The line's object, or None for a blank line. A ValueError says what is wrong with it."""
+    """Return the line's object, or None for a blank line. A ValueError says what is wrong."""
     text = line.strip().lstrip("\ufeff").rstrip("\x1a")
     return _object(text, has_end=line.endswith("\n")) if text else None
 
@@ -70,7 +70,7 @@ def _object(line: str, *, has_end: bool) -> dict[str, Any]:
 
 
 def _is_cut_short(error: json.JSONDecodeError, has_end: bool) -> bool:
-    """Whether the line is sound as far as it goes, and stops inside a character or inside its object."""
+    """True if the line is valid as far as it goes, and stops inside a character or its object."""
     rest = error.doc[error.pos :]
     if error.msg == "Extra data":
         return False

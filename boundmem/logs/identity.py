@@ -30,7 +30,7 @@ class Naming(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def namings_in(turns: Sequence[Turn]) -> list[Naming]:
-    """Give a request before its answer: the agent takes no name from a script or a guest."""
+    """Return the names that the turns state. An answer needs its request, which shows who asked."""
     return [
         Naming(v=1, who=who, name=name, at=turn.at)
         for turn in claiming_turns(turns)
@@ -55,7 +55,7 @@ class Identity:
         return "\n".join(line.format(names[who]) for who, line in _LINES.items() if who in names)
 
     def news(self, namings: Sequence[Naming]) -> list[Naming]:
-        """Return those of the namings that would come into force."""
+        """Return the namings that would replace the names in force."""
         now, latest = datetime.now(UTC), dict[Who, Naming]()
         for naming in namings:
             other = latest.get(naming.who)
@@ -89,5 +89,5 @@ def _last(namings: Iterable[Naming]) -> dict[Who, Naming]:
 
 
 def _replaces(new: Naming, old: Naming, now: datetime) -> bool:
-    """A name dated in the future shows that the clock has gone back, so one said just now is newer."""
+    """True if `new` is the later. If `old` is dated in the future, any naming said just now is."""
     return new.at >= old.at or (old.at > now and abs(now - new.at) < _JUST_NOW)

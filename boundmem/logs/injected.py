@@ -36,7 +36,7 @@ _QUOTE = r'(?s)\s*\[Replying to(?: your previous message)?: "(?:.{0,500}"\](?=\n
 
 
 def injected(text: str) -> str:
-    """The text, marked as ours. Mark it once, as a whole; empty text stays empty."""
+    """Wrap the text in our tags. Call it once, on the whole text. Empty text stays empty."""
     if not text:
         return ""
     if "<" in text:

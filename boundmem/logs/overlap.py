@@ -1,7 +1,7 @@
-"""Which of some earlier turns the log lacks. Only hashes are held, so the turns can be streamed.
+"""Which turns of an import the log already has. Only hashes are held, so the turns can be streamed.
 
 The same words at the same moment are one turn, in any session: a fork copies its parent's turns.
-Capture and other tools note other moments than a transcript does, so beyond that a session's equal words
+Capture and other tools record other times than a transcript does, so within a session equal words
 are matched one for one, the nearest in time first. A request that capture worded otherwise, such as a slash
 command, is matched by its time alone.
 
@@ -59,7 +59,7 @@ class Overlap:
     def __init__(self, typed: Callable[[str], str] = str, *, verbatim: bool = False) -> None:
         """`typed` takes a host's blocks out of a user's turn. Turns with no origin may still hold some."""
         self._typed, self._verbatim, self._repeats = typed, verbatim, _Repeats()
-        # When the log has the turns that it notes at another moment, by their number among those added.
+        # For each added turn that the log has under another time: its number, and the log's time.
         self.logged_at: dict[int, float] = {}
         self._exact, self._loose, self._threads, self._times = array("q"), array("q"), array("q"), array("d")
 
@@ -151,8 +151,4 @@ class Overlap:
         exact = hash((words, turn.at, turn.argument))
         if self._verbatim:
             exact, words = hash((exact, repeats.number(exact, turn))), hash((words, turn.argument))
-        return (
-            exact,
-            hash((words, turn.session)),
-            hash((turn.role, turn.session)),
-        )
+        return exact, hash((words, turn.session)), hash((turn.role, turn.session))

@@ -1,8 +1,8 @@
-"""Passwords that capture knows by their place, whatever they look like.
+"""Passwords that capture recognises by their position in the text, whatever they look like.
 
 This is wider than the screen, and for turns only: a wrong guess costs a word of a log, where in a store
 it would refuse or hide an entry. Where only a password stands (in quotes, after `NAME=`, after a client's
-option), any literal goes. Where code or prose may stand, it needs a digit or a sign. References and
+option), any literal is one. Where code or prose may stand, it needs a digit or a sign. References and
 placeholders stay. Each pattern starts at a fixed word and no value is read twice, so time stays linear.
 """
 

@@ -104,7 +104,7 @@ def _sightings(home: Home) -> JsonLines[Sighting]:
 
 
 def _chosen(given: str, directory: Path) -> str:
-    """The id names a folder, so it may not be one that Windows refuses, unless it has notes already."""
+    """Return the id for `git config boundmem.project`. A new one avoids names that Windows refuses."""
     from boundmem.store.portable import is_reserved
 
     id = _slug(given, 80)
@@ -184,7 +184,7 @@ def _sight(repository: Repository, earlier: list[Sighting]) -> Sighting:
 
 
 def _choose_id(seen: Sighting, earlier: list[Sighting], folders: list[str]) -> str:
-    before = _last_at(seen.place, earlier) or _kin(seen, earlier)
+    before = _last_at(seen.place, earlier) or _related_sighting(seen, earlier)
     if before and before.project in folders:
         return before.project
     # Notes that arrive from another device win over an id that has none yet.
@@ -200,7 +200,7 @@ def _last_at(place: str, earlier: list[Sighting]) -> Sighting | None:
     return next((other for other in earlier if other.place == place), None)
 
 
-def _kin(seen: Sighting, earlier: list[Sighting]) -> Sighting | None:
+def _related_sighting(seen: Sighting, earlier: list[Sighting]) -> Sighting | None:
     """Return a sighting of another clone, or of this folder from before `git init`."""
     for other in earlier:
         if _is_same(seen, other.name, other.commit, other.remote):

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+_ROOT_COMMIT = ("rev-list", "--max-parents=0", "--first-parent", "HEAD", "--")
 _GIT_SECONDS = 3
 _READ_BYTES = 256 * 1024
 
@@ -100,17 +101,8 @@ class Repository(NamedTuple):
             return None
         import subprocess
 
-        command = [
-            "git",
-            "-C",
-            str(self.common),
-            "rev-list",
-            "--max-parents=0",
-            "--first-parent",
-            "HEAD",
-            "--",
-        ]
-        # Inside a git hook, GIT_DIR and its kin would point git at another repository.
+        command = ["git", "-C", str(self.common), *_ROOT_COMMIT]
+        # Inside a git hook, variables such as GIT_DIR would point git at another repository.
         environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
         environment |= {"GIT_NO_LAZY_FETCH": "1", "GIT_NO_REPLACE_OBJECTS": "1"}
         with suppress(OSError, subprocess.SubprocessError):

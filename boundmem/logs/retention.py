@@ -2,7 +2,7 @@
 
 The log is a few runs of turns in order of time: an import of old turns starts a new run. A disposable
 tally keeps the count and each run's oldest turn, so a capture reads only the lines that expire.
-Retention never waits for a lock: what it leaves, the next capture or session does.
+Retention does not wait for a busy lock: the next capture or session finishes the work.
 """
 
 import heapq

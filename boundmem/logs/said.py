@@ -1,4 +1,4 @@
-"""What was said in a log's record, as against its ids and bookkeeping, and erasing records by it."""
+"""The users' text in a log's record, without its ids and bookkeeping, and erasing records by that text."""
 
 import re
 from collections.abc import Callable, Iterator

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import lru_cache
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal, cast, get_args
 
 import msgspec
 
@@ -20,7 +20,7 @@ from boundmem.store.screen import defused, without_private
 
 Role = Literal["user", "assistant", "tool", "summary"]
 Origin = Literal["person", "script", "guest", "agent", "tool", "host"]
-_ORIGIN_OF_ROLE: dict[Role, Origin] = {
+ORIGIN_OF_ROLE: dict[Role, Origin] = {
     "user": "person",
     "assistant": "agent",
     "tool": "tool",
@@ -41,7 +41,7 @@ class Recalled(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     # Its source: a turn's id, or the checksum of a file's name.
     turn: str | None = None
     file: int | None = None
-    # The length and the checksum of each.
+    # The length and the checksum of each sentence.
     sentences: tuple[tuple[Annotated[int, msgspec.Meta(ge=0)], int], ...]
     # Whether its start and its end were cut.
     cuts: tuple[bool, bool] = (False, False)
@@ -151,20 +151,19 @@ def _cut(text: str, limit: int) -> str:
 
 
 def _role(role: str) -> Role:
-    for known in _ORIGIN_OF_ROLE:
-        if known == role:
-            return known
-    raise RefusedError(
-        'A turn\'s role must be "user", "assistant", "tool" or "summary". Nothing was captured.'
-    )
+    if role not in get_args(Role):
+        raise RefusedError(
+            'A turn\'s role must be "user", "assistant", "tool" or "summary". Nothing was captured.'
+        )
+    return cast(Role, role)
 
 
 def _origin(role: Role, origin: str | None) -> Origin | None:
-    """Who wrote the turn. None if a host, an agent or a tool wrote in the user's role: that is not kept."""
+    """Return who wrote the turn, or None for a user's turn that a host, an agent or a tool wrote."""
     if origin is not None and origin not in _ORIGINS:
         raise RefusedError(f"A turn's origin must be one of {', '.join(_ORIGINS)}. Nothing was captured.")
     if origin is None or role != "user":
-        return _ORIGIN_OF_ROLE[role]
+        return ORIGIN_OF_ROLE[role]
     return next((known for known in _USER_ORIGINS if known == origin), None)
 
 
@@ -180,6 +179,7 @@ def _label(field: str, value: str | None) -> str | None:
 
 @lru_cache(maxsize=256)
 def as_logged(label: str) -> str:
+    """Return a session's id, a speaker or a ref in the screened form that the log holds."""
     return defused(without_private(label)).replace("\n", " ")
 
 

@@ -99,45 +99,32 @@ class TurnLog:
             yield news
 
     def recent(self, session: str, limit: int = 200) -> list[Turn]:
-        """A session's last turns, oldest first."""
-        with storage_errors("read the captured turns"):
-            found = self._lines.newest_first(containing=msgspec.json.encode(session))
-            return list(islice((turn for turn in found if turn.session == session), limit))[::-1]
+        """Return a session's last turns, oldest first."""
+        return list(islice(self._newest_first(session), limit))[::-1]
 
-    def back_to(self, session: str, ids: Collection[str]) -> list[Turn]:
-        """A session's turns from the exchange that holds the earliest of these."""
+    def back_to(self, session: str, ids: Collection[str], reach: int | None = None) -> list[Turn]:
+        """Return a session's turns from the start of the exchange that holds the earliest of these ids."""
         turns, missing = [], set(ids)
-        with storage_errors("read the captured turns"):
-            for turn in self._lines.newest_first(containing=msgspec.json.encode(session)):
-                if turn.session == session:
-                    turns.append(turn)
-                    missing.discard(turn.id)
-                    if turn.role == "user" and not missing:
-                        break
+        for turn in self._newest_first(session, reach):
+            turns.append(turn)
+            missing.discard(turn.id)
+            if turn.role == "user" and not missing:
+                break
         return turns[::-1]
 
     def latest(self) -> list[Turn]:
-        """The last megabyte's turns, of any session, oldest first."""
+        """Return the turns in the log's last megabyte, of any session, oldest first."""
         with storage_errors("read the captured turns"):
             return list(self._lines.newest_first(reach=2**20))[::-1]
 
     def last_exchange(self, session: str) -> list[Turn]:
-        """A session's turns from its last request on. Each prompt asks, so only the log's end is read."""
-        turns = []
-        with storage_errors("read the captured turns"):
-            for turn in self._lines.newest_first(containing=msgspec.json.encode(session), reach=2**22):
-                if turn.session == session:
-                    turns.append(turn)
-                    if turn.role == "user":
-                        break
-        return turns[::-1]
+        """Return a session's turns from its last request on. This runs at each prompt, so it reads little."""
+        return self.back_to(session, (), reach=2**22)
 
     def request_before(self, turn: Turn) -> Turn | None:
-        """The request that a logged turn follows."""
-        with storage_errors("read the captured turns"):
-            found = self._lines.newest_first(containing=msgspec.json.encode(turn.session))
-            earlier = dropwhile(lambda other: other.id != turn.id, found)
-            return next((one for one in earlier if one.role == "user" and one.session == turn.session), None)
+        """Return the request that a logged turn follows."""
+        earlier = dropwhile(lambda other: other.id != turn.id, self._newest_first(turn.session))
+        return next((one for one in earlier if one.role == "user"), None)
 
     def counts(self) -> TurnCounts:
         sessions, projects, times = set(), set(), []
@@ -173,6 +160,11 @@ class TurnLog:
         with storage_errors("erase captured turns"):
             lines = self._lines.erase(lambda line: (turn := decode(line)) and doomed(turn), dry_run=dry_run)
         return [turn for line in lines if (turn := decode(line))]
+
+    def _newest_first(self, session: str, reach: int | None = None) -> Iterator[Turn]:
+        with storage_errors("read the captured turns"):
+            found = self._lines.newest_first(msgspec.json.encode(session), reach)
+            yield from (turn for turn in found if turn.session == session)
 
     def _retention(self, clock: Clock | None = None) -> Retention | None:
         if self._config.max_turns is None and self._config.max_age_days is None:

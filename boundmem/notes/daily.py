@@ -36,7 +36,7 @@ class DailyLog:
         return "\n\n".join(page.body.strip("\n") for page in self.pages)
 
     def timeline(self) -> list[tuple[str, str]]:
-        """The time, or "", and the text of each entry of all devices, oldest first."""
+        """Return (time or "", text) for the entries of all devices, oldest first."""
         entries = []
         for page in self.pages:
             latest = ""
@@ -57,7 +57,7 @@ def parse_day(given: str) -> date:
 
 
 def append_log(draft: Draft, content: str, now: datetime, session_page: str = "") -> str:
-    """Gives the file's name."""
+    """Append an entry to this device's log of the day, and return the file's name."""
     text = admitted(content).strip()
     text = text if "\n" in text else escaped(text)
     # A heading, a list or code must start a line.
@@ -90,7 +90,7 @@ def read_log(folder: Folder, day: date) -> DailyLog:
 
 
 def logged_days(folder: Folder) -> list[date]:
-    """Newest first."""
+    """Return the days that have a log, newest first."""
     names = (name for name in note_names(folder, DAILY) if name.count("/") == 1)
     return sorted({day for name in names if (day := day_of(stem(name)))}, reverse=True)
 

@@ -31,7 +31,7 @@ _MAX_ITEMS = 100
 
 
 def is_note(name: str) -> bool:
-    """For a Markdown file in a folder of notes. What lies beside a SKILL.md belongs to that skill."""
+    """False for a conflict copy, and for a file beside a SKILL.md, which belongs to that skill."""
     if is_certain_copy(name):
         return False
     return area(name) != SKILLS or name.count("/") == 1 or name.endswith(f"/{SKILL_FILE}")
@@ -43,6 +43,7 @@ def is_inside(folder: Folder, name: str) -> bool:
 
 
 def inside(folder: Folder, name: str) -> str:
+    """Return the name. Refuse it if a link leads out of the memory directory."""
     if not is_inside(folder, name):
         raise RefusedError(
             f"{name} is behind a link that leads out of the memory directory, so it is not used as a note. "
@@ -65,7 +66,7 @@ def read_page(folder: Folder, name: str) -> Page | None:
 
 
 def screened_page(folder: Folder, name: str) -> Page | None:
-    """For showing. It is screened before it is cut up, because a secret may span lines."""
+    """Read a note for showing. The whole text is screened at once, because a secret may span lines."""
     text = folder.read_text(name)
     return _page(name, text and defused(text))
 
@@ -74,15 +75,8 @@ def draft_page(draft: Draft, name: str) -> Page | None:
     return _page(name, draft.text(name))
 
 
-def put_rearranged(draft: Draft, name: str, page: Page) -> None:
-    """For a page that only moves or ticks what the file has: a secret typed there must not block that."""
-    from boundmem.store.encoding import Content
-
-    draft.put_verbatim(name, Content(page.text, (draft.content(name) or Content("")).encoding))
-
-
 def admitted(content: str) -> str:
-    """The text for a note, or a refusal that names the cause."""
+    """Return the content as a note's text, or raise a refusal that names the cause."""
     if len(content) > MAX_ENTRY_CHARS:
         raise RefusedError(
             f"The content is over {MAX_ENTRY_CHARS:,} characters. Split it into several notes."
@@ -103,7 +97,7 @@ def admitted_line(content: str, what: str) -> str:
 
 
 def admitted_lines(content: str, what: str) -> list[str]:
-    """The items, if the content is a list; else the content on one line."""
+    """Return the content's items if it is a list, else the content on one line."""
     items = _list_items(admitted(content))
     if len(items) > _MAX_ITEMS:
         raise RefusedError(f"The list has {len(items):,} items; the most at once is {_MAX_ITEMS}.")
@@ -111,7 +105,7 @@ def admitted_lines(content: str, what: str) -> list[str]:
 
 
 def _list_items(text: str) -> list[str]:
-    """Take off only what is surely a list's marker: "15. March" and "* is a wildcard" are text."""
+    """Split a list into items. Only sure markers are removed: "15. March" and "* is a wildcard" are text."""
     marks = list(LIST_ITEM.finditer(text)) if LIST_ITEM.match(text) else []
     if len(marks) < 2:
         is_bullet = marks and marks[0][0].strip() in "-•" and not text[marks[0].end()].isdigit()

@@ -1,6 +1,6 @@
 """A line or so about each note: the index of a project, and the overview of topics and skills.
 
-Both are derived, so they are kept in the home, where no other device rewrites them. What is kept of a note
+Both are derived, so they are cached in the home, where no other device rewrites them. A cached summary
 counts only while its file is unchanged. All text here has passed the screen.
 """
 
@@ -61,19 +61,19 @@ class Listing:
 
 
 def project_index(folder: Folder, project: str, room: int) -> Listing:
-    """At least as many notes as fill `room` characters, and at most 200."""
+    """List enough of the project's newest notes to fill `room` characters, and at most 200."""
     return _listing(folder, (project_folder(project),), room)
 
 
 def overview(folder: Folder, room: int, project: str | None = None) -> Listing:
-    """Without the topics and skills that are kept to another project."""
+    """List the newest topics and skills, except those that are limited to another project."""
     listing = _listing(folder, (TOPICS, SKILLS), room)
     shown = tuple(note for note in listing.summaries if note.only_in in ("", project))
     return Listing(shown, listing.total - len(listing.summaries) + len(shown))
 
 
 def summarise(folder: Folder, name: str) -> Summary:
-    """It never raises: a note that cannot be read has a `problem`."""
+    """Never raises: the summary of a note that cannot be read has a `problem`."""
     if usable_name(name) != name:
         return unreadable(name, odd_name_problem(name))
     try:
@@ -82,16 +82,12 @@ def summarise(folder: Folder, name: str) -> Summary:
         return unreadable(name, str(error))
     if area(name) == TOPICS:
         return _topic_summary(name, page)
-    return Summary(
-        name,
-        "skill" if area(name) == SKILLS else type_of(name, page),
-        _opening(page),
-        only_in=page.get(ONLY_IN),
-    )
+    kind = "skill" if area(name) == SKILLS else type_of(name, page)
+    return Summary(name, kind, _opening(page), only_in=page.get(ONLY_IN))
 
 
 def unreadable(name: str, problem: str) -> Summary:
-    """Stands in for a note, or for a whole folder if the name ends in "/"."""
+    """Return the summary of an unreadable note, or of a folder if the name ends in "/"."""
     return Summary(usable_name(name), "unreadable", problem=defused(problem))
 
 
@@ -103,7 +99,7 @@ def type_of(name: str, page: Page) -> str:
 
 
 def erase_listings(home: Home) -> None:
-    """For `forget` and `index clear`. They come back from the notes."""
+    """Delete the cached summaries, for `forget` and `index clear`."""
     with suppress(FileNotFoundError):
         for path in home.folder(places.NOTE_LISTINGS).iterdir():
             path.unlink(missing_ok=True)

@@ -63,7 +63,7 @@ def find_note(
             return folder.files.spelt_on_disk(exact)
         tree = folder.files.tree(prefix)
         unreadable = [problem for name, problem in tree.unreadable.items() if _may_hold(name, called)]
-        if match := _only(_called(list(filter(is_note, tree.names)), prefix, called), given):
+        if match := _only(_matching(list(filter(is_note, tree.names)), prefix, called), given):
             return match
         if unreadable:
             raise StorageError(
@@ -75,7 +75,7 @@ def find_note(
 def known_note(
     folder: Folder, project: str | None, given: str, type: str | None, *, read_only: bool = False
 ) -> str | None:
-    """As `find_note`, but also by link and by alias, which reads many more files."""
+    """Like `find_note`, but also look by link and by alias, which reads many more files."""
     if name := find_note(folder, project, given, type, read_only=read_only):
         return name
     called = checked(given)
@@ -125,7 +125,7 @@ def _type_in(called: str) -> str | None:
     return "topic" if (category and not is_path) or called.startswith(f"{TOPICS}/") else None
 
 
-def _called(names: list[str], prefix: str, called: str) -> list[str]:
+def _matching(names: list[str], prefix: str, called: str) -> list[str]:
     if prefix == TOPICS:
         category, called = split_topic(called)
         names = [name for name in names if not category or name.startswith(f"{TOPICS}/{category}/")]
@@ -156,14 +156,10 @@ def _only(matches: list[str], given: str) -> str | None:
 
 
 def _may_hold(prefix: str, called: str) -> bool:
-    """Could the note be in this folder? A topic's category rules out the others."""
+    """True if the note could be in this folder. A topic's category rules out the other categories."""
     category = split_topic(called)[0]
-    return (
-        not category
-        or prefix == f"{TOPICS}/"
-        or prefix.startswith(f"{TOPICS}/{category}/")
-        or area(prefix) != TOPICS
-    )
+    is_category = area(prefix) == TOPICS and prefix != f"{TOPICS}/"
+    return not (category and is_category) or prefix.startswith(f"{TOPICS}/{category}/")
 
 
 def _skill_title(called: str) -> str:

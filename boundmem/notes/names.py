@@ -32,7 +32,7 @@ ONLY_IN = "only_in"
 
 
 def checked(given: str) -> str:
-    """What a note was called, or a refusal. `.md` goes, and so do a link's brackets, heading and label."""
+    """Return a given name without `.md` and without a link's brackets, heading and label, or refuse it."""
     if len(given) > _MAX_NAME_CHARS:
         raise RefusedError(f"The name is over {_MAX_NAME_CHARS} characters. Give a few words.")
     refuse_screened(given)
@@ -64,17 +64,17 @@ def slug(name: str) -> str:
 
 
 def file_slug(title: str) -> str:
-    """A new note's slug. It is short enough for Windows."""
+    """Return the slug for a new note's file, short enough for Windows."""
     return _shortened(slug(title))
 
 
 def skill_slug(title: str) -> str:
-    """A skill's folder and `name`. The Agent Skills specification allows letters, digits and hyphens."""
+    """Return a skill's folder and `name`. The Agent Skills specification allows letters, digits and -."""
     plain = re.sub(r"(?<=[a-z])[\u0300-\u036f]+", "", unicodedata.normalize("NFKD", slug(title)).lower())
     spaced = unicodedata.normalize("NFC", re.sub(r"[-_]", " ", plain.replace("+", " plus ")))
     name = "-".join("".join(c for c in spaced if c.isalnum() or c == " ").split())
     if not "".join(spaced.split()).isalnum():
-        # What was left out may be all that tells it from another.
+        # The characters that were dropped may be all that tells this skill from another.
         name = f"{name or 'skill'}-{_digest(spaced)}"
     return _shortened(slug(name))
 
@@ -96,7 +96,7 @@ def skill_name(title: str) -> str:
 
 
 def split_topic(given: str) -> tuple[str | None, str]:
-    """The category, if `people/Ana` names one, and the title."""
+    """Split `people/Ana` into its category and its title. The category is None if it names none."""
     given = given.removeprefix(f"{TOPICS}/")
     first, _, rest = given.partition("/")
     category = _SINGULAR.get(first.strip().lower(), first.strip().lower())
@@ -109,12 +109,12 @@ def area(name: str) -> str:
 
 
 def stem(name: str) -> str:
-    """The last part of a name that says what the note is about."""
+    """Return a note's file name without `.md`, or a skill's folder name."""
     return name.removesuffix(f"/{SKILL_FILE}").removesuffix(".md").rpartition("/")[2]
 
 
 def short_name(name: str) -> str:
-    """What an index shows, and what finds the note again: `deploy`, `people/ana`, `skills/release`."""
+    """Return the name that an index shows and a lookup finds: `deploy`, `people/ana`, `skills/release`."""
     if area(name) == "projects":
         name = name.split("/", 2)[-1]
     return name.removeprefix(f"{TOPICS}/").removesuffix(f"/{SKILL_FILE}").removesuffix(".md")

@@ -4,15 +4,14 @@ A name is looked up as a path below the memory directory, then among this projec
 the skills. Letter case and punctuation do not count. Each change is one revision.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import Literal, TypeVar, get_args
 
+from boundmem.folder.draft import Draft
 from boundmem.folder.folder import Folder
 from boundmem.language.compare import compare
 from boundmem.language.keys import key_words
@@ -26,11 +25,9 @@ from boundmem.notes.provenance import Provenance
 from boundmem.notes.writing import Written
 from boundmem.store.format import unix_lines
 
-if TYPE_CHECKING:
-    from boundmem.folder.draft import Draft
-
 Type = Literal[NoteType, "topic", "skill"]
 TYPES: tuple[Type, ...] = get_args(Type)
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -39,12 +36,12 @@ class Notebook:
     author: str
     project: str | None = None
     session: str | None = None
-    # The session's page, as a link names it, if it has one.
+    # Returns the link name of the session's page, or "".
     session_page: Callable[[], str] = str
 
     @property
     def directory(self) -> Path:
-        """Where this project's notes lie. It is made with the first one."""
+        """The folder of this project's notes. It is made with the first note."""
         return self.folder.directory / folders_of(self.project, "project")[0]
 
     def names(self, type: Type | None = None) -> list[str]:
@@ -55,7 +52,7 @@ class Notebook:
         return existing_note(self.folder, self.project, given, type, read_only=True)
 
     def read(self, given: str, type: Type | None = None) -> str:
-        """The file as it is. For a model it has yet to pass the screen."""
+        """Return the note's text, unscreened."""
         return unix_lines(self.folder.read_text(self.find(given, type)) or "")
 
     def save(
@@ -74,7 +71,7 @@ class Notebook:
                 return writing.edit_note(draft, name, replaces, content)
             return writing.save_note(draft, name, content, _note_type(type), description)
 
-        return self._commit("saved a note", change)
+        return self._change_note("saved a note", change)
 
     def append(self, given: str, content: str, type: Type | None = None) -> Written:
         def change(draft: Draft) -> Written:
@@ -83,7 +80,7 @@ class Notebook:
                 return self._claim(draft, name, given, content, "")
             return writing.append_note(draft, name, content, _note_type(type))
 
-        return self._commit("added to a note", change)
+        return self._change_note("added to a note", change)
 
     def edit(self, given: str, old: str, new: str, type: Type | None = None) -> Written:
         """Swap a span. In a topic, the claim that held it is superseded by the one that results."""
@@ -99,7 +96,7 @@ class Notebook:
                 return writing.edit_note(draft, name, claim.text, text)
             return self._claim(draft, name, given, text, claim.text)
 
-        return self._commit("edited a note", change)
+        return self._change_note("edited a note", change)
 
     def remove(self, given: str, type: Type | None = None, part: str = "") -> Written:
         """Delete a note; or just the span or the claim that `part` names."""
@@ -113,10 +110,10 @@ class Notebook:
             claim = pick([topics.draft_topic(draft, name).current], part, "claim")
             return Written(name, superseded=(topics.supersede(draft, name, claim.id, date.today()).text,))
 
-        return self._commit("removed from the notes", change)
+        return self._change_note("removed from the notes", change)
 
     def clear(self) -> int:
-        """Delete all of this project's notes, and count them."""
+        """Delete all of this project's notes, and return their number."""
 
         def change(draft: Draft) -> int:
             names = [name for name in self.names("project") if is_inside(self.folder, name)]
@@ -124,45 +121,44 @@ class Notebook:
                 draft.put_verbatim(name, None)
             return len(names)
 
-        return self.folder.commit(self.author, "cleared a project's notes", change).value
+        return self._commit("cleared a project's notes", change)
 
     def log(self, content: str) -> str:
-        """Append to today's log, and give the file's name."""
+        """Append to today's log, and return the file's name."""
         now, page = datetime.now(), self._page
-        return self.folder.commit(
-            self.author, "added to the daily log", lambda draft: daily.append_log(draft, content, now, page)
-        ).value
+        return self._commit(
+            "added to the daily log", lambda draft: daily.append_log(draft, content, now, page)
+        )
 
     def items(self) -> list[scratchpad.Todo]:
         """The scratchpad items that show in this project."""
         return scratchpad.shown_in(self.project, scratchpad.read_items(self.folder))
 
     def add_items(self, content: str) -> list[str]:
-        return self.folder.commit(
-            self.author,
-            "added to the scratchpad",
-            lambda draft: scratchpad.add_items(draft, content, self.project),
-        ).value
+        return self._commit(
+            "added to the scratchpad", lambda draft: scratchpad.add_items(draft, content, self.project)
+        )
 
     def mark_item(self, wanted: str, *, done: bool) -> scratchpad.Todo:
         summary = f"{'ticked' if done else 'reopened'} a scratchpad item"
-        return self.folder.commit(
-            self.author, summary, lambda draft: scratchpad.mark_item(draft, wanted, self.project, done=done)
-        ).value
+        return self._commit(
+            summary, lambda draft: scratchpad.mark_item(draft, wanted, self.project, done=done)
+        )
 
     def clear_items(self, only: str | None = None) -> list[scratchpad.Todo]:
-        return self.folder.commit(
-            self.author,
-            "cleared scratchpad items",
-            lambda draft: scratchpad.clear_items(draft, only, self.project),
-        ).value
+        return self._commit(
+            "cleared scratchpad items", lambda draft: scratchpad.clear_items(draft, only, self.project)
+        )
 
     @cached_property
     def _page(self) -> str:
         return self.session_page()
 
-    def _commit(self, summary: str, change: Callable[[Draft], Written]) -> Written:
-        # Asked for first, because writing the page takes the lock too.
+    def _commit(self, summary: str, change: Callable[[Draft], Value]) -> Value:
+        return self.folder.commit(self.author, summary, change).value
+
+    def _change_note(self, summary: str, change: Callable[[Draft], Written]) -> Written:
+        # Before the commit, because writing the session's page takes the same lock.
         page = self._page
 
         def stamped(draft: Draft) -> Written:
@@ -181,8 +177,8 @@ class Notebook:
 
     def _claim(self, draft: Draft, name: str, given: str, content: str, replaces: str) -> Written:
         by = "agent" if self.author.startswith("tool") else "user"
-        source = Provenance(date.today(), by, project=self.project or "", page=self._page)
-        source = replace(source, sessions=tuple(filter(None, [self.session])))
+        sessions = (self.session,) if self.session else ()
+        source = Provenance(date.today(), by, sessions, self.project or "", page=self._page)
         before = topics.draft_topic(draft, name).current
         named = pick([before], replaces, "claim") if replaces else None
         usual: topics.Kind = "preference" if name.startswith(f"{TOPICS}/preferences/") else "fact"
@@ -198,7 +194,7 @@ class Notebook:
 
 
 def _supersedes(new: str, old: str, subject: str) -> bool:
-    """A correction of a later sentence leaves the claim current, for the sake of its first."""
+    """True if `new` corrects the first sentence of `old`. Correcting a later one leaves it current."""
     relation, sentence = compare(new, old, subject)
     return relation == "corrects" and old.startswith(sentence)
 

@@ -22,7 +22,7 @@ _HEADING = re.compile(r"(#{1,6})\s+(\S.*)")
 
 @dataclass(frozen=True, slots=True)
 class Section:
-    """A heading's line and those up to the next heading. What precedes the first has level 0."""
+    """A heading and the lines up to the next one. The text before the first heading has level 0."""
 
     title: str
     level: int
@@ -38,7 +38,7 @@ class Block:
     marker: str
 
     def text(self, lines: Sequence[str]) -> str:
-        """On one line, without its marker and comments."""
+        """Return the block on one line, without its marker and comments."""
         text = "\n".join(lines[self.start : self.end])[len(self.marker) :]
         return unescaped(one_line(without_comments(text)))
 
@@ -48,7 +48,7 @@ def one_line(text: str) -> str:
 
 
 def escaped(text: str) -> str:
-    """Keep a comment or a remark in given text from being hidden, or taken for one of ours."""
+    """Escape comments and remarks in given text, so that they stay visible and are not read as ours."""
     text = re.sub(REMARK, lambda remark: f"{remark[0][:2]}&#40;{remark[0][3:]}", f" {text}")[1:]
     return text.replace("<!--", "&lt;!--")
 
@@ -58,7 +58,7 @@ def unescaped(text: str) -> str:
 
 
 def without_comments(text: str) -> str:
-    """Without comments, and without the remarks that say where a line came from."""
+    """Remove comments, and the remarks that say where a line came from."""
     if ")*" in text or ")_" in text:
         text = re.sub(f"{REMARK}(?:{_ANCHOR})?", "", text)
     *closed, rest = text.split("-->")
@@ -67,7 +67,7 @@ def without_comments(text: str) -> str:
 
 
 def prose(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
-    """The numbered lines outside code and comments. A fence that is never closed is prose."""
+    """Yield (number, line) outside code and comments. A fence that is never closed is prose."""
     unclosed: set[str] = set()
     number = 0
     while number < len(lines):
@@ -113,13 +113,13 @@ def blocks(lines: Sequence[str], section: Section) -> list[Block]:
 
 
 def passages(lines: Sequence[str]) -> list[str]:
-    """Every item and paragraph, each on one line."""
+    """Return every item and paragraph, each on one line."""
     texts = (block.text(lines) for section in sections(lines) for block in blocks(lines, section))
     return [text for text in texts if text.strip("-*_ ")]
 
 
 def running_text(body: str) -> str:
-    """The body on one line. Its headings count only if it has nothing else."""
+    """Return the body on one line. Headings are left out, unless it has nothing else."""
     lines = body.split("\n")
     *first, last = passages(lines) or [one_line(without_comments(body)).strip("# ")]
     return " ".join([*(text if text[-1] in ".!?:;。" else f"{text};" for text in first), last])

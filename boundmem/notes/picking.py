@@ -8,7 +8,7 @@ from boundmem.notes.outline import one_line
 from boundmem.store.matching import folded
 from boundmem.store.screen import defused, preview
 
-_NAMED_AT_MOST = 15
+_MAX_LISTED = 15
 
 
 class HasText(Protocol):
@@ -20,7 +20,7 @@ Found = TypeVar("Found", bound=HasText)
 
 
 def pick(groups: Sequence[Sequence[Found]], wanted: str, what: str) -> Found:
-    """A match in an earlier group wins. A refusal shows what there is to choose from."""
+    """Return the one match from the first group that has any. A refusal lists the choices."""
     needle = _plain(wanted)
     if not needle:
         raise RefusedError(f"Say which {what}: give a few of its words.")
@@ -29,17 +29,17 @@ def pick(groups: Sequence[Sequence[Found]], wanted: str, what: str) -> Found:
         for group in groups:
             matches = [found for found in group if test(_plain(found.text))]
             if len({found.text for found in matches}) > 1:
-                raise RefusedError(f"More than one {what} holds that; give more of it. {_named(matches)}")
+                raise RefusedError(f"More than one {what} holds that; give more of it. {_listed(matches)}")
             if matches:
                 return matches[0]
-    raise RefusedError(f"No {what} holds {preview(defused(wanted[:2000]))!r}. {_named(groups[0])}")
+    raise RefusedError(f"No {what} holds {preview(defused(wanted[:2000]))!r}. {_listed(groups[0])}")
 
 
 def _plain(text: str) -> str:
     return one_line(folded(text)).casefold()
 
 
-def _named(choices: Sequence[HasText]) -> str:
-    shown = [f"\n- {preview(defused(choice.text), 120)}" for choice in choices[-_NAMED_AT_MOST:]]
+def _listed(choices: Sequence[HasText]) -> str:
+    shown = [f"\n- {preview(defused(choice.text), 120)}" for choice in choices[-_MAX_LISTED:]]
     more = f"\n(and {len(choices) - len(shown):,} more)" if len(choices) > len(shown) else ""
     return f"There are:{''.join(shown)}{more}" if shown else "There is none."

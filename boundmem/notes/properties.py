@@ -39,7 +39,7 @@ def stamp(draft: Draft, name: str, day: date, session_page: str = "") -> None:
 
 
 def as_skill(name: str, page: Page, *, is_new: bool) -> Page:
-    """The page as a host accepts it. In a skill that was there, the keys that a person added stay put."""
+    """Give the page the frontmatter that hosts accept. An existing skill keeps the keys a person added."""
     description = page.get("description") or preview(running_text(page.body), 200) or stem(name)
     # The specification's reader ends the frontmatter at any three hyphens.
     description = preview(description.replace("---", "—"), _DESCRIPTION_CHARS)

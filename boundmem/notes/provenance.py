@@ -26,7 +26,7 @@ class Provenance:
     # When it was last said, and who said it: "user", "agent" or "import".
     on: date | None = None
     by: str = ""
-    # A remark keeps neither these ids nor `turn`, but `times` and `promoted`.
+    # A comment holds these ids and `turn`. A remark holds `times` and `promoted` instead.
     sessions: tuple[str, ...] = ()
     project: str = ""
     # The id of the turn that is its evidence.
@@ -47,11 +47,11 @@ class Provenance:
 
     @property
     def is_promoted(self) -> bool:
-        """Whether it was taken from what the person said, and not saved on purpose."""
+        """True if a checkpoint took the claim from the person's words, rather than someone saving it."""
         return self.promoted or bool(self.turn)
 
     def confirmed(self, again: "Provenance") -> "Provenance":
-        """What is known once the claim has been made another time."""
+        """Return the provenance after the claim was made again."""
         sessions = tuple(dict.fromkeys(map(_token, self.sessions + again.sessions)))
         # Without ids, only another day shows that it is another session. A promotion brings its own count.
         is_another = bool(self.times and again.on != self.on and not again.turn)
@@ -81,10 +81,6 @@ def with_provenance(line: str, source: Provenance) -> str:
     return line[: match.start()] + new + line[match.end() :] if match else line.rstrip() + new
 
 
-def session_link(page: str) -> str:
-    return f"[[{page}|session]]"
-
-
 def _from_remark(remark: str) -> Provenance:
     def part(pattern: str) -> str:
         found = (re.fullmatch(pattern, each) for each in remark.split(" · "))
@@ -112,7 +108,7 @@ def _remark(source: Provenance) -> str:
         source.by and source.project and f"in {_token(source.project)}",
         source.by and source.said_in > 1 and f"{source.said_in} sessions",
         source.by and source.confidence and f"{source.confidence:.0%} sure",
-        source.page and session_link(source.page),
+        source.page and f"[[{source.page}|session]]",
         source.until and f"{ended} {source.until}",
     ]
     said = " · ".join(part for part in parts if isinstance(part, str) and part)
@@ -153,7 +149,7 @@ def _comment(source: Provenance) -> str:
 
 
 def _token(value: str) -> str:
-    """A session's id is a host's text, and must not end the comment."""
+    """Replace the characters that could end a comment. A session's id is a host's text."""
     return re.sub(r"[^\w.:-]|(?<=-)-", "_", value[:80])
 
 

@@ -1,8 +1,8 @@
 """The most recently changed notes below some folders, found without reading any.
 
 Listing costs one stat for each note. A process that starts session after session does not list a large
-folder again for a minute, unless a file in it came, went or was replaced. Only the rank of a note that
-was edited in place can lag by that much, never what is shown of one.
+folder again for a minute, unless a file in it came, went or was replaced. Only the order of a note that
+was edited in place can lag by that much, never its text.
 """
 
 import heapq
@@ -49,7 +49,7 @@ def newest_notes(directory: Path, prefixes: tuple[str, ...]) -> Newest:
 
 
 def stamp(path: str) -> str | None:
-    """What changes whenever the file does. None if it changed so lately that one more change may not show."""
+    """Return a text that changes with the file, or None if it is too new for a change to show."""
     found = stamp_of(path)
     return None if is_settling(found.changed) else found.text or "absent"
 

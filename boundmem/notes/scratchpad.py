@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from boundmem.errors import RefusedError
 from boundmem.folder.folder import Folder
-from boundmem.notes.files import admitted_lines, draft_page, put_rearranged, screened_page
+from boundmem.notes.files import admitted_lines, draft_page, screened_page
 from boundmem.notes.names import SCRATCHPAD
 from boundmem.notes.outline import escaped, one_line, prose, unescaped
 from boundmem.notes.page import Page
@@ -63,7 +63,7 @@ def by_project(page: Page) -> dict[str | None, Page]:
 
 
 def add_items(draft: Draft, content: str, project: str | None = None, *, done: bool = False) -> list[str]:
-    """Add the content as an item, or as several if it is a list. Gives those that were not there."""
+    """Add the content as an item, or as several if it is a list. Return the new items."""
     page = draft_page(draft, SCRATCHPAD) or Page.new("# Scratchpad\n")
     items, lines = parse_items(page), page.lines
     there = {item.text for item in shown_in(project, items) if item.done == done}
@@ -87,12 +87,13 @@ def mark_item(draft: Draft, wanted: str, project: str | None = None, *, done: bo
     item = pick(groups, wanted.strip().removeprefix("- ").removeprefix("[ ] "), "scratchpad item")
     if item.done != done and (box := _BOX.match(line := lines[item.line])):
         lines[item.line] = line[: box.start(2)] + ("x" if done else " ") + line[box.end(2) :]
-        put_rearranged(draft, SCRATCHPAD, page.with_lines(lines))
+        # Verbatim, so that a secret which someone typed into the item does not block ticking it.
+        draft.put_text_verbatim(SCRATCHPAD, page.with_lines(lines).text)
     return item
 
 
 def clear_items(draft: Draft, only: str | None = None, project: str | None = None) -> list[Todo]:
-    """Remove the items that are done, or just the one named. One with lines of its own below it stays."""
+    """Remove the items that are done, or just the one named. An item with indented lines below it stays."""
     page = draft_page(draft, SCRATCHPAD) or Page()
     items, lines, cleared = shown_in(project, parse_items(page)), page.lines, []
     chosen = (
@@ -105,7 +106,7 @@ def clear_items(draft: Draft, only: str | None = None, project: str | None = Non
         elif only is not None:
             raise RefusedError("That item has lines of its own below it. Mark it done instead.")
     if cleared:
-        put_rearranged(draft, SCRATCHPAD, page.with_lines(lines))
+        draft.put_text_verbatim(SCRATCHPAD, page.with_lines(lines).text)
     return cleared[::-1]
 
 
@@ -122,7 +123,7 @@ def _item_text(rest: str) -> str:
 
 
 def _end_of(lines: list[str], start: int) -> int:
-    """Past the item and what is indented below it."""
+    """Return the number of the first line after the item and the lines indented below it."""
     indent = len(lines[start]) - len(lines[start].lstrip())
     end = start + 1
     while end < len(lines) and lines[end].strip() and lines[end][: indent + 1].isspace():

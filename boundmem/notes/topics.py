@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Literal
 from boundmem.errors import RefusedError
 from boundmem.language.keys import key_words
 from boundmem.logs.said import project_name
-from boundmem.notes.files import admitted_line, draft_page, put_rearranged
+from boundmem.notes.files import admitted_line, draft_page
 from boundmem.notes.names import SKILLS, area, stem
 from boundmem.notes.outline import Block, blocks, escaped, sections, unescaped
 from boundmem.notes.page import Page
@@ -107,10 +107,7 @@ def add_claim(
     text = unescaped(admitted_line(text, "A claim"))
     if not key_words(text) or text == _PLACEHOLDER or _is_struck(text):
         raise RefusedError("The claim states nothing. Give a short statement.")
-    same = next(
-        (claim for claim in draft_topic(draft, name).current if repeats(text, claim.text)),
-        None,
-    )
+    same = next((claim for claim in draft_topic(draft, name).current if repeats(text, claim.text)), None)
     new_id = same.id if same else Entry(text).id
     for old_id in replaces:
         if old_id != new_id:
@@ -120,11 +117,11 @@ def add_claim(
     if same:
         start = _current(name, page, new_id).block.start
         lines[start] = with_provenance(lines[start], read_provenance(lines[start]).confirmed(source))
-        put_rearranged(draft, name, page.with_lines(lines))
+        draft.put_text_verbatim(name, page.with_lines(lines).text)
     else:
         page, project = _with_project(page, source.project)
         line = with_provenance(escaped(text), replace(source, project=project))
-        # What it supersedes links to this anchor.
+        # The superseded claims link to this anchor.
         line += f" ^{new_id}" * bool(replaces and source.by)
         _insert(lines, HEADINGS[kind], [line], numbered=kind == "step")
         draft.put(name, page.with_lines(lines).text)
@@ -134,35 +131,40 @@ def add_claim(
 def supersede(draft: Draft, name: str, claim_id: str, on: date, replaced_by: str = "") -> Claim:
     """Move a current claim below "Superseded", with all that was written under it."""
     page = draft_page(draft, name) or Page()
-    claim, lines = _current(name, page, claim_id), page.lines
-    first, *rest = lines[claim.block.start : claim.block.end]
-    del lines[claim.block.start : claim.block.end]
-    source = replace(read_provenance(first), until=on, replaced_by=replaced_by)
-    _insert(lines, _SUPERSEDED, [with_provenance(first[len(claim.block.marker) :], source), *rest])
-    put_rearranged(draft, name, page.with_lines(lines))
+    claim = _current(name, page, claim_id)
+    _move(draft, name, page, claim.block, _SUPERSEDED, until=on, replaced_by=replaced_by)
     return claim
 
 
-def reinstate(draft: Draft, name: str, heir: Claim) -> None:
-    """Make current again what `heir` superseded."""
+def reinstate(draft: Draft, name: str, successor: Claim) -> None:
+    """Make the claims that `successor` superseded current again."""
     page = draft_page(draft, name) or Page()
-    while old := [claim for claim in parse_topic(name, page).claims if claim.source.replaced_by == heir.id]:
-        block, lines = old[0].block, page.lines
-        first, *rest = lines[block.start : block.end]
-        del lines[block.start : block.end]
-        source = replace(read_provenance(first), until=None, replaced_by="")
-        _insert(lines, HEADINGS[heir.kind], [with_provenance(first[len(block.marker) :], source), *rest])
-        put_rearranged(draft, name, page := page.with_lines(lines))
+    while old := [one for one in parse_topic(name, page).claims if one.source.replaced_by == successor.id]:
+        page = _move(draft, name, page, old[0].block, HEADINGS[successor.kind], until=None, replaced_by="")
+
+
+def _move(
+    draft: Draft, name: str, page: Page, block: Block, heading: str, *, until: date | None, replaced_by: str
+) -> Page:
+    """Move a claim's lines below a heading, and record in its remark whether it is superseded."""
+    lines = page.lines
+    first, *rest = lines[block.start : block.end]
+    del lines[block.start : block.end]
+    source = replace(read_provenance(first), until=until, replaced_by=replaced_by)
+    _insert(lines, heading, [with_provenance(first[len(block.marker) :], source), *rest])
+    page = page.with_lines(lines)
+    draft.put_text_verbatim(name, page.text)
+    return page
 
 
 def _projects(page: Page) -> dict[str, str]:
-    """A remark names a project. The page's `projects` property has the id for that name."""
+    """Map each project's name, as remarks give it, to its id in the page's `projects` property."""
     ids = " ".join(page.frontmatter.get_list("projects")).replace(",", " ").split()
     return {project_name(id): id for id in reversed(ids)}
 
 
 def _with_project(page: Page, project: str) -> tuple[Page, str]:
-    """Return the page, and what a remark on it calls the project: its id, if the name is taken."""
+    """Return the page with the project listed, and the project's name (its id if the name is taken)."""
     known, name = _projects(page), project_name(project)
     if name == project or page.front is None or known.get(name, project) != project:
         return page, project
@@ -189,7 +191,7 @@ def _new_page(name: str, title: str, first_claim: str) -> Page:
 
 
 def _insert(lines: list[str], heading: str, item: list[str], *, numbered: bool = False) -> None:
-    """After the last item below the heading, which is made if it is missing."""
+    """Insert an item after the last one below the heading. A missing heading is added."""
     found = [section for section in sections(lines) if section.level > 1]
     section = next((s for s in found if s.title.lower().rstrip(":") == heading.lower()), None)
     items = [block for block in blocks(lines, section) if block.marker] if section else []

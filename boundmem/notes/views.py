@@ -1,4 +1,4 @@
-"""Notes as plain text, for a person or a model. A model's copy has yet to pass the screen."""
+"""Notes as plain text, for a person or a model. The caller screens what goes to a model."""
 
 from collections.abc import Iterator, Sequence
 

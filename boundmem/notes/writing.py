@@ -1,15 +1,14 @@
 """Changing the text of a project note or a skill.
 
 Saving over a note replaces its opening text, its description, and the sections whose headings the new text
-has too. Other sections and other frontmatter stay: a person may have added them. What goes is repeated.
+has too. Other sections and other frontmatter stay: a person may have added them. The result holds the text
+that was dropped.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from boundmem.errors import RefusedError
+from boundmem.folder.draft import Draft
 from boundmem.notes.files import admitted, admitted_line, draft_page
 from boundmem.notes.names import SKILLS, NoteType, area
 from boundmem.notes.outline import one_line, paragraphs_joined, sections
@@ -17,9 +16,6 @@ from boundmem.notes.page import Page
 from boundmem.notes.properties import as_skill
 from boundmem.store.format import unix_lines
 from boundmem.store.matching import swap_span
-
-if TYPE_CHECKING:
-    from boundmem.folder.draft import Draft
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +62,7 @@ def append_note(draft: Draft, name: str, content: str, note_type: NoteType | Non
 
 
 def edit_note(draft: Draft, name: str, old: str, new: str) -> Written:
-    """Swap one span. If the description repeats it, that follows, so that the index does not lag."""
+    """Swap one span. A description that holds the span is changed too, since the index shows it."""
     page = draft_page(draft, name) or Page()
     new = unix_lines(new) if new.strip() and admitted(new) else new
     description = page.get("description")

@@ -21,7 +21,7 @@ class DueTurn(msgspec.Struct, frozen=True, omit_defaults=True):
     v: Literal[1]
     session: str
     turn: str
-    # When it became due, in seconds since 1970, for those who ask how long it has waited.
+    # When it became due, in Unix seconds.
     since: int = 0
 
 
@@ -32,7 +32,7 @@ class Due:
         self._folder = home.folder(place)
 
     def add(self, session: str, turn: str, since: int = 0) -> int:
-        """Mark a turn as due, and return how many of the session's are. Its records all have one length."""
+        """Mark a turn as due, and return the session's count. All its records have the same length."""
         record = DueTurn(1, session, turn, since)
         size = self._of(session).append([record], durable=False)
         return size // (len(msgspec.json.encode(record)) + 1)

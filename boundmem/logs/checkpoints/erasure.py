@@ -1,7 +1,7 @@
 """Erasing from the checkpoints, for `forget`. The rest of each checkpoint stays.
 
-What goes: each finding and point that holds the text, or came from a turn that does, in whatever words;
-and from such a turn on, every line that a model wrote about its session.
+It erases each finding and point that holds the text or came from a turn that does. From such a turn on,
+it also erases every line that a model wrote about that session.
 """
 
 from collections import defaultdict
@@ -20,7 +20,7 @@ from boundmem.places import Home
 
 
 def erase_checkpoints(home: Home, holds: Holds, turns: Iterable[Turn], *, dry_run: bool = False) -> list[str]:
-    """Erase the text and all that came from `turns`, and return the texts that go."""
+    """Erase the text and all that came from `turns`, and return the erased texts."""
     log, erasure, by_session = Checkpoints(home), Erasure(holds), defaultdict[str, set[str]](set)
     for turn in turns:
         erasure.turns.add(turn.id)
@@ -51,13 +51,13 @@ class Erasure:
         checkpoint = log.decode(line)
         clean = checkpoint and self.cleaned(checkpoint)
         line = line if clean == checkpoint else msgspec.json.encode(clean) + b"\n"
-        # It goes whole for its project's name, or if it is torn or of a later version.
+        # Erase the whole line if the text remains: in its project's name, or in a line that does not decode.
         held = list(filter(self._holds, said_in(line)))
         self.gone += held
         return b"" if held else line
 
     def cleaned(self, checkpoint: Checkpoint) -> Checkpoint:
-        """Checkpoints must come in the order in which they were made."""
+        """Return the checkpoint without what is erased. Call it in the order in which they were made."""
         for one in checkpoint.findings:
             if any(map(self._holds, (one.text, one.evidence, one.subject, *one.steps))):
                 self.turns.add(one.turn)

@@ -1,8 +1,8 @@
 """ZERO's trading profile: from a line of its decision journal, or a report, to an observation.
 
 Only an allow-list passes: the symbol, the gate's result, the reduce-only flag, and a class for the reason
-and for the source. A class is one of the fixed phrases below, never the journal's own words, also inside
-a hash, from which a short number could be guessed. Summaries are worded as ZERO words them: ids hash them.
+and for the source. A class is one of the fixed phrases below. The journal's own words are never kept, not
+even hashed: a short number could be guessed from a hash. Summaries keep ZERO's wording, since ids hash them.
 """
 
 import re
@@ -89,26 +89,26 @@ def reported(
         if confidence is not None and not (isinstance(confidence, int | float) and 0 <= confidence <= 1):
             raise ValueError("the confidence must be a number from 0 to 1")
         if kind == "operator":
-            return _operator(
-                _label("action", subject), state, risk or "neutral", reason, source, confidence, now
-            )
+            action, sure = _label("action", subject), 0.85 if confidence is None else confidence
+            return _operator(action, state, risk or "neutral", reason, source, sure, now)
         if kind != "regime":
             raise ValueError('the kind must be "regime" or "operator"; the others come from a journal')
         if risk or reason:
             raise ValueError("only an operator's action has a risk or a reason")
-        return _regime(_symbol(subject), _label("regime", state), source, confidence, now)
+        sure = 1.0 if confidence is None else confidence
+        return _regime(_symbol(subject), _label("regime", state), source, sure, now)
     except ValueError as error:
         raise RefusedError(f"This is no observation: {error}. Nothing was changed.") from None
 
 
-def _regime(symbol: str, regime: str, source: str, confidence: float | None, now: datetime) -> Observation:
+def _regime(symbol: str, regime: str, source: str, confidence: float, now: datetime) -> Observation:
     return observation(
         "regime",
         symbol,
         f"{symbol} regime classified as {regime}.",
         evidence={"symbol": symbol, "regime": regime, "source": source},
         source=source,
-        confidence=1.0 if confidence is None else confidence,
+        confidence=confidence,
         tags=("regime",),
         metadata={"regime": regime, "source_class": source},
         now=now,
@@ -116,13 +116,7 @@ def _regime(symbol: str, regime: str, source: str, confidence: float | None, now
 
 
 def _operator(
-    action: str,
-    outcome: str,
-    risk: str,
-    reason: str | None,
-    source: str,
-    confidence: float | None,
-    now: datetime,
+    action: str, outcome: str, risk: str, reason: str | None, source: str, confidence: float, now: datetime
 ) -> Observation:
     if outcome not in ("accepted", "refused"):
         raise ValueError('the outcome must be "accepted" or "refused"')
@@ -135,7 +129,7 @@ def _operator(
         f"Operator action {action} was {outcome}; risk direction {risk}" + (f": {reason}" if reason else "."),
         evidence={"action": action, "risk_direction": risk, "ok": ok, "reason": reason, "source": source},
         source=source,
-        confidence=0.85 if confidence is None else confidence,
+        confidence=confidence,
         tags=("operator", "risk-direction"),
         metadata={"ok": ok, "risk_direction": risk, "source_class": source},
         now=now,
@@ -154,13 +148,9 @@ def _symbol(value: object) -> str:
     return symbol
 
 
-def _label(field: str, value: object) -> str:
-    if (
-        not isinstance(value, str)
-        or len(value) > _LABEL_CHARS
-        or not _LABEL.fullmatch(value)
-        or objection(value)
-    ):
+def _label(field: str, value: str) -> str:
+    is_short_text = isinstance(value, str) and len(value) <= _LABEL_CHARS
+    if not is_short_text or not _LABEL.fullmatch(value) or objection(value):
         raise ValueError(
             f"the {field} must be up to four words and {_LABEL_CHARS} characters, with no digits"
         )

@@ -40,6 +40,7 @@ _TABLES = (
     "INDEX by_request ON turns (project, at) WHERE asker = 'person'",
     *following.TABLES,
 )
+SCHEMA = Schema.of("sessions.sqlite", _VERSION, _TABLES)
 _INSERT = "INSERT OR REPLACE INTO turns VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
 _REQUESTS = "FROM turns WHERE asker = 'person' AND page IS NULL AND at < ?"
 _STEP = 5000
@@ -153,7 +154,7 @@ class Catalog:
         return following.unreadable(self._database)
 
     def catch_up(self, patience: float) -> None:
-        """Take in what the log and the pages have gained and lost, for at most so many seconds."""
+        """Index the changes to the log and the pages, for at most `patience` seconds."""
         deadline = time.monotonic() + patience
         while self._step() == _STEP and time.monotonic() < deadline:
             pass
@@ -229,21 +230,12 @@ def with_catalog(folder: Folder, work: Callable[[Catalog], Value], patience: flo
 
     def run(database: sqlite3.Connection) -> Value:
         catalog = Catalog(database, folder)
-        # Another process is catching up, or has stopped while doing so. What it has done so far will do.
+        # If another process is catching up, or has stalled, use what it has indexed so far.
         with suppress(BusyError):
             catalog.catch_up(patience)
         return work(catalog)
 
     return with_database(folder.home, run, wait=min(patience, 5), schema=SCHEMA)
-
-
-def _create(database: sqlite3.Connection) -> None:
-    for definition in _TABLES:
-        database.execute(f"CREATE {definition}")
-    database.execute(f"PRAGMA user_version = {_VERSION}")
-
-
-SCHEMA = Schema("sessions.sqlite", _VERSION, _create)
 
 
 def _row(turn: Turn, offset: int, page: str | None = None) -> tuple[object, ...]:

@@ -1,8 +1,8 @@
 """Keeping an SQLite index in step with the pages that other devices wrote. This is a hot path.
 
-A glance stamps the folders and the pages that changed last. If a folder has changed, it is listed, and
-only a page with a new inode is looked at, as a sync client leaves it. A thorough look stamps every page,
-and so also finds an old one that was edited in place.
+A quick check stats the folders and the newest pages. If a folder has changed, it is listed, and only pages
+with a new inode are checked: a sync client replaces files. A thorough check stats every page, and so also
+finds an old one that was edited in place.
 """
 
 import os
@@ -13,7 +13,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from boundmem import places
-from boundmem.disk.clock import is_settling, stamp_of
+from boundmem.disk.clock import Stamp, is_settling, stamp_of
 from boundmem.disk.sqlite import writing
 from boundmem.errors import BoundmemError
 from boundmem.folder.files import usable_name
@@ -30,8 +30,9 @@ TABLES = (
 _TOP = "sessions/"
 # The seal's key is watched like a folder: with it, what can be read changes.
 _KEY = "/key/"
+# A folder's row has this in `changed`.
 _FOLDER = 2**63 - 1
-_GLANCED = 50
+_NEWEST_CHECKED = 50
 _STEP_SECONDS = 0.2
 
 
@@ -53,12 +54,12 @@ class Follower(NamedTuple):
             with writing(self.database):
                 pause = min(deadline, time.monotonic() + _STEP_SECONDS)
                 while stale:
-                    self._take_in(stale.pop())
+                    self._index_page(stale.pop())
                     if time.monotonic() > pause:
                         break
-                # Last, so that an interrupted run is noticed by the next glance.
+                # Last, so that an interrupted run is noticed by the next check.
                 while folders and not stale:
-                    self._keep(*folders.popitem())
+                    self._save_stamp(*folders.popitem())
             if progress:
                 progress("Reading session pages", total - len(stale), total)
             if time.monotonic() > deadline:
@@ -66,7 +67,7 @@ class Follower(NamedTuple):
         return not stale
 
     def drop_changed(self) -> None:
-        """Drop the pages that changed, and the others of their sessions. The next glance reads them."""
+        """Drop the pages that changed, and the others of their sessions. The next check reads them."""
         statement = """DELETE FROM pages WHERE name = ?1 OR changed = ?2
             OR session = (SELECT session FROM pages WHERE name = ?1) RETURNING name"""
         with writing(self.database):
@@ -74,29 +75,27 @@ class Follower(NamedTuple):
                 for (name,) in self.database.execute(statement, (stale, _FOLDER)).fetchall():
                     self.put(name, [])
 
-    def _survey(self, thorough: bool) -> tuple[list[str], dict[str, tuple[str, int]]]:
+    def _survey(self, thorough: bool) -> tuple[list[str], dict[str, Stamp]]:
         """Return the pages to read, and the new stamps of the folders."""
         known = dict(self.database.execute("SELECT name, stamp FROM pages WHERE changed = ?", [_FOLDER]))
         folders = {name: _stamp(self.folder, name) for name in {_TOP, _KEY, *known}}
-        moved = {name for name, (stamp, _) in folders.items() if stamp != known.get(name, "")}
+        moved = {name for name, stamp in folders.items() if stamp.text != known.get(name, "")}
         if thorough or _KEY in moved:
             statement = "SELECT name, iif(session = '' OR ?, '?', stamp) FROM pages WHERE changed < ?"
             rows = self.database.execute(statement, (_KEY in moved, _FOLDER))
         else:
             statement = "SELECT name, stamp FROM pages WHERE changed < ? ORDER BY changed DESC LIMIT ?"
-            rows = self.database.execute(statement, (_FOLDER, _GLANCED))
-        stale = {name for name, stamp in rows if stamp != stamp_of(_path(self.folder, name)).text}
+            rows = self.database.execute(statement, (_FOLDER, _NEWEST_CHECKED))
+        stale = {name for name, stamp in rows if stamp != _stamp(self.folder, name).text}
         if thorough or moved:
             statement = "SELECT name, inode FROM pages NOT INDEXED WHERE changed < ?"
             held = dict(self.database.execute(statement, [_FOLDER]))
             replaced = self._new_inodes(_TOP, held, folders)
             stale.update(filter(self._differs, replaced), held)
-        changed = {name: stamp for name, stamp in folders.items() if stamp[0] != known.get(name, "")}
+        changed = {name: stamp for name, stamp in folders.items() if stamp.text != known.get(name, "")}
         return sorted(stale), changed
 
-    def _new_inodes(
-        self, prefix: str, held: dict[str, int], folders: dict[str, tuple[str, int]]
-    ) -> list[str]:
+    def _new_inodes(self, prefix: str, held: dict[str, int], folders: dict[str, Stamp]) -> list[str]:
         """Return the pages that lack the inode in `held`, and leave in `held` only those that are gone.
 
         It does as little as it can for each of thousands of files, so it does not use `disk.walk`.
@@ -114,11 +113,11 @@ class Follower(NamedTuple):
         return names
 
     def _differs(self, name: str) -> bool:
-        """Some file systems list another inode than they stat."""
+        """True if the page's stamp changed. A new inode is no proof: some file systems list another."""
         row = self.database.execute("SELECT stamp FROM pages WHERE name = ?", [name]).fetchone()
-        return bool(row != (stamp_of(_path(self.folder, name)).text,))
+        return bool(row != (_stamp(self.folder, name).text,))
 
-    def _take_in(self, name: str) -> None:
+    def _index_page(self, name: str) -> None:
         from boundmem.logs.sessions.reading import foreign_page, turns_by_page
 
         before = self.database.execute("SELECT session FROM pages WHERE name = ?", [name]).fetchone()
@@ -128,7 +127,7 @@ class Follower(NamedTuple):
                 session, pages = found.head.session, {name: found}
         except BoundmemError:
             session = ""
-        self._keep(name, stamp, session)
+        self._save_stamp(name, stamp, session)
         if before and before[0] and before[0] != session:
             self.put(name, [])
         for each in filter(None, {session, before and before[0]}):
@@ -136,22 +135,16 @@ class Follower(NamedTuple):
             for one, turns in turns_by_page(self.folder, names, self.logged(each), pages).items():
                 self.put(one, turns)
 
-    def _keep(self, name: str, stamp: tuple[str, int], session: str | None = None) -> None:
-        text, changed = stamp
+    def _save_stamp(self, name: str, stamp: Stamp, session: str | None = None) -> None:
         try:
             inode = os.lstat(_path(self.folder, name)).st_ino
         except OSError:
             self.database.execute("DELETE FROM pages WHERE name = ?", [name])
         else:
             # A file this new may change again and keep its stamp, so it is read once more.
-            text = "?" if is_settling(changed) else text
-            row = (
-                name,
-                inode % _FOLDER,
-                text,
-                _FOLDER if name[-1] == "/" else min(changed, _FOLDER - 1),
-                session,
-            )
+            text = "?" if is_settling(stamp.changed) else stamp.text
+            changed = _FOLDER if name[-1] == "/" else min(stamp.changed, _FOLDER - 1)
+            row = (name, inode % _FOLDER, text, changed, session)
             self.database.execute("REPLACE INTO pages VALUES (?, ?, ?, ?, ?)", row)
 
 
@@ -167,20 +160,19 @@ def unreadable(database: sqlite3.Connection) -> str | None:
 
 
 def look_again(database: sqlite3.Connection, sessions: Iterable[str]) -> None:
-    """Have the next glance read these sessions' pages. For when the log has gained turns of them."""
+    """Make the next check read these sessions' pages again, because the log has new turns of them."""
     statement = "UPDATE pages SET stamp = '?', changed = ? WHERE session = ?"
     database.executemany(statement, [(_FOLDER - 1, session) for session in sessions])
 
 
 def is_unchanged(database: sqlite3.Connection, folder: Folder, name: str) -> bool:
-    stamp = stamp_of(_path(folder, name))
+    stamp = _stamp(folder, name)
     row = database.execute("SELECT stamp, changed FROM pages WHERE name = ?", [name]).fetchone()
     return bool(row) and (row[0] == stamp.text or row == ("?", stamp.changed))
 
 
-def _stamp(folder: Folder, name: str) -> tuple[str, int]:
-    stamp = stamp_of(_path(folder, name))
-    return stamp.text, stamp.changed
+def _stamp(folder: Folder, name: str) -> Stamp:
+    return stamp_of(_path(folder, name))
 
 
 def _path(folder: Folder, name: str) -> str:

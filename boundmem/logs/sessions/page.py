@@ -20,7 +20,7 @@ from datetime import UTC, datetime, tzinfo
 from typing import NamedTuple
 
 from boundmem.logs.said import project_name
-from boundmem.logs.turn import LABEL_CHARS, Origin, Role, Turn, as_logged
+from boundmem.logs.turn import LABEL_CHARS, ORIGIN_OF_ROLE, Role, Turn, as_logged
 from boundmem.store.copies import PAGES, is_certain_copy
 from boundmem.store.format import unix_lines, usual_line_end
 from boundmem.store.frontmatter import Frontmatter, split
@@ -31,7 +31,6 @@ UNTITLED = "Session"
 NAME = r"(\d{4}-\d\d-\d\d) ([^/()\[\]|\n]+) (\([a-z2-7]{4,8}\))"
 _LABELS: dict[Role, str] = {"user": "You", "assistant": "Answer", "summary": "Record"}
 _ROLES = {label: role for role, label in _LABELS.items()}
-_ORIGINS: dict[Role, Origin] = {"user": "person", "assistant": "agent", "summary": "host"}
 _HEADING = re.compile(r"#{1,6} +(You|Answer|Record)(?: \((.*)\))? · (\d{4}-\d\d-\d\d \d\d:\d\d(?::\d\d)?)\s*")
 _HEAD_CHARS = 20_000
 _ANY_HEADING = re.compile(r"#{1,6}\s")
@@ -53,7 +52,7 @@ class Head(NamedTuple):
 
 
 def tag(device: str, session: str) -> str:
-    """Ends a page's name, so that two devices never choose the same one."""
+    """Return the tag that ends a page's name, so that two devices never choose the same name."""
     return b32encode(hashlib.sha256(f"{device} {session}".encode()).digest()).decode().lower()[:8]
 
 
@@ -67,13 +66,13 @@ def link_name(name: str) -> str:
 
 
 def title_in(name: str) -> str:
-    """The part of a page's name that is text: its title, or all of a name that a person gave it."""
+    """Return the title in a page's name, or the whole name if a person renamed the page."""
     ours = re.match(NAME, link_name(name))
     return ours[2] if ours else link_name(name)
 
 
 def untitled(link: str) -> str:
-    """What a link calls the page once its title is gone. It is the same before and after."""
+    """Return the link name that the page has once its title is erased."""
     ours = re.match(NAME, link)
     return f"{ours[1]} {UNTITLED} {ours[3]}" if ours else link
 
@@ -89,13 +88,17 @@ def new_page(first: Turn, device: str, project_link: bool) -> str:
     if first.project and project_link:
         front = front.set("project", f"[[{project_page(first.project)[:-3]}|{project_name(first.project)}]]")
     front = front.set("host", first.host or "").set("device", device)
-    front = front.set_time("started", _clock(at)).set_time("ended", _clock(at)).set("timezone", f"{at:%z}")
+    front = (
+        front.set_time("started", _local_time(at))
+        .set_time("ended", _local_time(at))
+        .set("timezone", f"{at:%z}")
+    )
     front = front.set_time("turns", 0).set("session", first.session).set("project_id", first.project or "")
     return front.text
 
 
 def head_of(text: str) -> Head | None:
-    """None for any other Markdown, and for a page of a later format."""
+    """Read a page's properties. Return None for other Markdown, and for a page of a later format."""
     front = split(unix_lines(text[:_HEAD_CHARS]))[0]
     if not front or front.get("v") not in ("", "1") or not (session := front.get("session")):
         return None
@@ -114,31 +117,31 @@ def head_of(text: str) -> Head | None:
 
 
 def turns_of(head: Head, text: str) -> list[Turn]:
-    """The page's turns. Their text has yet to be cleaned, since anyone may have edited it."""
-    return [turn for turn, _ in _placed(head, _halves(text)[1])]
+    """Return the page's turns, unscreened: anyone may have edited them."""
+    return [turn for turn, _ in _turns_with_lines(head, _front_and_lines(text)[1])]
 
 
 def appended(head: Head, text: str, turns: Sequence[Turn]) -> str:
-    """The page with more turns. All else stays as it is, and so do its line ends."""
-    front, body = _halves(text)
-    front = front.set_time("ended", _clock(turns[-1].at.astimezone(head.zone)))
+    """Return the page with the turns added. All else stays as it is, line ends too."""
+    front, body = _front_and_lines(text)
+    front = front.set_time("ended", _local_time(turns[-1].at.astimezone(head.zone)))
     parts = ["\n".join(body).rstrip("\n")]
     for turn in turns:
         speaker = f" ({name})" if (name := readable(turn.speaker or "")) else ""
-        parts.append(f"## {_LABELS[turn.role]}{speaker} · {_clock(turn.at.astimezone(head.zone))}")
+        parts.append(f"## {_LABELS[turn.role]}{speaker} · {_local_time(turn.at.astimezone(head.zone))}")
         parts.append("\n".join(f"> {line}" if line else ">" for line in _escaped_lines(turn.text)))
     page = front.set_time("turns", head.written + len(turns)).text + "\n\n".join(filter(None, parts))
     return f"{page}\n".replace("\n", usual_line_end(text))
 
 
 def merged(ours: str, theirs: str) -> str:
-    """One page from two versions: the turns that only the later one has got to, and what both kept.
+    """Merge two versions of a page: keep what both have, and the turns added since the earlier one.
 
-    Only one device appends, so a quoted line that one version lacks before that point was taken out.
+    Only one device appends, so an older quoted line that one version lacks was deleted on purpose.
     """
     heads = [head_of(text) for text in (ours, theirs)]
     ahead = heads[1].written - heads[0].written if heads[0] and heads[1] else 0
-    (old_front, old), (front, new) = map(_halves, (ours, theirs) if ahead > 0 else (theirs, ours))
+    (old_front, old), (front, new) = map(_front_and_lines, (ours, theirs) if ahead > 0 else (theirs, ours))
     starts = [number for number, line in enumerate(new) if _HEADING.fullmatch(line)]
     cut = min(starts[-abs(ahead) :], default=0) if ahead else len(new)
     in_old, in_new = {line.rstrip() for line in old}, {line.rstrip() for line in new[:cut]}
@@ -153,10 +156,14 @@ def merged(ours: str, theirs: str) -> str:
     return f"{page}\n".replace("\n", usual_line_end(ours))
 
 
-def without(text: str, goes: Callable[[Turn], bool]) -> tuple[str, list[Turn]]:
-    """Return (the page without the turns for which `goes` is true, those turns). A person's remarks stay."""
-    head, (front, lines) = head_of(text), _halves(text)
-    gone = [(turn, numbers) for turn, numbers in _placed(head, lines) if goes(turn)] if head else []
+def without(text: str, is_erased: Callable[[Turn], bool]) -> tuple[str, list[Turn]]:
+    """Return the page without the turns for which `is_erased` is true, and those turns. Remarks stay."""
+    head, (front, lines) = head_of(text), _front_and_lines(text)
+    gone = (
+        [(turn, numbers) for turn, numbers in _turns_with_lines(head, lines) if is_erased(turn)]
+        if head
+        else []
+    )
     if not gone:
         return text, []
     doomed = {number for _, numbers in gone for number in numbers}
@@ -193,7 +200,7 @@ def _outside_code(lines: Sequence[str], change: Callable[[str], str]) -> Iterato
         yield "".join([*parts, change(line[start:])])
 
 
-def _placed(head: Head, lines: Sequence[str]) -> Iterator[tuple[Turn, list[int]]]:
+def _turns_with_lines(head: Head, lines: Sequence[str]) -> Iterator[tuple[Turn, list[int]]]:
     """Yield each turn, with the numbers of its lines."""
     seen = Counter[str]()
     for heading, numbers in _sections(lines):
@@ -218,13 +225,13 @@ def _placed(head: Head, lines: Sequence[str]) -> Iterator[tuple[Turn, list[int]]
                 at=at,
                 text=text,
                 host=head.host,
-                origin=_ORIGINS[role],
+                origin=ORIGIN_OF_ROLE[role],
             )
             yield turn, numbers
 
 
 def _sections(lines: Sequence[str]) -> list[tuple[re.Match[str], list[int]]]:
-    """Each heading of ours, with the numbers of its line and of the quoted lines up to any next heading."""
+    """Return each turn's heading, with the numbers of its line and of the quoted lines below it."""
     found = []
     numbers: list[int] = []
     for number, line in enumerate(lines):
@@ -237,13 +244,13 @@ def _sections(lines: Sequence[str]) -> list[tuple[re.Match[str], list[int]]]:
     return found
 
 
-def _halves(text: str) -> tuple[Frontmatter, list[str]]:
+def _front_and_lines(text: str) -> tuple[Frontmatter, list[str]]:
     text = unix_lines(text)
     front, start = split(text)
     return front or Frontmatter(), text[start:].split("\n")
 
 
-def _clock(at: datetime) -> str:
+def _local_time(at: datetime) -> str:
     return at.replace(tzinfo=None).isoformat(" ", "seconds")
 
 

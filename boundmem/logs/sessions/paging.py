@@ -24,7 +24,7 @@ class StoryPage(msgspec.Struct, frozen=True):
 
 
 def open_page(catalog: Catalog, id: str) -> StoryPage:
-    """`id` is a session's, a turn's, or an earlier page's `next`."""
+    """Return a page of a session. `id` is a session's id, a turn's id, or an earlier page's `next`."""
     resumed = re.fullmatch(r"(\w+):(\d{1,9})", id)
     focus = resumed[1] if resumed else id
     owner = catalog.session_of(focus)
@@ -40,13 +40,13 @@ def open_page(catalog: Catalog, id: str) -> StoryPage:
         if resumed:
             offset = int(resumed[2])
         else:
-            lead, start = _way_in(beats, start)
+            lead, start = _start_for_hit(beats, start)
     text, following = _fill(beats[start:], offset, PAGE_CHARS - len(lead))
     return StoryPage(session, defused(title(catalog.opening(session))), defused(lead + text), following)
 
 
-def _way_in(beats: Sequence[Beat], hit: int) -> tuple[str, int]:
-    """Start at the hit's request if the hit then fits the page. Else give the request's start as a lead."""
+def _start_for_hit(beats: Sequence[Beat], hit: int) -> tuple[str, int]:
+    """Return (lead, first paragraph). Start at the hit's request if near, else quote it as a lead."""
     first = max(
         (number for number, beat in enumerate(beats[: hit + 1]) if beat.kind == "request"), default=hit
     )
@@ -56,7 +56,7 @@ def _way_in(beats: Sequence[Beat], hit: int) -> tuple[str, int]:
 
 
 def _fill(beats: Sequence[Beat], offset: int, room: int) -> tuple[str, str | None]:
-    """The paragraphs that fit, and where to go on. Only a long paragraph is cut, between words."""
+    """Return the paragraphs that fit, and the next page's id. Only a long one is cut, between words."""
     lines: list[str] = []
     for beat in beats:
         rest = str(beat)[offset:]

@@ -1,7 +1,7 @@
 """Writing this device's sessions to their pages.
 
-A captured turn is due for its page until it is written, and is written only once. So nothing that was taken
-out of a page comes back. The record of what was written stays in the home, and holds no text.
+A captured turn is written only once, so text that was deleted from a page never comes back.
+The record of what was written stays in the home, and holds no text.
 A page is a copy of the log, so writing one makes no revision.
 """
 
@@ -60,7 +60,7 @@ views:
 """
 
 
-class Written(msgspec.Struct, frozen=True):
+class _Published(msgspec.Struct, frozen=True):
     v: Literal[1]
     session: str
     turns: tuple[str, ...]
@@ -69,7 +69,7 @@ class Written(msgspec.Struct, frozen=True):
     upto: int
 
 
-class _Own(NamedTuple):
+class _OwnPage(NamedTuple):
     name: str
     found: Found
     head: page.Head
@@ -82,7 +82,7 @@ class Publisher:
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
         self._due = Due(folder.home, places.UNPAGED_TURNS)
-        self._log = JsonLines(folder.home.path(places.PAGED_TURNS), Written)
+        self._log = JsonLines(folder.home.path(places.PAGED_TURNS), _Published)
 
     def publish_due(self, session: str) -> None:
         """Append the session's due turns to its page. On an error they stay due."""
@@ -96,7 +96,7 @@ class Publisher:
 
     def publish_past(self, session: str, read: Callable[[], Sequence[Turn]]) -> bool:
         """Append the turns that were never written, and return whether there were any."""
-        # They are read under the lock, so that none is written after `forget` has passed.
+        # The turns are read under the lock, so that none is written after `forget` erased it.
         with self._folder.locked("write the session's page"):
             return self._write(list(_for_page(read())), self._all_written.get(session, []))
 
@@ -107,7 +107,7 @@ class Publisher:
         own = self._find(session, anywhere=False) if known_device(self._folder.home) else None
         return own and own.name
 
-    def _write(self, turns: list[Turn], written: Sequence[Written]) -> bool:
+    def _write(self, turns: list[Turn], written: Sequence[_Published]) -> bool:
         if not (turns := _unwritten(turns, written)):
             return False
         session = turns[0].session
@@ -116,17 +116,17 @@ class Publisher:
         is_whole = sum(len(turn.text) for turn in there) >= sum(each.chars for each in written)
         # A killed writer may have added them already. A host's summary may repeat what was taken out.
         upto = own.head.written if own else 0
-        said = set(map(_gist, there)) if upto > (written[-1].upto if written else 0) else ()
-        new = [turn for turn in turns if _gist(turn) not in said and (is_whole or turn.role != "summary")]
+        said = set(map(_identity, there)) if upto > (written[-1].upto if written else 0) else ()
+        new = [turn for turn in turns if _identity(turn) not in said and (is_whole or turn.role != "summary")]
         if new:
             own = own or self._new(new)
             self._put(own.name, page.appended(own.head, own.text, new), own.found)
         ids, chars = tuple(turn.id for turn in turns), sum(len(turn.text) for turn in new)
-        self._log.append([Written(1, session, ids, chars, upto + len(new))])
+        self._log.append([_Published(1, session, ids, chars, upto + len(new))])
         return bool(new)
 
-    def _find(self, session: str, *, anywhere: bool) -> _Own | None:
-        """This device's page of the session. Of several versions, the one that got furthest."""
+    def _find(self, session: str, *, anywhere: bool) -> _OwnPage | None:
+        """Return this device's page of the session. Of several versions, the one with the most turns."""
         mark = f"({page.tag(self._device, session)[:_SHORT_TAG]}"
         versions = self._versions(session, [name for name in self._names if mark in name])
         if not versions and anywhere:
@@ -136,31 +136,29 @@ class Publisher:
                     versions += self._versions(session, [name])
         return max(versions, key=lambda own: (own.head.written, not is_certain_copy(own.name)), default=None)
 
-    def _versions(self, session: str, names: Collection[str]) -> list[_Own]:
+    def _versions(self, session: str, names: Collection[str]) -> list[_OwnPage]:
         versions = []
         for name in names:
             found = self._folder.files.read(name)
             head = page.head_of(text := found.text(name) or "")
             if head and head.device == self._device and head.session.split() == session.split():
-                versions.append(_Own(name, found, head, text))
+                versions.append(_OwnPage(name, found, head, text))
         return versions
 
-    def _new(self, turns: Sequence[Turn]) -> _Own:
+    def _new(self, turns: Sequence[Turn]) -> _OwnPage:
         first, files = turns[0], self._folder.files
-        about, mark = (
-            title([turn for turn in turns if turn.by_person][:3]),
-            page.tag(self._device, first.session),
-        )
+        about = title([turn for turn in turns if turn.by_person][:3])
+        mark = page.tag(self._device, first.session)
         names = (page.page_name(first, about, mark[:length]) for length in range(_SHORT_TAG, len(mark) + 1))
         name = next((name for name in names if not os.path.lexists(files.path(name))), None)
-        text = page.new_page(first, self._device, self._has_project_page(first.project))
+        text = page.new_page(first, self._device, self._ensure_project_page(first.project))
         if not (name and (head := page.head_of(text))):
             raise StorageError(f"No name is free for the page in {files.path(PAGES)}. Rename those like it.")
         self._names.append(name)
-        return _Own(name, files.read(name), head, text)
+        return _OwnPage(name, files.read(name), head, text)
 
-    def _has_project_page(self, project: str | None) -> bool:
-        """Make it if it is missing."""
+    def _ensure_project_page(self, project: str | None) -> bool:
+        """Write the project's page if it is missing. Return False if the project cannot have one."""
         name = page.project_page(project or "")
         if not project or is_reserved(page.link_name(name)):
             return False
@@ -172,13 +170,13 @@ class Publisher:
     def _put(self, name: str, text: str, found: Found) -> None:
         self._folder.files.replace(name, Content(text, (found.content or Content("")).encoding), found)
 
-    def _written(self, session: str) -> list[Written]:
+    def _written(self, session: str) -> list[_Published]:
         records = self._log.newest_first(containing=msgspec.json.encode(session))
         return [record for record in records if record.session == session][::-1]
 
     @cached_property
-    def _all_written(self) -> dict[str, list[Written]]:
-        by_session: dict[str, list[Written]] = {}
+    def _all_written(self) -> dict[str, list[_Published]]:
+        by_session: dict[str, list[_Published]] = {}
         for record in self._log:
             by_session.setdefault(record.session, []).append(record)
         return by_session
@@ -208,9 +206,9 @@ def publish(folder: Folder, sessions: Sequence[str]) -> list[str]:
 
 
 def page_to_link(folder: Folder, session: str, project: str | None = None) -> str:
-    """What a link calls the session's page, which is begun now if it is due. Empty if it has none.
+    """Return the link name of the session's page, or "". A page that is due is written first.
 
-    An MCP server is not told the host's session. With a `project`, it is the one that awaits an answer there.
+    An MCP server is not told the host's session. Given a `project`, use the one that awaits an answer there.
     """
     with suppress(BoundmemError, OSError):
         publisher, session = Publisher(folder), as_logged(session)
@@ -245,10 +243,10 @@ def _for_page(turns: Sequence[Turn]) -> Iterator[Turn]:
                 yield turn
 
 
-def _unwritten(turns: list[Turn], written: Sequence[Written]) -> list[Turn]:
+def _unwritten(turns: list[Turn], written: Sequence[_Published]) -> list[Turn]:
     done = {id for record in written for id in record.turns}
     return [turn for turn in turns if turn.id not in done]
 
 
-def _gist(turn: Turn) -> tuple[str, int, str]:
+def _identity(turn: Turn) -> tuple[str, int, str]:
     return turn.role, int(turn.at.timestamp()), turn.text

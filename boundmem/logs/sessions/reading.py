@@ -25,7 +25,7 @@ class ForeignPage(NamedTuple):
 
 
 def foreign_page(folder: Folder, name: str) -> ForeignPage | None:
-    """Raises if the file cannot be read. A link is not followed: it could lead to any file."""
+    """Read another device's page; None for any other file. A link, which could lead anywhere, is skipped."""
     text = "" if folder.files.path(name).is_symlink() else folder.read_text(name) or ""
     head = page.head_of(text)
     return ForeignPage(head, text) if head and head.device != known_device(folder.home) else None
@@ -34,7 +34,7 @@ def foreign_page(folder: Folder, name: str) -> ForeignPage | None:
 def turns_by_page(
     folder: Folder, names: Iterable[str], logged: Iterable[str], read: Mapping[str, ForeignPage]
 ) -> dict[str, list[Turn]]:
-    """The turns on one session's pages, less those among the `logged` texts. They have yet to be cleaned.
+    """Return the unscreened turns on one session's pages, except those among the `logged` texts.
 
     Versions of one page, such as conflict copies, are merged, and their turns given for the first name.
     """
@@ -56,7 +56,7 @@ def turns_by_page(
 
 
 def clean(turns: Iterable[Turn]) -> list[Turn]:
-    """Without the secrets, private spans and frame lines that someone may have typed into the page."""
+    """Remove the secrets, private spans and frame lines that someone may have typed into the page."""
     texts = ((turn, defused(without_private(turn.text))[:MESSAGE_CHARS].strip()) for turn in turns)
     return [replace(turn, text=text) for turn, text in texts if text]
 

@@ -1,6 +1,6 @@
 """A session told as a story: each request, what was run and changed for it, and the answer. It is pure.
 
-Short narration and the output of what worked are left out, but for one turn that the reader asked for.
+Short narration and the output of successful calls are left out, except in a turn that the reader asked for.
 """
 
 import re
@@ -47,17 +47,17 @@ def title(opening: Sequence[Turn]) -> str:
 
 
 def record(turns: Sequence[Turn]) -> Turn | None:
-    """The host's latest summary of the session. One with a speaker is another tool's note on a part of it."""
+    """Return the host's latest summary. A summary with a speaker is another tool's note, and is skipped."""
     return next((turn for turn in reversed(turns) if turn.role == "summary" and not turn.speaker), None)
 
 
 def story(turns: Sequence[Turn], focus: str = "") -> list[Beat]:
-    """The turn whose id is `focus` is told whole, whatever it is."""
+    """Return the story's paragraphs. The turn whose id is `focus` is given whole."""
     return [beat for exchange in exchanges(turns) for beat in _beats(exchange, focus)]
 
 
 def story_with_recall(turns: Sequence[Turn], recalled: Mapping[str, list[str]]) -> Iterator[Beat]:
-    """For the person: after each request come the lines that recall gave the model, which are by turn id."""
+    """Return the story with the recalled lines after each request. `recalled` is keyed by turn id."""
     for exchange in exchanges(turns):
         beats, after_request = story(exchange.turns), int(exchange.request is not None)
         yield from beats[:after_request]
