@@ -154,12 +154,9 @@ class TurnLog:
         with storage_errors("erase captured turns"):
             return erase_said(self._lines, holds, dry_run=dry_run)
 
-    def erase_where(self, doomed: Callable[[Turn], bool], *, dry_run: bool = False) -> list[Turn]:
-        """Erase the turns for which `doomed` is true, and return them."""
-        decode = self._lines.decode
+    def erase_where(self, is_erased: Callable[[Turn], bool]) -> None:
         with storage_errors("erase captured turns"):
-            lines = self._lines.erase(lambda line: (turn := decode(line)) and doomed(turn), dry_run=dry_run)
-        return [turn for line in lines if (turn := decode(line))]
+            self._lines.erase(lambda line: (turn := self._lines.decode(line)) and is_erased(turn))
 
     def _newest_first(self, session: str, reach: int | None = None) -> Iterator[Turn]:
         with storage_errors("read the captured turns"):
