@@ -126,13 +126,13 @@ class Index:
         sizes = dict(self.database.execute(statement, (NO_PROJECT, project)))
         return Scope(tuple(span_of(n << PROJECT_SHIFT, PROJECT_SHIFT) for n in sizes), sum(sizes.values()))
 
-    def holding(
-        self, phrases: Iterable[str], scope: Scope, table: str = "words", most: int = -1
-    ) -> list[int]:
+    def holding(self, phrases: Iterable[str], scope: Scope, table: str = "words", most: int = 0) -> list[int]:
         """The addresses of the passages with any of the phrases, in order. No phrase is read as syntax."""
         quoted = " OR ".join('"' + plain(phrase).replace('"', " ") + '"' for phrase in phrases)
-        statement = f"""SELECT json_group_array(rowid) FROM (
-            SELECT rowid FROM {table} WHERE {table} MATCH ? AND rowid BETWEEN ? AND ? LIMIT {most})"""
+        rows = f"{table} WHERE {table} MATCH ? AND rowid BETWEEN ? AND ?"
+        if most:
+            rows = f"(SELECT rowid FROM {rows} LIMIT {most})"
+        statement = f"SELECT json_group_array(rowid) FROM {rows}"
         return self._addresses(statement, scope, quoted)
 
     def dated(self, first: int, last: int, scope: Scope, limit: int) -> list[int]:

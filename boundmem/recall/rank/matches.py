@@ -29,7 +29,7 @@ from boundmem.recall.rank.query import Query, Term
 
 # People tell of a day on the days after it.
 AFTERMATH_DAYS = 10
-_DATED_AT_MOST, _MENTIONS_AT_MOST = 10_000, 2_000
+_DATED_AT_MOST, _MENTIONS_AT_MOST = 10_000, 1_000
 # Rarity is judged as if the index held this many more passages; in a young one every word looks common.
 _UNSEEN_PASSAGES = 50
 _SEEDS = 50

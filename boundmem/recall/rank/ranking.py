@@ -94,7 +94,7 @@ class Meaning(msgspec.Struct, frozen=True):
         return (passage.serial or 0) <= self.embedded_through and passage.role != "tool"
 
 
-class Ranked(msgspec.Struct, frozen=True):
+class Ranked(msgspec.Struct, frozen=True, gc=False):
     passage: Passage
     score: float
     signals: Signals
@@ -191,15 +191,15 @@ class _Scorer:
             share**3 * bool(has & traits.FAILED),
             bool(has & query.expects & traits.COMMAND),
             passage.part == CHANGES and any(_is_same_file(passage.text, path) for path in query.paths),
-            self._speaker(passage),
+            self._speaker(passage) if self._named else 0,
             not self._named and query.role == (passage.role or passage.kind),
-            self._date(passage),
+            self._date(passage) if query.period else 0,
             aptness * bool(has & query.expects & ~traits.COMMAND),
             (1 - share**2) * log(min(passage.length / _FEW_WORDS, 1)) if passage.kind == "turn" else 0,
             aptness * (has & (traits.TELLS_NAME | traits.TELLS_TIME)).bit_count(),
             bool(has & traits.ENDS_ASKING) + bool(has & traits.ONLY_ASKS),
             -3 if has & traits.SUPERSEDED else aptness * (passage.kind != "turn"),
-            self._literal(passage, is_answer, aptness),
+            self._literal(passage, is_answer, aptness) if query.literals else 0,
             *self._meanings(passage, aptness),
         )
         score = sum(map(mul, signals, self._weights))
@@ -216,8 +216,7 @@ class _Scorer:
         return self._asked[((shape and shape.last_reply) or before) >> PART_SHIFT]
 
     def _literal(self, passage: Passage, is_answer: bool, aptness: float) -> float:
-        if not (literals := self._query.literals):
-            return 0
+        literals = self._query.literals
         # An answer is about the identifiers of its request, without repeating them.
         text = f"{self._requests.get(passage.exchange, '')} {passage.text}" if is_answer else passage.text
         # A short one, such as 20, turns up by chance: it counts only in a passage about the rest.
@@ -226,8 +225,6 @@ class _Scorer:
         )
 
     def _speaker(self, passage: Passage) -> float:
-        if not self._named:
-            return 0
         if passage.address in self._matches.mentions:
             return 1
         name = _name_words(passage.speaker or "")
