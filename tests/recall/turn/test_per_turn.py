@@ -1,3 +1,4 @@
+import json
 import shutil
 import subprocess
 import sys
@@ -235,3 +236,21 @@ def test_a_reply_that_only_echoes_the_question_is_not_quoted(memory):
     asked.capture("I don't know which port the staging database uses.", role="assistant")
     assert [hit.text for hit in memory.session().recall(question)] == [fact]
     assert memory.search(question)[0].text == fact
+
+
+@pytest.mark.parametrize(("prompt", "most"), [(QUESTION, 76), ("yes, do that", 56)])
+def test_a_prompts_hook_loads_few_modules(memory, prompt, most):
+    say(memory, FACT)
+    memory.search(QUESTION)
+    script = """
+import os, sys
+from boundmem.cli import main
+os._exit = lambda code: print(*sys.modules, file=sys.stderr)
+main(["hook", "UserPromptSubmit"])
+"""
+    event = json.dumps({"session_id": "one", "prompt": prompt})
+    done = subprocess.run([sys.executable, "-c", script], input=event, text=True, capture_output=True)
+    loaded = done.stderr.split()
+    assert ("5433" in done.stdout, "sqlite3" in loaded) == (prompt == QUESTION,) * 2
+    assert 0 < sum(name.startswith("boundmem") for name in loaded) <= most
+    assert {"urllib.parse", "platform", "inspect"}.isdisjoint(loaded)
