@@ -6,14 +6,13 @@ A pane is imported and built when it is first shown, so the first paint pays for
 import gc
 from collections.abc import Iterable
 from functools import partial
-from importlib import import_module
-from typing import Any, ClassVar
+from pkgutil import resolve_name
+from typing import Any
 
 from textual import events, work
 from textual.app import App, ComposeResult, SystemCommand
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import Container
-from textual.content import Content
 from textual.screen import Screen
 from textual.widgets import Static
 
@@ -26,7 +25,7 @@ from boundmem.tui.pane import AUTHOR, Pane
 from boundmem.tui.text import BAD, MUTED, lines, literal
 
 PANES = {
-    "Stores": "stores:Stores",
+    "Stores": "stores:StoresPane",
     "Prompt": "prompt:PromptPane",
     "History": "history:HistoryPane",
     "Dream": "dream:DreamPane",
@@ -46,7 +45,7 @@ class Inspector(App[None]):
     TITLE = "boundmem"
     CSS_PATH = "app.tcss"
     AUTO_FOCUS = "Input, TextArea, Button, .dialog"
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         *(Binding(str(key), f"go('{name}')", name, show=False) for key, name in enumerate(PANES, 1)),
         Binding("u", "undo", "Undo"),
         Binding("question_mark", "help", "Help"),
@@ -57,14 +56,14 @@ class Inspector(App[None]):
         super().__init__()
         self._home = home
         self._folder: Folder | None = None
-        self._panes: dict[str, Pane[Any]] = {}
+        self._panes: dict[str, Pane[Any, Any]] = {}
         self._in_view = "Stores"
         self._tabs, self._body, self._problem = Static(id="tabs"), Container(id="body"), Static(id="problem")
         self._config_stamp: object = None
         self._stamps: object = None
 
     @property
-    def pane(self) -> Pane[Any] | None:
+    def pane(self) -> Pane[Any, Any] | None:
         return None if self._problem.display else self._panes.get(self._in_view)
 
     def compose(self) -> ComposeResult:
@@ -78,20 +77,16 @@ class Inspector(App[None]):
         self.call_after_refresh(self._after_first_paint)
 
     def on_resize(self, event: events.Resize) -> None:
-        # `self.size` is still the old one.
+        # `self.size` has not changed yet.
         self._body.set_class(event.size.width >= _WIDE_COLUMNS, "-wide")
         self._draw_tabs(event.size.width)
 
     def _draw_tabs(self, width: int) -> None:
         is_roomy = width >= _ROOMY_TABS_COLUMNS
-        labels = (
-            f" {key} {name} " if is_roomy else f"{_SMALL_KEYS[key]}{name}"
-            for key, name in enumerate(PANES, 1)
-        )
-        tabs = [
-            f"[@click=app.go('{name}') {_CURRENT_TAB * (name == self._in_view)}]{label}[/]"
-            for name, label in zip(PANES, labels, strict=True)
-        ]
+        tabs = []
+        for key, name in enumerate(PANES, 1):
+            label = f" {key} {name} " if is_roomy else f"{_SMALL_KEYS[key]}{name}"
+            tabs.append(f"[@click=app.go('{name}') {_CURRENT_TAB * (name == self._in_view)}]{label}[/]")
         tabs.append(f"[@click=app.command_palette dim]{' ^p ' * is_roomy}More[/]")
         self._tabs.update("".join(tabs) if is_roomy else " " + " ".join(tabs))
 
@@ -100,7 +95,7 @@ class Inspector(App[None]):
 
         gc.enable()
         await self._body.screen.mount(Footer(show_command_palette=False))
-        self.set_interval(_WATCH_SECONDS, self._follow)
+        self.set_interval(_WATCH_SECONDS, self._reload_if_changed)
         self.set_interval(_POLL_SECONDS, self._poll)
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
@@ -111,9 +106,7 @@ class Inspector(App[None]):
             for number, name in enumerate(PANES, 1):
                 yield SystemCommand(f"Go to {name}", str(number), partial(self.action_go, name))
             yield SystemCommand("Undo the last change", "u", self.action_undo)
-        yield from (
-            command for command in super().get_system_commands(screen) if command.title in ("Theme", "Quit")
-        )
+        yield from (each for each in super().get_system_commands(screen) if each.title in ("Theme", "Quit"))
 
     async def action_go(self, name: str) -> None:
         self._in_view = name
@@ -121,8 +114,7 @@ class Inspector(App[None]):
         if self._folder is None or self._problem.display:
             return
         if name not in self._panes:
-            module, pane = PANES[name].split(":")
-            self._panes[name] = getattr(import_module(f"boundmem.tui.{module}"), pane)(self._folder)
+            self._panes[name] = resolve_name(f"boundmem.tui.{PANES[name]}")(self._folder)
             await self._body.mount(self._panes[name])
         for each, shown in self._panes.items():
             shown.display = each == name
@@ -140,7 +132,7 @@ class Inspector(App[None]):
             await pane.attempt(lambda: f"Took back revision {undo(pane.folder, AUTHOR).undoes}.")
 
     def action_help(self) -> None:
-        from boundmem.tui.help import Help
+        from boundmem.tui.dialogs import Help
 
         self.push_screen(Help(self._in_view, [(key, binding.tooltip) for key, binding in self._pane_keys()]))
 
@@ -149,17 +141,16 @@ class Inspector(App[None]):
 
     @work(exclusive=True, group="quit")
     async def _quit_unless_unsaved(self) -> None:
-        from boundmem.tui.choice import ask
+        from boundmem.tui.dialogs import Question
 
         typing = any(getattr(screen, "has_unsaved_text", False) for screen in self.screen_stack)
         unsaved = typing or getattr(self._panes.get("Stores"), "staged", None)
-        if not unsaved or await ask(self, "Quit, and lose the changes that are not yet written?", "Quit"):
+        question = "Quit, and lose the changes that are not yet written?"
+        if not unsaved or await self.push_screen_wait(Question(question, "Quit")) is not None:
             self.exit()
 
     def _pane_keys(self) -> list[tuple[str, Binding]]:
-        own = (
-            binding for binding in (self.pane.BINDINGS if self.pane else ()) if isinstance(binding, Binding)
-        )
+        own = (each for each in (self.pane.BINDINGS if self.pane else ()) if isinstance(each, Binding))
         return [(self.get_key_display(each.with_key(each.key.split(",")[0])), each) for each in own]
 
     async def _open(self) -> None:
@@ -167,12 +158,9 @@ class Inspector(App[None]):
         try:
             self._folder = Folder.open(self._home.root)
         except ConfigError as error:
-            again = Content.styled("\nThis screen goes away by itself once the file is right.", MUTED)
-            self._problem.update(
-                lines(
-                    [Content.styled("The config cannot be used\n", f"bold {BAD}"), literal(str(error)), again]
-                )
-            )
+            title = literal("The config cannot be used\n", f"bold {BAD}")
+            again = literal("\nThis screen goes away by itself once the file is right.", MUTED)
+            self._problem.update(lines([title, literal(str(error)), again]))
             self._problem.display, self._body.display = True, False
         else:
             self._problem.display, self._body.display = False, True
@@ -180,7 +168,7 @@ class Inspector(App[None]):
                 pane.folder = self._folder
         await self.action_go(self._in_view)
 
-    async def _follow(self) -> None:
+    async def _reload_if_changed(self) -> None:
         if stamp_of(self._home.config_file) != self._config_stamp:
             await self._open()
         if pane := self.pane:
@@ -192,6 +180,6 @@ class Inspector(App[None]):
                 pane.reload()
 
     def _poll(self) -> None:
-        # Not while one runs: a slow reload would be cancelled for ever.
+        # A new reload cancels the running one, so a slow one would never finish.
         if self.pane and self.pane.POLLS and not any(worker.group == "reload" for worker in self.workers):
             self.pane.reload()

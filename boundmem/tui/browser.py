@@ -1,12 +1,11 @@
 """A list with the highlighted row's detail beside or below it: the body of every pane."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
-from typing import ClassVar, Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.message import Message
@@ -20,18 +19,14 @@ Value = TypeVar("Value", bound=Hashable)
 MAX_ROWS = 2000
 
 
-@dataclass(frozen=True)
-class Row(Generic[Value]):
+class Row(NamedTuple, Generic[Value]):
     label: Content
-    # Tells the row from all others, also after a reload. A row without one is a heading.
+    # Identifies the row, also across reloads. A row without a value is a heading.
     value: Value | None = None
 
 
 class Rows(OptionList):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("j", "cursor_down", show=False),
-        Binding("k", "cursor_up", show=False),
-    ]
+    BINDINGS = [Binding("j", "cursor_down", show=False), Binding("k", "cursor_up", show=False)]
 
     async def _on_click(self, event: events.Click) -> None:
         """One click only highlights, as in a file manager; it takes two to open."""
@@ -46,10 +41,9 @@ class Browser(Widget, Generic[Value]):
     class Opened(Message):
         """Enter or a double click on a row."""
 
-    def __init__(self, detail: Callable[[Value], Content], empty: str = "", hints: str = "") -> None:
-        """`hints` is markup of our own, for the detail's lower border."""
+    def __init__(self, detail: Callable[[Value | None], Content], hints: str) -> None:
+        """`detail` gets None if there is no row to choose. `hints` is markup for the detail's border."""
         super().__init__()
-        self.empty = empty
         self._detail = detail
         self._values: list[Value | None] = []
         self.rows = Rows()
@@ -67,7 +61,7 @@ class Browser(Widget, Generic[Value]):
         return None if position is None else self._values[position]
 
     def show(self, rows: Sequence[Row[Value]], select: Value | None = None) -> None:
-        """The highlight goes to `select`, or stays on its row, or on whichever took that row's place."""
+        """Replace the rows. Highlight `select`, else the same row as before, else the nearest one."""
         if len(rows) > MAX_ROWS:
             more = literal(f"… and {len(rows) - MAX_ROWS:,} more: filter to reach them.", MUTED)
             rows = [*rows[:MAX_ROWS], Row(more)]
@@ -88,7 +82,7 @@ class Browser(Widget, Generic[Value]):
         self.post_message(self.Opened())
 
     def _show_detail(self) -> None:
-        text = literal(self.empty, MUTED) if self.current is None else self._detail(self.current)
+        text = self._detail(self.current)
         if text != self._text.content:
             self._scroller.scroll_home(animate=False)
         self._text.update(text)

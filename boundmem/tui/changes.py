@@ -1,4 +1,4 @@
-"""What the person does to the stores, alone or staged into a batch.
+"""The person's changes to the stores, written one by one or staged into a batch.
 
 The stores may change between the key press and the write. An edit of an entry that has since changed or
 gone is therefore added beside what is there now, so that neither text is lost.
@@ -12,8 +12,8 @@ from boundmem.folder.draft import Draft
 from boundmem.folder.folder import Folder
 from boundmem.store.edits import Operation, Step
 from boundmem.store.entry import Entry, Store
-from boundmem.store.snapshot import StoreState, counted
 from boundmem.tui.pane import AUTHOR
+from boundmem.tui.store_view import States
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ _DONE = {"add": "Added", "replace": "Saved", "remove": "Removed", "archive": "Ar
 
 
 def write(folder: Folder, changes: Sequence[Change]) -> str:
-    """Make one revision of the changes, and say what happened."""
+    """Commit the changes as one revision, and return a message for the person."""
 
     def change(draft: Draft) -> list[Step]:
         steps = [step for each in changes for step in _enact(draft, each)]
@@ -48,31 +48,24 @@ def write(folder: Folder, changes: Sequence[Change]) -> str:
     committed = folder.commit(AUTHOR, summary, change)
     if any(step.operation.action == "add" and step.operation.id for step in committed.value):
         return "An entry changed outside while you edited it. Both texts are kept."
-    takes = [each.id for each in changes if isinstance(each, Operation) and each.id]
-    if len(takes) > sum(step.operation.id in takes for step in committed.value):
+    ids = [each.id for each in changes if isinstance(each, Operation) and each.id]
+    if len(ids) > sum(step.operation.id in ids for step in committed.value):
         return "An entry had changed outside, and was left as it is now. Any other changes are written."
     if committed.revision is None:
         return "Nothing had to change."
-    done = (
-        _DONE.get(_verb(changes[0]))
-        if len(changes) == 1
-        else f"Wrote {counted(len(changes), 'change', 'changes')}"
-    )
+    done = f"Wrote {len(changes):,} changes" if len(changes) > 1 else _DONE.get(_verb(changes[0]))
     return f"{done}. u takes it back." if done else ""
 
 
-def rehearse(
-    folder: Folder, states: dict[Store, StoreState], changes: Sequence[Change]
-) -> dict[Store, StoreState]:
-    """The stores as the changes would leave them. Caps are looked at only when they are written."""
+def rehearse(folder: Folder, states: States, changes: Sequence[Change]) -> States:
+    """Return the stores as the changes would leave them. Only `write` checks the caps."""
     draft = Draft(folder.files, folder.cap)
     for change in changes:
         if isinstance(change, Operation) and change.action == "archive":
             change = replace(change, action="remove")
         _enact(draft, change)
-    return states | {
-        store: states[store]._replace(entries=after) for store, (_, after) in draft.changed_stores().items()
-    }
+    changed = draft.changed_stores()
+    return states | {store: states[store]._replace(entries=after) for store, (_, after) in changed.items()}
 
 
 def _enact(draft: Draft, change: Change) -> Sequence[Step]:

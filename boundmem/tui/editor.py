@@ -1,19 +1,19 @@
-"""Typing an entry or a note. It closes only once the text is saved, or the person gives it up."""
+"""The editor for an entry or a note. It closes only when the text is saved or the person discards it."""
 
 import os
 import shlex
 import shutil
 import subprocess
 import tempfile
+from asyncio import to_thread
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
 
 from textual import work
 from textual.app import ComposeResult, SuspendNotSupported
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
@@ -23,15 +23,14 @@ from boundmem.errors import BoundmemError, RefusedError, storage_errors
 from boundmem.store.encoding import decode
 from boundmem.store.format import unix_lines
 from boundmem.store.screen import printable
-from boundmem.tui.choice import ask
-from boundmem.tui.pane import off_thread
+from boundmem.tui.dialogs import Question
 from boundmem.tui.text import BAD, literal
 
 
 @dataclass(frozen=True)
 class Typed:
     text: str
-    # The store or the type that is chosen, and the name that is typed, where the form has them.
+    # The chosen store or note type, and the typed name, if the form has them.
     option: str = ""
     name: str = ""
 
@@ -39,7 +38,7 @@ class Typed:
 @dataclass(frozen=True)
 class Form:
     title: str
-    # Runs in a thread. Gives what to tell the person, or raises a refusal.
+    # Runs in a thread. Returns a message for the person, or raises a refusal.
     save: Callable[[Typed], str]
     text: str = ""
     options: Sequence[str] = ()
@@ -49,7 +48,7 @@ class Form:
 
 class Editor(ModalScreen[str | None]):
     CSS_PATH = "dialogs.tcss"
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("ctrl+s", "save", "Save", priority=True),
         Binding("ctrl+t", "next_option", "Change where", priority=True),
         Binding("ctrl+o", "external", "$EDITOR", priority=True),
@@ -112,9 +111,9 @@ class Editor(ModalScreen[str | None]):
         self._recount()
 
     async def action_save(self) -> None:
-        typed = self.typed
         try:
-            said = await off_thread(lambda: self._form.save(typed))
+            with storage_errors("finish that"):
+                said = await to_thread(self._form.save, self.typed)
         except BoundmemError as error:
             self._refuse(error)
         else:
@@ -122,7 +121,8 @@ class Editor(ModalScreen[str | None]):
 
     @work
     async def action_cancel(self) -> None:
-        if not self.has_unsaved_text or await ask(self.app, "Give up what you typed?", "Give it up"):
+        question = Question("Give up what you typed?", "Give it up")
+        if not self.has_unsaved_text or await self.app.push_screen_wait(question) is not None:
             self.dismiss(None)
 
     async def action_external(self) -> None:

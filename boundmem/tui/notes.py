@@ -1,16 +1,14 @@
 """The Notes pane: the scratchpad, project notes, topics, skills and daily logs, as their files have them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import ClassVar, cast
+from typing import cast
 
-from textual import work
-from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.content import Content
 
 from boundmem.errors import BoundmemError
 from boundmem.folder.draft import Draft
-from boundmem.folder.folder import Folder
 from boundmem.logs.project import project_id
 from boundmem.notes.files import is_note
 from boundmem.notes.names import SCRATCHPAD
@@ -18,9 +16,9 @@ from boundmem.notes.notebook import TYPES, Notebook, Type
 from boundmem.store.copies import PAGES
 from boundmem.store.format import unix_lines, usual_line_end
 from boundmem.store.merge import merge_lines
-from boundmem.tui.browser import Browser, Row
-from boundmem.tui.editor import Editor, Form, Typed
-from boundmem.tui.pane import AUTHOR, Filter, Pane
+from boundmem.tui.browser import Row
+from boundmem.tui.editor import Form, Typed
+from boundmem.tui.pane import AUTHOR, Pane
 from boundmem.tui.text import BAD, literal, one_line
 
 _GROUPS = {
@@ -30,48 +28,37 @@ _GROUPS = {
     "daily": "Daily logs",
     "archive": "Archive",
 }
-_NONE = "No notes here. The agent keeps project notes with memory_note; press a to write one yourself."
 
 
 @dataclass(frozen=True)
-class Shelf:
+class NoteList:
     project: str
     names: list[str]
-    # Of the note that is shown, so that an outside edit of it counts as news.
+    # The text of the note in view, so that an outside edit of it causes a redraw.
     text: str
 
 
-class NotesPane(Pane[Shelf]):
+class NotesPane(Pane[NoteList, str]):
     POLLS = True
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("a", "add", "Add", tooltip="Write a note, a topic's claim, a skill or a scratchpad item"),
         Binding("e", "edit", "Edit", tooltip="Edit the note"),
         Binding("E", "edit(True)", "$EDITOR", tooltip="Edit the note in $EDITOR"),
         Binding("d,delete", "remove", "Remove", tooltip="Remove the note"),
         Binding("slash", "filter", "Filter", show=False, tooltip="Filter the notes by name"),
     ]
-    browser: Browser[str]
+    EMPTY = "No notes here. The agent keeps project notes with memory_note; press a to write one yourself."
+    FILTER = "/ filter by name"
+    _shown: str | None = None
 
-    def __init__(self, folder: Folder) -> None:
-        super().__init__(folder)
-        self.browser = Browser(self._text_of, _NONE)
-        self._filter = Filter("/ filter by name")
-        self._shown: str | None = None
-
-    def compose(self) -> ComposeResult:
-        yield self._filter
-        yield self.browser
-
-    def load(self) -> Shelf:
+    def load(self) -> NoteList:
         project = project_id(self.folder.home, self.folder.directory, ".")
         names = list(filter(is_note, self.folder.files.tree(without=PAGES).names))
-        return Shelf(project, names, self._text_of(self._shown).plain if self._shown else "")
+        return NoteList(project, names, self._text_of(self._shown).plain if self._shown else "")
 
-    def show(self, loaded: Shelf) -> None:
-        groups: dict[str, list[Row[str]]] = {
-            title: [] for title in ("Scratchpad", "This project", *_GROUPS.values())
-        }
-        for name in filter(self._filter.matches, loaded.names):
+    def rows(self, loaded: NoteList) -> Iterator[Row[str]]:
+        groups = {title: list[Row[str]]() for title in ("Scratchpad", "This project", *_GROUPS.values())}
+        for name in filter(self.filter.matches, loaded.names):
             area, _, rest = name.partition("/")
             title = "Scratchpad" if name == SCRATCHPAD else _GROUPS.get(area) if rest else None
             if name.startswith(own := f"projects/{loaded.project}/"):
@@ -79,17 +66,11 @@ class NotesPane(Pane[Shelf]):
             if title:
                 groups[title].append(Row(Content("  ") + one_line(rest or name), name))
         groups["Daily logs"].reverse()
-        self.browser.show(
-            [
-                row
-                for title, rows in groups.items()
-                if rows
-                for row in (Row(Content.styled(title, "bold $text-primary")), *rows)
-            ]
-        )
+        for title, rows in groups.items():
+            yield from [Row(literal(title, "bold $text-primary")), *rows] if rows else []
 
-    def on_input_changed(self) -> None:
-        self.redraw()
+    def detail(self, loaded: NoteList, name: str) -> Content:
+        return self._text_of(name)
 
     def on_option_list_option_highlighted(self) -> None:
         self._shown = self.browser.current
@@ -97,8 +78,7 @@ class NotesPane(Pane[Shelf]):
     def on_browser_opened(self) -> None:
         self.action_edit()
 
-    @work
-    async def action_add(self) -> None:
+    def action_add(self) -> None:
         book = Notebook(self.folder, AUTHOR, self.loaded.project if self.loaded else None)
 
         def save(typed: Typed) -> str:
@@ -108,12 +88,10 @@ class NotesPane(Pane[Shelf]):
             return f"Saved to {book.append(typed.name, typed.text, cast(Type, typed.option)).name}."
 
         options = [*dict.fromkeys(["project", *TYPES, "scratchpad"])]
-        await self._type(Form("Add a note", save, options=options, asks_name=True))
+        self.edit(Form("Add a note", save, options=options, asks_name=True))
 
-    @work
-    async def action_edit(self, external: bool = False) -> None:
-        name = self.browser.current
-        if not name:
+    def action_edit(self, external: bool = False) -> None:
+        if not (name := self.browser.current):
             return
         try:
             opened = self.folder.read_text(name) or ""
@@ -131,19 +109,14 @@ class NotesPane(Pane[Shelf]):
         def save(typed: Typed) -> str:
             return self.folder.commit(AUTHOR, "edited a note", lambda draft: change(draft, typed.text)).value
 
-        await self._type(Form(name, save, opened), external)
+        self.edit(Form(name, save, opened), external)
 
     async def action_remove(self) -> None:
-        def remove() -> str:
+        def remove() -> None:
             self.folder.commit(AUTHOR, "removed a note", lambda draft: draft.put_verbatim(name, None))
-            return "Removed. u takes it back."
 
         if name := self.browser.current or "":
-            await self.attempt(remove)
-
-    async def _type(self, form: Form, external: bool = False) -> None:
-        await self.changed(await self.app.push_screen_wait(Editor(form, external=external)))
-        self.redraw()
+            await self.attempt(remove, "Removed. u takes it back.")
 
     def _text_of(self, name: str) -> Content:
         try:

@@ -1,26 +1,33 @@
-"""What all panes share: they load off the screen's thread, and an error is a message, never a crash."""
+"""The base of all panes. A pane loads in a thread, and shows an error as a message."""
 
 from asyncio import to_thread
-from collections.abc import Callable
-from typing import Any, ClassVar, Generic, TypeVar
+from collections.abc import Callable, Hashable, Iterable
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from textual import work
-from textual.binding import Binding, BindingType
+from textual.app import ComposeResult
+from textual.binding import Binding
 from textual.containers import Vertical
+from textual.content import Content
 from textual.widgets import Input
 
 from boundmem.errors import BoundmemError, storage_errors
 from boundmem.folder.folder import Folder
 from boundmem.store.screen import printable
-from boundmem.tui.browser import Browser
+from boundmem.tui.browser import Browser, Row
+from boundmem.tui.text import BAD, MUTED, literal
+
+if TYPE_CHECKING:
+    from boundmem.tui.editor import Form
 
 AUTHOR = "tui"
 Loaded = TypeVar("Loaded")
-Value = TypeVar("Value")
+Value = TypeVar("Value", bound=Hashable)
+Result = TypeVar("Result")
 
 
-async def off_thread(job: Callable[[], Value]) -> Value:
-    """For all that touches the disk: a lock can take seconds to come free."""
+async def off_thread(job: Callable[[], Result]) -> Result:
+    """Run disk work in a thread: a lock can take seconds to come free."""
     with storage_errors("finish that"):
         return await to_thread(job)
 
@@ -28,13 +35,10 @@ async def off_thread(job: Callable[[], Value]) -> Value:
 class Filter(Input):
     """Typing narrows the rows; Enter or Down goes to them, and Escape clears."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("enter,down", "leave", "To the list", key_display="↓"),
         Binding("escape", "clear", "Clear"),
     ]
-
-    def __init__(self, placeholder: str) -> None:
-        super().__init__(placeholder=placeholder, compact=True, select_on_focus=False)
 
     def matches(self, text: str) -> bool:
         return all(word in text.casefold() for word in self.value.casefold().split())
@@ -47,22 +51,39 @@ class Filter(Input):
         self.action_leave()
 
 
-class Pane(Vertical, Generic[Loaded]):
-    # For a pane whose files are too many to watch.
+class Pane(Vertical, Generic[Loaded, Value]):
+    """`Loaded` is what the pane reads from disk, and `Value` identifies one of its rows."""
+
+    # The detail while there is no row, the filter's placeholder if it has one, and links below the detail.
+    EMPTY = FILTER = HINTS = ""
+    # Whether to reload on a timer, because the pane's files are too many to watch.
     POLLS = False
-    browser: Browser[Any]
 
     def __init__(self, folder: Folder) -> None:
         super().__init__()
         self.folder = folder
         self.loaded: Loaded | None = None
+        self.browser = Browser[Value](self._detail_or_problem, self.HINTS)
+        self.filter = Filter(placeholder=self.FILTER, compact=True, select_on_focus=False)
+        self._problem = ""
+
+    def compose(self) -> ComposeResult:
+        if self.FILTER:
+            yield self.filter
+        yield self.browser
 
     def load(self) -> Loaded:
-        """Runs in a thread, so it touches no widget."""
+        """Runs in a thread, so it must not touch a widget."""
+        raise NotImplementedError
+
+    def rows(self, loaded: Loaded) -> Iterable[Row[Value]]:
+        raise NotImplementedError
+
+    def detail(self, loaded: Loaded, value: Value) -> Content:
         raise NotImplementedError
 
     def show(self, loaded: Loaded) -> None:
-        raise NotImplementedError
+        self.browser.show(list(self.rows(loaded)))
 
     def enter(self) -> None:
         self.browser.rows.focus()
@@ -71,6 +92,7 @@ class Pane(Vertical, Generic[Loaded]):
     def redraw(self) -> None:
         if self.loaded is not None:
             self.show(self.loaded)
+            self.refresh_bindings()
 
     @work(exclusive=True, group="reload")
     async def reload(self) -> None:
@@ -80,27 +102,25 @@ class Pane(Vertical, Generic[Loaded]):
         try:
             loaded = await off_thread(self.load)
         except BoundmemError as error:
-            self.loaded = None
-            self.show_problem(str(error))
+            self.loaded, self._problem = None, str(error)
+            self.browser.show([])
             return
         if loaded != self.loaded:
-            self.loaded = loaded
+            self.loaded, self._problem = loaded, ""
             self.redraw()
 
-    def show_problem(self, message: str) -> None:
-        usual, self.browser.empty = self.browser.empty, message
-        self.browser.show([])
-        self.browser.empty = usual
-
-    async def attempt(self, change: Callable[[], str]) -> bool:
-        """Make a change, and tell the person what it says of itself, or why it was refused."""
+    async def attempt(self, change: Callable[[], Any], done: str | None = None) -> bool:
+        """Make a change. Show `done`, or else the message that it returns; or why it was refused."""
         try:
             said = await off_thread(change)
         except BoundmemError as error:
-            self.notify(printable(str(error)), severity="error", timeout=12, markup=False)
+            self.refuse(error)
             return False
-        await self.changed(said)
+        await self.changed(said if done is None else done)
         return True
+
+    def refuse(self, error: BoundmemError) -> None:
+        self.notify(printable(str(error)), severity="error", timeout=12, markup=False)
 
     async def changed(self, said: str | None) -> None:
         await self.load_and_show()
@@ -108,5 +128,32 @@ class Pane(Vertical, Generic[Loaded]):
             self.app.clear_notifications()
             self.notify(printable(said), timeout=4, markup=False)
 
+    async def ask(self, question: str, *answers: str) -> str | None:
+        """Return the chosen answer, or None for Cancel. Call it from a worker."""
+        from boundmem.tui.dialogs import Question
+
+        return await self.app.push_screen_wait(Question(question, *answers))
+
+    @work
+    async def edit(self, form: "Form", external: bool = False) -> None:
+        from boundmem.tui.editor import Editor
+
+        await self.changed(await self.app.push_screen_wait(Editor(form, external=external)))
+        self.redraw()
+
     def action_filter(self) -> None:
-        self.query_one(Filter).focus()
+        self.filter.focus()
+
+    def on_input_changed(self) -> None:
+        self.redraw()
+
+    def on_option_list_option_highlighted(self) -> None:
+        self.refresh_bindings()
+
+    def _detail_or_problem(self, value: Value | None) -> Content:
+        if value is None or self.loaded is None:
+            return literal(self._problem or self.EMPTY, MUTED)
+        try:
+            return self.detail(self.loaded, value)
+        except BoundmemError as error:
+            return literal(str(error), BAD)

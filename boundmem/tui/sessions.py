@@ -1,52 +1,38 @@
-"""The Sessions pane: past sessions, each told as a story, and deleting one."""
+"""The Sessions pane: past sessions, to read or delete."""
 
 from collections.abc import Iterator
-from typing import ClassVar
 
 from textual import work
-from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.content import Content
 
 from boundmem.errors import BoundmemError, StorageError
-from boundmem.folder.folder import Folder
 from boundmem.logs.said import project_name
 from boundmem.logs.sessions.catalog import Catalog, PastSession, with_catalog
 from boundmem.logs.sessions.story import record, story_with_recall, title
 from boundmem.recall.turn.given import recalled_lines
-from boundmem.store.screen import printable
 from boundmem.store.snapshot import counted
-from boundmem.tui.browser import Browser, Row
-from boundmem.tui.choice import ask
-from boundmem.tui.pane import AUTHOR, Filter, Pane, off_thread
-from boundmem.tui.text import BAD, MUTED, lines, literal, one_line
+from boundmem.tui.browser import Row
+from boundmem.tui.pane import AUTHOR, Pane, off_thread
+from boundmem.tui.text import MUTED, lines, literal, one_line
 from boundmem.upkeep.deletion import Deletion
 
-_NONE = "No sessions here. `boundmem install` imports the past ones of your agents."
 _STYLES = {"request": "bold", "work": MUTED, "answer": ""}
 _SHOWN_CHARS, _PROJECT_CHARS = 60_000, 16
 
 
-class SessionsPane(Pane[dict[PastSession, str]]):
+class SessionsPane(Pane[dict[PastSession, str], str]):
     POLLS = True
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("d,delete", "delete", "Delete", tooltip="Delete the session, and all that was made from it"),
         Binding("u", "no_undo", show=False, tooltip="Nothing: a deleted session cannot be brought back"),
         Binding("slash", "filter", "Filter", show=False, tooltip="Filter by title, date, host or project"),
     ]
-    browser: Browser[str]
-
-    def __init__(self, folder: Folder) -> None:
-        super().__init__(folder)
-        self.browser = Browser(self._story_of, _NONE)
-        self._filter = Filter("/ filter by title, date, host or project")
-
-    def compose(self) -> ComposeResult:
-        yield self._filter
-        yield self.browser
+    EMPTY = "No sessions here. `boundmem install` imports the past ones of your agents."
+    FILTER = "/ filter by title, date, host or project"
 
     def load(self) -> dict[PastSession, str]:
-        """Each session's title. Only those of sessions that have changed are read again."""
+        """Return each session's title, reusing those of the sessions that have not changed."""
         known = self.loaded or {}
 
         def read(catalog: Catalog) -> dict[PastSession, str]:
@@ -54,26 +40,21 @@ class SessionsPane(Pane[dict[PastSession, str]]):
 
         return with_catalog(self.folder, read)
 
-    def show(self, loaded: dict[PastSession, str]) -> None:
+    def rows(self, loaded: dict[PastSession, str]) -> Iterator[Row[str]]:
         width = min(max((len(_project(one)) for one in loaded), default=0), _PROJECT_CHARS)
-        rows = [
-            Row(
-                literal(f"{one.started:%Y-%m-%d}  {_project(one):{width}.{width}}  ", MUTED) + one_line(name),
-                one.id,
-            )
-            for one, name in loaded.items()
-            if self._filter.matches(f"{_facts(one)} {name}")
-        ]
-        self.browser.show(rows)
+        for one, name in loaded.items():
+            if self.filter.matches(f"{_facts(one)} {name}"):
+                label = literal(f"{one.started:%Y-%m-%d}  {_project(one):{width}.{width}}  ", MUTED)
+                yield Row(label + one_line(name), one.id)
 
-    def on_input_changed(self) -> None:
-        self.redraw()
+    def detail(self, loaded: dict[PastSession, str], id: str) -> Content:
+        return with_catalog(self.folder, lambda catalog: lines(self._story(catalog, id)), patience=0)
 
     def on_browser_opened(self) -> None:
         self.screen.focus_next()
 
     def action_no_undo(self) -> None:
-        """Elsewhere this key takes back a change to the stores, which nobody means here."""
+        """Keep `u` from undoing a change to the stores when the person means a deleted session."""
         self.notify("A deleted session cannot be brought back. Other changes are undone in History (3).")
 
     @work
@@ -84,7 +65,7 @@ class SessionsPane(Pane[dict[PastSession, str]]):
             deletion = await off_thread(lambda: Deletion(self.folder, AUTHOR, id))
             report = await off_thread(deletion.preview)
         except BoundmemError as error:
-            self.notify(printable(str(error)), severity="error", markup=False)
+            self.refuse(error)
             return
         goes = counted(report.turns, "turn", "turns")
         goes += f" and {counted(len(report.claims), 'claim', 'claims')}" if report.claims else ""
@@ -98,16 +79,10 @@ class SessionsPane(Pane[dict[PastSession, str]]):
                 raise StorageError(f"It is erased, but not from every place. {' '.join(problems)}")
             return "Deleted. An import will not bring it back."
 
-        if await ask(self.app, question, "Delete"):
+        if await self.ask(question, "Delete"):
             await self.attempt(erase)
 
-    def _story_of(self, id: str) -> Content:
-        try:
-            return with_catalog(self.folder, lambda catalog: lines(self._told(catalog, id)), patience=0)
-        except BoundmemError as error:
-            return literal(str(error), BAD)
-
-    def _told(self, catalog: Catalog, id: str) -> Iterator[Content]:
+    def _story(self, catalog: Catalog, id: str) -> Iterator[Content]:
         yield literal(_facts(catalog.session(id)), MUTED)
         turns, room = catalog.turns(id), _SHOWN_CHARS
         if summary := record(turns):
@@ -125,6 +100,5 @@ def _project(session: PastSession) -> str:
 
 
 def _facts(session: PastSession) -> str:
-    return " · ".join(
-        filter(None, [f"{session.started:%Y-%m-%d %H:%M}", session.host, _project(session), session.id])
-    )
+    facts = [f"{session.started:%Y-%m-%d %H:%M}", session.host, _project(session), session.id]
+    return " · ".join(filter(None, facts))

@@ -1,13 +1,13 @@
-"""The Stores pane: every entry, and all that can be done to one."""
+"""The Stores pane: every entry, and the actions on one. What the first paint lacks is imported late."""
 
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, ClassVar, cast
+from typing import TYPE_CHECKING, cast
 
 from textual import work
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.content import Content
 from textual.widgets import Static
@@ -16,21 +16,18 @@ from boundmem.folder.folder import Folder
 from boundmem.store.edits import Action, Operation
 from boundmem.store.entry import STORE_FILES, Entry, Store, size, without
 from boundmem.store.snapshot import counted
-from boundmem.tui.browser import Browser
-from boundmem.tui.gauge import Gauge, fullness_style
-from boundmem.tui.pane import AUTHOR, Filter, Pane
-from boundmem.tui.store_rows import Place, View
+from boundmem.tui.pane import AUTHOR, Pane
+from boundmem.tui.store_view import Gauge, StoreRow, View
+from boundmem.tui.text import fullness_style
 
 if TYPE_CHECKING:
+    from boundmem.folder.pending import Pending
     from boundmem.tui.changes import Change
-    from boundmem.tui.editor import Typed
-
-_HINTS = "[@click=app.do('reorder(-1)')]K up[/] · [@click=app.do('reorder(1)')]J down[/] · "
-_HINTS += "[@click=app.do('edit(True)')]E $EDITOR[/]"
+    from boundmem.tui.editor import Form, Typed
 
 
-class Stores(Pane[View]):
-    BINDINGS: ClassVar[list[BindingType]] = [
+class StoresPane(Pane[View, StoreRow]):
+    BINDINGS = [
         Binding("a", "add", "Add", tooltip="Add an entry"),
         Binding("e", "edit", "Edit", tooltip="Edit the entry"),
         Binding("p", "admit", "Admit", tooltip="Admit the pending text"),
@@ -45,26 +42,28 @@ class Stores(Pane[View]):
         Binding("J,shift+down", "reorder(1)", "Down", show=False, tooltip="Move the entry down"),
         Binding("slash", "filter", "Filter", show=False, tooltip="Filter the entries"),
     ]
-    browser: Browser[Place]
+    EMPTY, FILTER = "No entry matches. Escape in the filter clears it.", "/ filter"
+    HINTS = "[@click=app.do('reorder(-1)')]K up[/] · [@click=app.do('reorder(1)')]J down[/] · "
+    HINTS += "[@click=app.do('edit(True)')]E $EDITOR[/]"
 
     def __init__(self, folder: Folder) -> None:
         super().__init__(folder)
         # None while changes are written one by one.
         self.staged: list[Change] | None = None
-        self.browser = Browser(self._detail, "No entry matches. Escape in the filter clears it.", _HINTS)
         self.browser.rows.border_title = "size  age  author   entry"
-        self._filter, self._banner = Filter("/ filter"), Static(classes="banner")
-        self._gauges = [Gauge(store) for store in STORE_FILES]
-        self._select: Place | None = None
+        self._banner = Static(classes="banner")
+        self._gauges = [Gauge(store, self._go_to) for store in STORE_FILES]
+        # The row to highlight once it is there.
+        self._select: StoreRow | None = None
 
     def compose(self) -> ComposeResult:
         yield Horizontal(*self._gauges, classes="gauges")
-        yield self._filter
+        yield self.filter
         yield self.browser
         yield self._banner
 
     def on_mount(self) -> None:
-        # The entries alone, for the first paint. Authors and pending text follow from a thread.
+        # The first paint has only the entries. `load` adds their authors and the pending text.
         states = self.folder.read_stores()
         self.loaded = View(states, states)
         self.redraw()
@@ -76,91 +75,84 @@ class Stores(Pane[View]):
 
         states, known = self.folder.read_stores(), self.loaded.origins if self.loaded else {}
         keys = {(store, entry.id) for store, state in states.items() for entry in state.entries}
-        found = {key: known[key] for key in keys & known.keys()} | origins(
-            self.folder.home, keys - known.keys()
-        )
+        found = {key: known[key] for key in keys & known.keys()}
+        found |= origins(self.folder.home, keys - known.keys())
         shown = rehearse(self.folder, states, self.staged) if self.staged else states
         return View(states, shown, tuple(pending_log(self.folder.home)), found)
 
     def show(self, loaded: View) -> None:
         for gauge in self._gauges:
-            gauge.show(loaded.states[gauge.store])
-        rows = list(loaded.rows(self._filter.matches))
+            gauge.show(loaded.states)
+        rows = list(loaded.rows(self.filter.matches))
         self.browser.show(rows, self._select)
         if any(row.value == self._select for row in rows):
             self._select = None
         self._show_banner()
 
+    def detail(self, loaded: View, row: StoreRow) -> Content:
+        return loaded.detail(row)
+
+    @property
+    def _row(self) -> StoreRow:
+        return self.browser.current or StoreRow("memory")
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        place = self.browser.current or Place("memory")
+        row = self._row
         return {
-            **dict.fromkeys(["edit", "archive", "move", "reorder"], bool(place.entry)),
+            **dict.fromkeys(["edit", "archive", "move", "reorder"], bool(row.entry)),
             **dict.fromkeys(["write", "discard"], self.staged is not None),
-            "remove": bool(place.entry or place.pending),
-            "admit": bool(place.pending),
+            "remove": bool(row.entry or row.pending),
+            "admit": bool(row.pending),
             "stage": self.staged is None,
         }.get(action, True)
 
-    def on_input_changed(self) -> None:
-        self.redraw()
-
-    def on_option_list_option_highlighted(self) -> None:
-        self.refresh_bindings()
-
-    def on_gauge_chosen(self, event: Gauge.Chosen) -> None:
-        entries = self._entries(event.store)
-        self._select = Place(event.store, entries[0] if entries else None)
+    def _go_to(self, store: Store) -> None:
+        self._select = StoreRow(store, next(iter(self._entries(store)), None))
         self.redraw()
 
     def on_browser_opened(self) -> None:
-        if (place := self.browser.current) and not place.pending:
-            self._type(place if place.entry else Place(place.store))
+        if not self._row.pending:
+            self.action_edit()
 
     def action_add(self) -> None:
-        self._type(Place(self.browser.current.store if self.browser.current else "memory"))
+        self.edit(self._form(StoreRow(self._row.store)))
 
     def action_edit(self, external: bool = False) -> None:
-        if self.browser.current:
-            self._type(self.browser.current, external)
+        self.edit(self._form(self._row), external)
 
     async def action_archive(self) -> None:
         await self._take_out("archive")
 
     async def action_remove(self) -> None:
-        if (place := self.browser.current) and place.pending:
-            self._drop(place)
+        if self._row.pending:
+            self._drop(self._row.pending)
         else:
             await self._take_out("remove")
 
     @work
     async def action_move(self) -> None:
         from boundmem.tui.changes import Move
-        from boundmem.tui.choice import ask
 
-        if (place := self.browser.current) and place.entry:
-            others = [store for store in STORE_FILES if store != place.store]
-            if to := cast(Store | None, await ask(self.app, "Move the entry to which store?", *others)):
-                self._select = Place(to, place.entry)
-                await self._do(Move(place.store, place.entry, to))
+        row = self._row
+        others = [store for store in STORE_FILES if store != row.store]
+        if row.entry and (
+            to := cast(Store | None, await self.ask("Move the entry to which store?", *others))
+        ):
+            self._select = StoreRow(to, row.entry)
+            await self._do(Move(row.store, row.entry, to))
 
     async def action_reorder(self, step: int) -> None:
         from boundmem.tui.changes import Reorder
 
-        if (place := self.browser.current) and place.entry:
-            entries = self._entries(place.store)
-            if 0 <= (position := entries.index(place.entry) + step) < len(entries):
-                await self._do(Reorder(place.store, place.entry, entries[position]))
+        row, entries = self._row, self._entries(self._row.store)
+        if row.entry and 0 <= (position := entries.index(row.entry) + step) < len(entries):
+            await self._do(Reorder(row.store, row.entry, entries[position]))
 
     async def action_admit(self) -> None:
         from boundmem.folder.batches import admit_pending
 
-        if (place := self.browser.current) and (item := place.pending):
-
-            def admit() -> str:
-                admit_pending(self.folder, AUTHOR, [item])
-                return "Admitted."
-
-            await self.attempt(admit)
+        if item := self._row.pending:
+            await self.attempt(lambda: admit_pending(self.folder, AUTHOR, [item]), "Admitted.")
 
     def action_stage(self) -> None:
         self.staged = []
@@ -179,66 +171,52 @@ class Stores(Pane[View]):
 
     @work
     async def action_discard(self) -> None:
-        from boundmem.tui.choice import ask
-
-        if not self.staged or await ask(self.app, "Discard the staged changes?", "Discard"):
+        if not self.staged or await self.ask("Discard the staged changes?", "Discard"):
             self.staged = None
             self._show_banner()
             await self.load_and_show()
 
     @work
-    async def _drop(self, place: Place) -> None:
+    async def _drop(self, item: Pending) -> None:
         from boundmem.folder.batches import discard_pending
-        from boundmem.tui.choice import ask
 
-        def drop() -> str:
-            discard_pending(self.folder, [place.pending] if place.pending else [])
-            return "Dropped."
+        if await self.ask("Drop this pending text? It was never saved, so there is no undo.", "Drop"):
+            await self.attempt(lambda: discard_pending(self.folder, [item]), "Dropped.")
 
-        if await ask(self.app, "Drop this pending text? It was never saved, so there is no undo.", "Drop"):
-            await self.attempt(drop)
+    def _form(self, row: StoreRow) -> Form:
+        """The form that edits the row's entry, or adds one if it has none."""
+        from boundmem.tui.editor import Form
 
-    @work
-    async def _type(self, place: Place, external: bool = False) -> None:
-        from boundmem.tui.editor import Editor, Form
-
-        old = place.entry
+        old = row.entry
 
         def store_of(typed: Typed) -> Store:
-            return cast(Store, typed.option or place.store)
+            return cast(Store, typed.option or row.store)
 
         def save(typed: Typed) -> str:
-            self._select = Place(store_of(typed), Entry(typed.text.strip()))
+            self._select = StoreRow(store_of(typed), Entry(typed.text.strip()))
             operation = Operation("add", store_of(typed), typed.text)
-            return self._make(replace(operation, action="replace", id=old.id) if old else operation)
+            return self._write_or_stage(replace(operation, action="replace", id=old.id) if old else operation)
 
         def count(typed: Typed) -> Content:
             store, text = store_of(typed), typed.text.strip()
-            used = size(
-                [*without(self._entries(store), [old] if old else []), *([Entry(text)] if text else [])]
-            )
-            cap = self.folder.cap(store)
+            others = without(self._entries(store), [old] if old else [])
+            used, cap = size([*others, Entry(text)] if text else others), self.folder.cap(store)
             room = f"{cap - used:,} left" if used <= cap else f"{used - cap:,} over the cap"
-            return Content.assemble(
-                f"{len(text):,} chars · ", (f"{used:,}/{cap:,}, {room}", fullness_style(used, cap))
-            )
+            usage = f"{used:,}/{cap:,}, {room}", fullness_style(used, cap)
+            return Content.assemble(f"{len(text):,} chars · ", usage)
 
         if old:
-            form = Form(f"Edit an entry of {STORE_FILES[place.store]}", save, old.text, count=count)
-        else:
-            form = Form(
-                "Add an entry", save, options=[*dict.fromkeys([place.store, *STORE_FILES])], count=count
-            )
-        await self.changed(await self.app.push_screen_wait(Editor(form, external=external)))
+            return Form(f"Edit an entry of {STORE_FILES[row.store]}", save, old.text, count=count)
+        return Form("Add an entry", save, options=[*dict.fromkeys([row.store, *STORE_FILES])], count=count)
 
     async def _take_out(self, action: Action) -> None:
-        if (place := self.browser.current) and place.entry:
-            await self._do(Operation(action, place.store, id=place.entry.id))
+        if entry := self._row.entry:
+            await self._do(Operation(action, self._row.store, id=entry.id))
 
     async def _do(self, change: Change) -> None:
-        await self.attempt(lambda: self._make(change))
+        await self.attempt(lambda: self._write_or_stage(change))
 
-    def _make(self, change: Change) -> str:
+    def _write_or_stage(self, change: Change) -> str:
         from boundmem.tui.changes import rehearse, write
 
         if self.staged is None:
@@ -250,15 +228,10 @@ class Stores(Pane[View]):
     def _entries(self, store: Store) -> tuple[Entry, ...]:
         return self.loaded.states[store].entries if self.loaded else ()
 
-    def _detail(self, place: Place) -> Content:
-        return self.loaded.detail(place) if self.loaded else Content()
-
     def _show_banner(self) -> None:
         self._banner.display = self.staged is not None
         count = counted(len(self.staged or ()), "change", "changes")
-        write, discard = (
-            "[@click=app.do('write')]w writes them[/]",
-            "[@click=app.do('discard')]Escape discards[/]",
-        )
+        write = "[@click=app.do('write')]w writes them[/]"
+        discard = "[@click=app.do('discard')]Escape discards[/]"
         self._banner.update(f"Staging: {count}, not yet on disk · {write} · {discard}")
         self.refresh_bindings()

@@ -1,4 +1,4 @@
-"""Users' text as the screen gets it: never markup, never a terminal escape."""
+"""The styles, and how users' text is shown: literally, with markup and terminal escapes inert."""
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -7,6 +7,7 @@ from textual.content import Content
 
 from boundmem.store.diffs import diff
 from boundmem.store.screen import preview, printable
+from boundmem.store.snapshot import is_filling_up
 
 MUTED, GOOD, CAUTION, BAD = "dim", "$text-success", "$text-warning", "$text-error"
 _DIFF_STYLES = {"+": GOOD, "-": BAD, " ": MUTED}
@@ -29,10 +30,12 @@ def lines(parts: Iterable[Content]) -> Content:
 
 
 def coloured_diff(name: str, before: str, after: str) -> Content:
-    changes = [
-        literal(f"{line.sign} {line.text}", _DIFF_STYLES[line.sign]) for line in diff(name, before, after)
-    ]
+    changes = [literal(f"{one.sign} {one.text}", _DIFF_STYLES[one.sign]) for one in diff(name, before, after)]
     return lines([literal(name, "bold"), *changes[:2000]])
+
+
+def fullness_style(used: int, cap: int) -> str:
+    return BAD if used >= cap else CAUTION if is_filling_up(used, cap) else GOOD
 
 
 def age(at: datetime) -> str:
