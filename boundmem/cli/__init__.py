@@ -10,59 +10,51 @@ from importlib import import_module
 
 from boundmem.errors import BoundmemError, storage_errors
 
-# Area, then command, then the function that runs it and its line in the help.
+# By their heading in the help: each command's function, and its line there.
 COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
-    "stores": {
+    "Every day": {
+        "install": ("hosts:install", "connect your agents, and import what they know"),
+        "tui": ("views:tui", "open the inspector"),
+        "search": ("search:search", "find anything that was said or saved"),
+        "sessions": ("sessions:sessions", "list past sessions; read or delete one"),
+        "remember": ("remember:remember", "save an instruction, unless it is known or unfit"),
+        "list": ("views:list_entries", "show every entry with its id"),
+        "remove": ("stores:remove", "delete an entry"),
+        "review": ("review:review", "settle contradictions, repeats and all else that needs you"),
+        "undo": ("history:undo", "take back one revision and keep the later ones"),
+        "forget": ("forget:forget", "erase a text from every place, the history included"),
+        "config": ("config:config", "show the settings, or change one"),
+        "doctor": ("doctor:doctor", "check everything, and make the safe repairs"),
+    },
+    "Now and then": {
         "add": ("stores:add", "save an entry"),
         "replace": ("stores:replace", "swap a whole entry"),
         "edit": ("stores:edit", "swap a span inside an entry"),
-        "remove": ("stores:remove", "delete an entry"),
         "archive": ("stores:archive", "move an entry out of the prompt, still searchable"),
-        "list": ("views:list_entries", "show every entry with its id"),
-        "snapshot": ("views:show_snapshot", "print the stores as a new session gets them"),
         "status": ("status:status", "show usage, paths, pending text and warnings"),
         "pending": ("pending:pending", "list, admit or drop text that was refused for space"),
-        "tui": ("tui:tui", "open the inspector"),
-        "call": ("stores:call", "run a tool as a model would"),
-    },
-    "history": {
         "history": ("history:history", "show who changed what"),
-        "undo": ("history:undo", "take back one revision and keep the later ones"),
         "restore": ("history:restore", "return the stores to a revision"),
-        "forget": ("forget:forget", "erase a text from every place, the history included"),
-    },
-    "curation": {
-        "remember": ("remember:remember", "save an instruction, unless it is known or unfit"),
         "dream": ("dream:dream", "promote lasting instructions to rules, merge and archive"),
-        "review": ("review:review", "settle contradictions, repeats and all else that needs you"),
-    },
-    "settings": {
-        "config": ("config:config", "show the settings, or change one"),
-    },
-    "folder": {
         "init": ("init:init", "create or join a synced memory directory"),
-        "doctor": ("doctor:doctor", "check everything, and make the safe repairs"),
         "merge": ("merge:merge", "merge conflict copies, and bring back vanished entries"),
         "seal": ("seal:seal", "encrypt the memory directory"),
         "unseal": ("seal:unseal", "make it plain text again"),
         "export": ("export:export", "write all of this memory to one portable file"),
         "import": ("imports:import_source", "bring in what another tool remembers"),
-    },
-    "recall": {
-        "search": ("search:search", "find anything that was said or saved"),
-        "sessions": ("sessions:sessions", "list past sessions; read or delete one"),
-        "index": ("search:index", "show, rebuild or clear the search index; download its models"),
         "note": ("notes:note", "keep project notes, topics, skills, a scratchpad and a daily log"),
-        "observe": ("observe:observe", "keep expiring, public-safe records of a program's decisions"),
-    },
-    "hosts": {
-        "install": ("hosts:install", "connect your agents, and import what they know"),
         "uninstall": ("hosts:uninstall", "take boundmem out of an agent"),
-        "mcp": ("hosts:mcp", "serve the memory tools to an MCP client, on stdio"),
+    },
+    "Plumbing": {
+        "call": ("stores:call", "run a tool as a model would"),
+        "snapshot": ("views:show_snapshot", "print the stores as a new session gets them"),
+        "index": ("search:index", "show, rebuild or clear the search index; download its models"),
+        "observe": ("observe:observe", "keep expiring, public-safe records of a program's decisions"),
         "serve": ("hosts:serve", "serve the public-safe observations over local HTTP"),
+        "completion": ("completion:completion", "print a completion script for your shell"),
+        "mcp": ("hosts:mcp", "serve the memory tools to an MCP client, on stdio"),
         "hook": ("hook:hook", "answer an event of Claude Code, Codex or Gemini CLI"),
         "bridge": ("hosts:bridge", "serve sessions as JSON lines, for pi, Hermes Agent and opencode"),
-        "completion": ("completion:completion", "print a completion script for your shell"),
     },
 }
 
@@ -80,7 +72,7 @@ def main(argv: list[str] | None = None) -> int:
             except OSError as error:
                 if not _is_closed_output(error):
                     raise
-                # The reader, such as `head`, has what it wanted.
+                # The reader, such as `head`, has closed the pipe. That is no error.
                 os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
                 return 0
         return code

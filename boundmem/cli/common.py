@@ -1,6 +1,6 @@
 """How every command reads its arguments, prints and asks.
 
-Whatever is printed is text: escapes in it are spelt out, never obeyed.
+Terminal escapes in printed text are spelt out, so that the terminal does not obey them.
 """
 
 from __future__ import annotations
@@ -16,31 +16,31 @@ from boundmem.store.encoding import decode
 from boundmem.store.screen import printable
 
 if TYPE_CHECKING:
-    import argparse
+    from collections.abc import Iterable
     from pathlib import Path
+
+    from boundmem.cli.parser import Parser
 
 AUTHOR = "cli"
 MAX_STDIN_BYTES = 2_000_000
 Style = Literal["bold", "dim", "red", "green", "yellow"]
 _CODES: dict[Style, int] = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33}
+_DIFF_STYLES: dict[str, Style] = {"-": "red", "+": "green", " ": "dim"}
 
 
-def command_parser(
-    name: str, description: str, *, json: bool = False, yes: bool = False
-) -> argparse.ArgumentParser:
+def command_parser(name: str, description: str, *, json: bool = False, yes: bool = False) -> Parser:
     from boundmem.cli.parser import Parser
 
-    # No abbreviations: one that works today would break when a flag is added.
-    parser = Parser(f"boundmem {name}", description=description, allow_abbrev=False)
+    parser = Parser(f"boundmem {name}", description=description)
     if json:
-        parser.add_argument("--json", action="store_true", help="print JSON")
+        parser.flag("--json", "print JSON")
     if yes:
-        parser.add_argument("--yes", action="store_true", help="do not ask")
+        parser.flag("--yes", "do not ask")
     return parser
 
 
 def text_argument(value: str) -> str:
-    """The argument itself, or standard input for `-`."""
+    """Return the argument, or standard input for `-`."""
     if value != "-":
         return value
     data = sys.stdin.buffer.read(MAX_STDIN_BYTES + 1) if sys.stdin else b""
@@ -55,7 +55,7 @@ def text_argument(value: str) -> str:
 
 
 def styled(text: str, style: Style | None) -> str:
-    """For `print`: the text made safe, and coloured if stdout is a terminal that wants it."""
+    """Return the text, safe to print, and coloured if stdout is a terminal that wants colour."""
     plain = printable(text)
     return f"\x1b[{_CODES[style]}m{plain}\x1b[0m" if style and _wants_colour() else plain
 
@@ -68,7 +68,7 @@ def _wants_colour() -> bool:
 
 
 def emit(text: str, style: Style | None = None) -> None:
-    """Data, on stdout."""
+    """Print data, on stdout."""
     print(styled(text, style))
 
 
@@ -82,24 +82,41 @@ def emit_diff(name: str, before: str, after: str) -> None:
 
     emit(f"  {name}", "bold")
     for line in diff(name, before, after):
-        emit(
-            f"  {line.sign} {line.text}",
-            "red" if line.sign == "-" else "green" if line.sign == "+" else "dim",
-        )
+        emit(f"  {line.sign} {line.text}", _DIFF_STYLES[line.sign])
 
 
 def say(message: str) -> None:
-    """A message, on stderr."""
+    """Print a message, on stderr."""
     sys.stdout.flush()
     print(printable(message), file=sys.stderr)
+
+
+def say_each(messages: Iterable[str], label: str = "") -> None:
+    for message in messages:
+        say(f"{label}: {message}" if label else message)
 
 
 def has_terminal() -> bool:
     return is_terminal(sys.stdin)
 
 
+def ask(question: str, at_end: str = "q") -> str:
+    """Return the line that the person types, stripped, or `at_end` at the end of the input."""
+    sys.stdout.flush()
+    print(printable(question), end=" ", file=sys.stderr, flush=True)
+    return (sys.stdin.readline() or at_end).strip()
+
+
+def agrees(question: str, yes: bool, *, default: bool = False) -> bool:
+    """Ask a yes-or-no question, unless --yes was given. Enter, or no terminal, gives the default."""
+    if yes or not has_terminal():
+        return yes or default
+    answer = ask(f"{question} {'[Y/n]' if default else '[y/N]'}").lower()
+    return answer in ("y", "yes") if answer else default
+
+
 def confirm(question: str, yes: bool) -> None:
-    """Return only if the person agrees."""
+    """Refuse to go on unless the person agrees."""
     if not (yes or has_terminal()):
         raise RefusedError(
             f"{question} There is no terminal to ask on, so nothing was changed. Add --yes to agree."
@@ -108,17 +125,8 @@ def confirm(question: str, yes: bool) -> None:
         raise RefusedError("Nothing was changed.")
 
 
-def agrees(question: str, yes: bool) -> bool:
-    """Ask, for an offer that may be declined. With no terminal, it is."""
-    if yes or not has_terminal():
-        return yes
-    sys.stdout.flush()
-    print(printable(f"{question} [y/N] "), end="", file=sys.stderr, flush=True)
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
-
-
 def refuse_inside(path: Path, *folders: Path) -> None:
-    """For a file that a command writes directly: ours change only through their own write paths."""
+    """Refuse an output path inside our folders, which change only through their own write paths."""
     for ours in folders:
         if path.resolve().is_relative_to(ours.resolve()):
             raise RefusedError(f"{path} is inside {ours}. Nothing was written. Choose a place outside it.")

@@ -10,9 +10,8 @@ from boundmem.cli.parser import ParserExit
 
 
 def completion(arguments: list[str]) -> None:
-    parser = command_parser(
-        "completion", "Print a completion script. Save it where your shell looks for those."
-    )
+    description = "Print a completion script. Save it where your shell looks for those."
+    parser = command_parser("completion", description)
     parser.add_argument("shell", choices=("bash", "zsh", "fish"))
     shell = parser.parse_args(arguments).shell
 
@@ -25,8 +24,8 @@ def _whole_parser() -> argparse.ArgumentParser:
     root = argparse.ArgumentParser("boundmem")
     root.add_argument("--version", action="store_true", help="show the version")
     commands = root.add_subparsers()
-    for area in COMMANDS.values():
-        for name, (_, purpose) in area.items():
+    for group in COMMANDS.values():
+        for name, (_, purpose) in group.items():
             commands.add_parser(name, help=purpose, parents=[_parser_of(name)], add_help=False)
     return root
 

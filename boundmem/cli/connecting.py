@@ -1,24 +1,23 @@
-"""Connecting one host at the command line: taking over its own memory, and telling what changed."""
+"""Connecting one host at the command line: import its own memory, apply the plan and report it."""
 
-import sys
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from boundmem.cli.common import emit, has_terminal, say
+from boundmem.cli.common import agrees, emit, say, say_each
 from boundmem.errors import BoundmemError
 from boundmem.hosts.installers import HOSTS, installer
 from boundmem.hosts.installing import HostMemory, InstallPlan, apply_plan
 from boundmem.places import Home
 
 
-class Choices(NamedTuple):
+class InstallFlags(NamedTuple):
     yes: bool
     dry_run: bool
     keep_host_memory: bool
 
 
-def plan_connection(host: str, home: Home, options: Choices) -> InstallPlan:
+def plan_connection(host: str, home: Home, options: InstallFlags) -> InstallPlan:
     """Plan the install. Where the host has a memory of its own, import that first, or leave it on."""
     module: Any = installer(host)
     # Planned first, so that settings that cannot be edited stop the import too.
@@ -39,7 +38,7 @@ def plan_connection(host: str, home: Home, options: Choices) -> InstallPlan:
     return replace(plan, notes=[off, *plan.notes])
 
 
-def _take_over(theirs: HostMemory, options: Choices) -> bool:
+def _take_over(theirs: HostMemory, options: InstallFlags) -> bool:
     """Import the host's own memory. True if it may now be switched off."""
     from boundmem.folder.folder import Folder
     from boundmem.logs.foreign import shortened
@@ -49,14 +48,13 @@ def _take_over(theirs: HostMemory, options: Choices) -> bool:
         folder = Folder.open()
         plan = theirs.plan_import(folder)
         new = plan.new if plan else 0
-        for problem in shortened(plan.problems if plan else ()):
-            say(f"Cannot be imported: {problem}")
+        say_each(shortened(plan.problems if plan else ()), "Cannot be imported")
         if plan and plan.problems and not (new or plan.already_here or plan.forgotten):
             return False
         if options.dry_run:
             emit(f"Would import {theirs.name} ({new:,} new) and switch it off")
             return True
-        if not (options.yes or agrees(f"Import {theirs.name} ({new:,} new) and switch it off?")):
+        if not agrees(f"Import {theirs.name} ({new:,} new) and switch it off?", options.yes, default=True):
             return False
         if plan and plan.preview:
             plan.apply()
@@ -68,14 +66,6 @@ def _take_over(theirs: HostMemory, options: Choices) -> bool:
     return True
 
 
-def agrees(question: str) -> bool:
-    """Yes by default, and with no terminal."""
-    if not has_terminal():
-        return True
-    print(f"{question} [Y/n] ", end="", file=sys.stderr, flush=True)
-    return sys.stdin.readline().lower().replace(" ", "") in ("\n", "y\n", "yes\n")
-
-
 def carry_out(plan: InstallPlan, home: Home, dry_run: bool) -> None:
     backups = [] if dry_run else apply_plan(plan, home)
     for change in plan.changes:
@@ -84,11 +74,7 @@ def carry_out(plan: InstallPlan, home: Home, dry_run: bool) -> None:
         say("Nothing to change.")
     if backups:
         say(f"The earlier files are kept in {backups[0].parent}")
-    for approval in plan.approvals:
-        say(f"{'Would approve' if dry_run else 'Approved'}: {approval}")
-    for note in () if dry_run else plan.notes:
-        say(note)
-    for warning in plan.warnings:
-        say(f"Warning: {warning}")
-    for step in plan.steps:
-        say(f"Left for you to do: {step}")
+    say_each(plan.approvals, "Would approve" if dry_run else "Approved")
+    say_each(() if dry_run else plan.notes)
+    say_each(plan.warnings, "Warning")
+    say_each(plan.steps, "Left for you to do")

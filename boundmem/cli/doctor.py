@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from boundmem.cli.common import AUTHOR, Style, command_parser, emit, emit_diff, emit_json, say
+from boundmem.cli.common import AUTHOR, command_parser, emit, emit_diff, emit_json, say
 from boundmem.errors import BoundmemError
 from boundmem.folder.folder import Folder
 from boundmem.folder.undo import versions
@@ -10,12 +10,10 @@ from boundmem.hosts.health import examine_all
 from boundmem.places import Home
 from boundmem.upkeep.diagnosis import Diagnosis
 
-_LOOKS: dict[bool, tuple[str, Style]] = {True: ("Note", "yellow"), False: ("Problem", "red")}
-
 
 def doctor(arguments: list[str]) -> int:
     parser = command_parser("doctor", "Check the config, the files, the history and the hosts.", json=True)
-    parser.add_argument("--fix", action="store_true", help="make the safe repairs; `undo` takes them back")
+    parser.flag("--fix", "make the safe repairs; `undo` takes them back")
     parser.add_argument("--encoding", metavar="NAME", help="with --fix: convert files from it, e.g. cp1252")
     options = parser.parse_args(arguments)
     if options.encoding is not None and not options.fix:
@@ -38,8 +36,10 @@ def doctor(arguments: list[str]) -> int:
 def _print(findings: list[Diagnosis]) -> None:
     for fix, group in groupby(findings, lambda each: each.fix):
         for each in group:
-            label, style = _LOOKS[each.advisory]
-            emit(f"{label}: {each.cause}", style)
+            if each.advisory:
+                emit(f"Note: {each.cause}", "yellow")
+            else:
+                emit(f"Problem: {each.cause}", "red")
         if fix:
             emit(f"  {fix}")
     if all(each.advisory for each in findings):

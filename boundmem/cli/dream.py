@@ -1,9 +1,19 @@
 """`boundmem dream`: see whether a dream is due, preview its plan, apply it, clear what failed."""
 
 import argparse
-import sys
 
-from boundmem.cli.common import AUTHOR, command_parser, confirm, emit, emit_diff, emit_json, has_terminal, say
+from boundmem.cli.common import (
+    AUTHOR,
+    ask,
+    command_parser,
+    confirm,
+    emit,
+    emit_diff,
+    emit_json,
+    has_terminal,
+    say,
+    say_each,
+)
 from boundmem.curate.dream.advice import why_due
 from boundmem.curate.dream.health import findings
 from boundmem.curate.dream.messages import start_of
@@ -58,8 +68,7 @@ def _status(folder: Folder, options: argparse.Namespace) -> None:
     emit(f"Last dream: {f'{last.astimezone():%Y-%m-%d %H:%M}' if last else 'never'}")
     emit(f"A dream is recommended: {due.reason}. Next: {due.command}" if due else "No dream is due.")
     emit(f"{where}\nRULES.md: {states['rules'].usage}")
-    for warning in warnings:
-        say(f"Warning: {warning}")
+    say_each(warnings, "Warning")
 
 
 def _preview(folder: Folder, options: argparse.Namespace) -> None:
@@ -89,10 +98,10 @@ def _run(folder: Folder, options: argparse.Namespace) -> None:
 
 
 def _agreed(planned: Dream) -> Dream:
-    """The items that the person agrees to."""
+    """Ask, and return the plan with only the items that the person agrees to."""
     if not has_terminal():
         confirm("Apply this plan?", yes=False)
-    answer = _answer("Apply this plan? [y/N] (or i, to choose item by item) ")
+    answer = _answer("Apply this plan? [y/N] (or i, to choose item by item)")
     if answer == "y":
         return planned
     if answer != "i":
@@ -100,10 +109,9 @@ def _agreed(planned: Dream) -> Dream:
     chosen = []
     for position in range(len(planned.items)):
         say(f"\n{position + 1}. {planned.item_text(position)}")
-        while (
-            answer := _answer("y applies it, s skips it for good, q leaves all as it is. [y/s/q] ")
-        ) not in ("y", "s", "q"):
-            pass
+        answer = ""
+        while answer not in ("y", "s", "q"):
+            answer = _answer("y applies it, s skips it for good, q leaves all as it is. [y/s/q]")
         if answer == "q":
             raise RefusedError("Nothing was changed.")
         chosen += [position] * (answer == "y")
@@ -111,10 +119,8 @@ def _agreed(planned: Dream) -> Dream:
 
 
 def _answer(question: str) -> str:
-    """A word that stands for a key gives that key. The end of the input gives q."""
-    sys.stdout.flush()
-    print(question, end="", file=sys.stderr, flush=True)
-    word = (sys.stdin.readline() or "q").strip().lower()
+    """Ask for a key. The whole word counts as its key."""
+    word = ask(question).lower()
     return word[:1] if word in ("yes", "skip", "quit") else word
 
 

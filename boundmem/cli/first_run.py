@@ -1,14 +1,13 @@
 """A bare `boundmem install`: connect and import what is on this machine, and show what is then known."""
 
 import shutil
-import sys
 import textwrap
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from boundmem.cli.common import confirm, emit, has_terminal, say
-from boundmem.cli.connecting import Choices, agrees, plan_connection
+from boundmem.cli.common import agrees, ask, confirm, emit, has_terminal, say, say_each
+from boundmem.cli.connecting import InstallFlags, plan_connection
 from boundmem.cli.imports import SOURCES, apply_import, counts, plan_import
 from boundmem.cli.progress import Bars
 from boundmem.curate.recent_work import recent_work
@@ -35,21 +34,19 @@ _NOTHING_FOUND = (
 )
 
 
-def set_up(choices: Choices) -> int:
+def set_up(flags: InstallFlags) -> int:
     folder = Folder.open()
-    with_history = [host for host in HOSTS if has_history(host)]
-    present = [host for host in HOSTS if host in with_history or shutil.which(HOSTS[host].program)]
-    hosts = {host: offer for host in present if (offer := _connection_offer(host, folder, choices))}
-    sources = {
-        f"{host}-sessions": f"Import the past sessions of {HOSTS[host].title}" for host in with_history
-    }
+    used = [host for host in HOSTS if has_history(host)]
+    present = [host for host in HOSTS if host in used or shutil.which(HOSTS[host].program)]
+    hosts = {host: offer for host in present if (offer := _connection_offer(host, folder, flags))}
+    sources = {f"{host}-sessions": f"Import the past sessions of {HOSTS[host].title}" for host in used}
     sources |= {source: f"Import {SOURCES[source].holds}" for source in _other_memories(folder)}
     if connected := [HOSTS[host].title for host in present if host not in hosts]:
         emit(f"Connected already: {', '.join(connected)}")
     elif not (hosts or sources):
         raise RefusedError(_NOTHING_FOUND)
-    chosen = _choose(hosts | sources, choices) if hosts or sources else []
-    if choices.dry_run:
+    chosen = _choose(hosts | sources, flags) if hosts or sources else []
+    if flags.dry_run:
         return 0
 
     plans, failed = list[InstallPlan](), False
@@ -57,7 +54,7 @@ def set_up(choices: Choices) -> int:
         try:
             with storage_errors(f"set up {name}"):
                 if name in hosts:
-                    plans.append(_connect(name, folder, choices))
+                    plans.append(_connect(name, folder, flags))
                 else:
                     _import(name, folder)
         except BoundmemError as error:
@@ -65,17 +62,15 @@ def set_up(choices: Choices) -> int:
             say(f"Failed: {(hosts | sources)[name]}. {error}")
     if plans:
         say("\nEach agent loads boundmem at its next start. To take it out: boundmem uninstall HOST")
-        for approval in dict.fromkeys(approval for plan in plans for approval in plan.approvals):
-            say(f"Approved: {approval}")
+        say_each(dict.fromkeys(approval for plan in plans for approval in plan.approvals), "Approved")
         say(capture_note(folder.home))
-    for step in (step for plan in plans for step in plan.steps):
-        say(f"Left for you to do: {step}")
+        say_each((step for plan in plans for step in plan.steps), "Left for you to do")
     _show_what_is_known(folder)
     return int(failed)
 
 
-def _connection_offer(host: str, folder: Folder, choices: Choices) -> str:
-    """What connecting would do, or "" if the host is connected and well."""
+def _connection_offer(host: str, folder: Folder, flags: InstallFlags) -> str:
+    """Describe what connecting would do. Return "" if the host is connected and has no problem."""
     module: Any = installer(host)
     offer = f"Connect {HOSTS[host].title}"
     # Connecting will name the cause.
@@ -83,7 +78,7 @@ def _connection_offer(host: str, folder: Folder, choices: Choices) -> str:
         health = module.check(folder.home)
         if health.installed and not health.problems:
             return ""
-        if hasattr(module, "host_memory") and not choices.keep_host_memory:
+        if hasattr(module, "host_memory") and not flags.keep_host_memory:
             theirs = module.host_memory(folder.home)
             offer += f"; import {theirs.name} and switch it off" if theirs else ""
     return offer
@@ -101,32 +96,31 @@ def _other_memories(folder: Folder) -> Iterator[str]:
                 break
 
 
-def _choose(offers: dict[str, str], choices: Choices) -> list[str]:
+def _choose(offers: dict[str, str], flags: InstallFlags) -> list[str]:
     emit("Found on this machine:", "bold")
     for offer in offers.values():
         emit(f"  {offer}")
-    if choices.dry_run:
+    if flags.dry_run:
         say("Nothing was changed.")
         return []
-    if choices.yes or not has_terminal():
-        confirm("Do all of this?", choices.yes)
+    if flags.yes or not has_terminal():
+        confirm("Do all of this?", flags.yes)
         return list(offers)
-    print("Do all of this? [Y/n, or c to choose] ", end="", file=sys.stderr, flush=True)
-    answer = sys.stdin.readline().lower().replace(" ", "")
-    if answer in ("\n", "y\n", "yes\n"):
+    answer = ask("Do all of this? [Y/n, or c to choose]").lower()
+    if answer in ("", "y", "yes"):
         return list(offers)
-    chosen = [name for name, offer in offers.items() if answer.startswith("c") and agrees(f"{offer}?")]
+    asked = offers if answer.startswith("c") else {}
+    chosen = [name for name, offer in asked.items() if agrees(f"{offer}?", yes=False, default=True)]
     if not chosen:
         raise RefusedError("Nothing was changed.")
     return chosen
 
 
-def _connect(host: str, folder: Folder, choices: Choices) -> InstallPlan:
-    plan = plan_connection(host, folder.home, choices._replace(yes=True))
+def _connect(host: str, folder: Folder, flags: InstallFlags) -> InstallPlan:
+    plan = plan_connection(host, folder.home, flags._replace(yes=True))
     apply_plan(plan, folder.home)
     emit(f"Connected {HOSTS[host].title}", "green")
-    for warning in (*plan.warnings, *too_old(host)):
-        say(f"  Warning: {warning}")
+    say_each([*plan.warnings, *too_old(host)], "  Warning")
     return plan
 
 
@@ -136,8 +130,7 @@ def _import(source: str, folder: Folder) -> None:
         if plan.preview:
             apply_import(plan, folder)
     emit(f"Imported {source}: {counts(plan)}", "green")
-    for problem in shortened(plan.problems):
-        say(f"  Skipped: {problem}")
+    say_each(shortened(plan.problems), "  Skipped")
     if not source.endswith("-sessions"):
         say(f"  {source} itself is left as it is. Switch it off, or your agent has two memories.")
 

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from boundmem.cli.common import AUTHOR, command_parser, confirm, emit, emit_json, say, text_argument
+from boundmem.cli.common import AUTHOR, command_parser, confirm, emit, emit_json, say, say_each, text_argument
 from boundmem.folder.folder import Folder
 from boundmem.folder.history import History
 from boundmem.store.screen import preview
@@ -19,16 +19,12 @@ Out of reach:
 
 
 def forget(arguments: list[str]) -> int:
-    parser = command_parser(
-        "forget",
-        "Erase a text from every place, the history included. It cannot be undone.",
-        json=True,
-        yes=True,
-    )
+    description = "Erase a text from every place, the history included. It cannot be undone."
+    parser = command_parser("forget", description, json=True, yes=True)
     parser.add_argument(
         "text", metavar="TEXT", help="in any letter case; - keeps it out of the shell's history"
     )
-    parser.add_argument("--dry-run", action="store_true", help="only show what would go")
+    parser.flag("--dry-run", "only show what would go")
     options = parser.parse_args(arguments)
     folder = Folder.open()
     forgetting = Forgetting(folder, AUTHOR, text_argument(options.text))
@@ -42,10 +38,10 @@ def forget(arguments: list[str]) -> int:
         say(f"  - {path} holds it, and is not boundmem's to change")
     if not options.dry_run:
         if not options.yes:
-            _warn(report)
+            say_each(report.problems, "Not reached")
         confirm("Erase it for good?" if report.places else "Keep it out of later imports?", options.yes)
         report = forgetting.erase()
-    _warn(report)
+    say_each(report.problems, "Not reached")
     if options.json:
         emit_json({"erased": not options.dry_run, **asdict(report)})
     if options.dry_run:
@@ -71,14 +67,9 @@ def _show(report: ForgetReport, text: str, *, as_data: bool) -> None:
 
 
 def _excerpt(line: str, text: str) -> str:
-    """The start of the line; and if the text comes late in it, that part too."""
+    """Return the start of the line, and the part round the text if that comes late in it."""
     line = " ".join(line.split())
     start = line.lower().find(text)
     if start > _LINE_CHARS - _LEAD_CHARS and len(line) > _LINE_CHARS:
         line = f"{line[:_LEAD_CHARS]} … {line[start - _LEAD_CHARS :]}"
     return preview(line, _LINE_CHARS)
-
-
-def _warn(report: ForgetReport) -> None:
-    for problem in report.problems:
-        say(f"Not reached: {problem}")

@@ -1,8 +1,8 @@
-"""The commands that show the history and go back in it."""
+"""`boundmem history`, `undo` and `restore`."""
 
 from itertools import islice
 
-from boundmem.cli.common import AUTHOR, command_parser, emit, emit_diff, emit_json, say
+from boundmem.cli.common import AUTHOR, command_parser, emit, emit_diff, emit_json, say, say_each
 from boundmem.curate.dream.health import block_findings
 from boundmem.errors import RefusedError
 from boundmem.folder import undo as going_back
@@ -35,9 +35,8 @@ def undo(arguments: list[str]) -> None:
     parser.add_argument("revision", metavar="REVISION", nargs="?", help="default: this device's last own one")
     options = parser.parse_args(arguments)
     folder = Folder.open()
-    _report(
-        folder, going_back.undo(folder, AUTHOR, options.revision and _number(options.revision)), options.json
-    )
+    revision = going_back.undo(folder, AUTHOR, options.revision and _number(options.revision))
+    _report(folder, revision, options.json)
 
 
 def restore(arguments: list[str]) -> None:
@@ -67,8 +66,7 @@ def _report(folder: Folder, revision: Revision, as_json: bool) -> None:
         _print(revision, versions)
         say(f"To take this back: boundmem undo {revision.number}")
     if revision.change_to(STORE_FILES["rules"]):
-        for finding in block_findings(folder, folder.read_stores()["rules"]):
-            say(finding)
+        say_each(block_findings(folder, folder.read_stores()["rules"]))
 
 
 def _print(revision: Revision, versions: list[Version]) -> None:
@@ -79,16 +77,14 @@ def _print(revision: Revision, versions: list[Version]) -> None:
 
 
 def _facts(revision: Revision, versions: list[Version]) -> dict[str, object]:
+    changes = [
+        {"file": each.file, "diff": [line.sign + line.text for line in diff(each.file, *each.texts)]}
+        for each in versions
+    ]
     return {
         "revision": revision.number,
         "at": revision.at.isoformat(),
         "author": revision.author,
         "summary": revision.summary,
-        "changes": [
-            {
-                "file": version.file,
-                "diff": [line.sign + line.text for line in diff(version.file, *version.texts)],
-            }
-            for version in versions
-        ],
+        "changes": changes,
     }

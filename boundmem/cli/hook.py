@@ -1,7 +1,7 @@
 """`boundmem hook EVENT`: a new process for every event of Claude Code, Codex or Gemini CLI.
 
 It never exits 2, which would erase the person's prompt. Wrong usage exits 1; all else exits 0, and what
-failed is told to the person. argparse is imported only for help and wrong usage.
+failed is shown to the person. argparse is imported only for help and wrong usage.
 """
 
 from __future__ import annotations
@@ -22,7 +22,7 @@ _UNUSED = ("urllib.parse", "platform", "msgspec.inspect", "msgspec._json_schema"
 
 
 def hook(arguments: list[str]) -> int:
-    # The process is too short-lived to gain from collecting.
+    # The process is too short-lived to gain from garbage collection.
     gc.disable()
     _import_libraries()
     from boundmem.hosts.hooks.events import Hook
@@ -45,6 +45,7 @@ def hook(arguments: list[str]) -> int:
 
 
 def _as_installed(arguments: list[str]) -> Invocation | None:
+    """Parse the arguments without argparse, if they are as an installer writes them."""
     from boundmem.hosts.hooks.events import EVENTS, Invocation
 
     options = _DEFAULTS | dict(zip(arguments[1::2], arguments[2::2], strict=False))
@@ -71,7 +72,7 @@ def _parsed(arguments: list[str]) -> Invocation:
 
 
 def _event(text: str) -> str:
-    """Also as `session-start` or `session_start`."""
+    """Accept `session-start` and `session_start` for `SessionStart`."""
     from boundmem.hosts.hooks.events import EVENTS
 
     letters = text.replace("-", "").replace("_", "").lower()
@@ -88,11 +89,11 @@ def part(text: str) -> tuple[int, int]:
 def _import_libraries() -> None:
     """Import pathlib and msgspec without the modules that they load for features that no hook uses.
 
-    Those are a fifth of a turn's time. Each stands in only during these two imports.
+    Those would be a fifth of a hook's time. Their stand-ins exist only during these two imports.
     """
     stand_ins: dict[str, Any] = {name: _Deferred(name) for name in _UNUSED if name not in sys.modules}
     if "platform" in stand_ins and hasattr(os, "uname"):
-        # uuid, which msgspec imports, asks for this alone.
+        # msgspec imports uuid, which calls only this.
         stand_ins["platform"].system = lambda: os.uname().sysname
     if "typing_extensions" not in sys.modules:
         stand_ins["typing_extensions"] = None

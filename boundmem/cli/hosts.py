@@ -1,11 +1,10 @@
 """Commands that connect boundmem to an agent."""
 
-import argparse
 import gc
 from dataclasses import replace
 
 from boundmem.cli.common import command_parser, emit, say
-from boundmem.cli.connecting import Choices, carry_out, plan_connection
+from boundmem.cli.connecting import InstallFlags, carry_out, plan_connection
 from boundmem.hosts.installers import HOSTS, installer, too_old
 from boundmem.hosts.installing import refuse_cached_environment
 from boundmem.places import Home
@@ -19,30 +18,29 @@ def install(arguments: list[str]) -> int:
         "Give an agent this memory. With no host, find the agents, memories and histories on this machine, "
         f"and offer to connect and import them. For another MCP client, `{_ANY_CLIENT}` prints the settings."
     )
-    parser = _set_up_parser("install", description)
+    parser = command_parser("install", description, yes=True)
+    parser.flag("--dry-run", "show what would change")
     parser.add_argument("host", nargs="?", choices=[*HOSTS, _ANY_CLIENT])
-    parser.add_argument(
-        "--keep-host-memory", action="store_true", help="leave the agent's own memory on, and import nothing"
-    )
+    parser.flag("--keep-host-memory", "leave the agent's own memory on, and import nothing")
     options = parser.parse_args(arguments)
     refuse_cached_environment()
     home = Home.locate()
     if options.host == _ANY_CLIENT:
         _print_snippet(home)
         return 0
-    choices = Choices(options.yes, options.dry_run, options.keep_host_memory)
+    flags = InstallFlags(options.yes, options.dry_run, options.keep_host_memory)
     if options.host is None:
         from boundmem.cli.first_run import set_up
 
-        return set_up(choices)
-    plan = plan_connection(options.host, home, choices)
+        return set_up(flags)
+    plan = plan_connection(options.host, home, flags)
     carry_out(replace(plan, warnings=[*plan.warnings, *too_old(options.host)]), home, options.dry_run)
     return 0
 
 
 def uninstall(arguments: list[str]) -> None:
-    description = "Take boundmem out of an agent. The memory itself stays."
-    parser = _set_up_parser("uninstall", description)
+    parser = command_parser("uninstall", "Take boundmem out of an agent. The memory itself stays.", yes=True)
+    parser.flag("--dry-run", "show what would change")
     parser.add_argument("host", choices=[*HOSTS])
     options = parser.parse_args(arguments)
     home = Home.locate()
@@ -51,12 +49,8 @@ def uninstall(arguments: list[str]) -> None:
 
 def mcp(arguments: list[str]) -> None:
     parser = command_parser("mcp", "Serve the memory to an MCP client, on stdio. The client starts it.")
-    parser.add_argument("--read-only", action="store_true", help="offer only the tools that change nothing")
-    parser.add_argument(
-        "--no-snapshot",
-        action="store_true",
-        help="keep the snapshot out of the instructions: a hook gives it",
-    )
+    parser.flag("--read-only", "offer only the tools that change nothing")
+    parser.flag("--no-snapshot", "keep the snapshot out of the instructions: a hook gives it")
     parser.add_argument("--host", default="mcp", metavar="NAME", help="the client's name, for the history")
     options = parser.parse_args(arguments)
 
@@ -94,12 +88,6 @@ def port(text: str) -> int:
     if not 0 <= int(text) <= 65535:
         raise ValueError(text)
     return int(text)
-
-
-def _set_up_parser(name: str, description: str) -> argparse.ArgumentParser:
-    parser = command_parser(name, description, yes=True)
-    parser.add_argument("--dry-run", action="store_true", help="show what would change")
-    return parser
 
 
 def _print_snippet(home: Home) -> None:

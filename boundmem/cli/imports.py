@@ -2,11 +2,11 @@
 
 import os
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import NamedTuple
 
-from boundmem.cli.common import command_parser, confirm, emit, emit_json, say
+from boundmem.cli.common import command_parser, confirm, emit, emit_json, say, say_each
 from boundmem.cli.progress import Bars
 from boundmem.disk.walk import UNREADABLE
 from boundmem.errors import StorageError
@@ -18,7 +18,7 @@ from boundmem.upkeep.importers import ImportPlan
 
 
 class Source(NamedTuple):
-    # "module:function" in upkeep/importers/. None for history, which the hosts' packages read.
+    # "module:function" in upkeep/importers/. None for past sessions, which hosts/ reads.
     planner: str | None
     holds: str
 
@@ -36,15 +36,14 @@ SOURCES = {
 
 
 def import_source(arguments: list[str]) -> int:
-    parser = command_parser(
-        "import", "Bring in what another tool remembers. It is safe to repeat.", json=True, yes=True
-    )
+    description = "Bring in what another tool remembers. It is safe to repeat."
+    parser = command_parser("import", description, json=True, yes=True)
     listed = "; ".join(f"{name} ({source.holds})" for name, source in SOURCES.items())
     parser.add_argument("source", choices=SOURCES, metavar="SOURCE", help=listed)
     parser.add_argument(
         "path", nargs="?", type=Path, metavar="PATH", help="default: where that tool keeps it"
     )
-    parser.add_argument("--dry-run", action="store_true", help="only list all that would be added")
+    parser.flag("--dry-run", "only list all that would be added")
     options = parser.parse_intermixed_args(_with_source(arguments))
 
     folder = Folder.open()
@@ -55,8 +54,7 @@ def import_source(arguments: list[str]) -> int:
         show(f"{plan.path}: {counts(plan)}")
         for line in plan.preview if options.dry_run else shortened(plan.preview):
             show(f"  + {line}")
-        for problem in shortened(plan.problems):
-            say(f"Skipped: {problem}")
+        say_each(shortened(plan.problems), "Skipped")
         if plan.expired:
             say(f"Turns past retention are left out. To take them, raise {_limits(folder)} in config.json.")
         if plan.excluded:
@@ -73,19 +71,14 @@ def import_source(arguments: list[str]) -> int:
         emit_json({"source": options.source, "applied": applies, **fields, "path": str(plan.path)})
     else:
         say("Imported." if applies else "Nothing was changed.")
-    nothing_was_readable = plan.problems and not (
-        plan.new or plan.already_here or plan.forgotten or plan.expired or plan.excluded
-    )
-    # A skipped line or file is a known loss; a folder may hold any amount.
-    return int(bool(nothing_was_readable) or any(each.startswith(UNREADABLE) for each in plan.problems))
+    was_read = plan.new or plan.already_here or plan.forgotten or plan.expired or plan.excluded
+    # A skipped line or file is a small, named loss. An unreadable folder may hide any amount.
+    return int(any(not was_read or problem.startswith(UNREADABLE) for problem in plan.problems))
 
 
 def plan_import(source: str, folder: Folder, path: Path | None, progress: Progress) -> ImportPlan:
     if planner := SOURCES[source].planner:
-        module, function = planner.split(":")
-        plan: ImportPlan = getattr(import_module(f"boundmem.upkeep.importers.{module}"), function)(
-            folder, path
-        )
+        plan: ImportPlan = resolve_name(f"boundmem.upkeep.importers.{planner}")(folder, path)
         return plan
     from boundmem.hosts.claude_code import claude_mem
     from boundmem.hosts.transcripts import importing
@@ -127,6 +120,5 @@ def counts(plan: ImportPlan) -> str:
         "excluded": plan.excluded,
         "skipped": len(plan.problems),
     }
-    return ", ".join(
-        [f"{plan.new:,} new", *(f"{count:,} {label}" for label, count in others.items() if count)]
-    )
+    nonzero = (f"{count:,} {label}" for label, count in others.items() if count)
+    return ", ".join([f"{plan.new:,} new", *nonzero])

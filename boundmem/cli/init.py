@@ -1,6 +1,6 @@
 """`boundmem init`: create or join a memory directory."""
 
-from boundmem.cli.common import AUTHOR, command_parser, say
+from boundmem.cli.common import AUTHOR, command_parser, say, say_each
 from boundmem.cli.merge import overflow_note
 from boundmem.cli.syncing import ask_about_sync
 from boundmem.folder.folder import Folder
@@ -14,9 +14,7 @@ from boundmem.upkeep.init import Joined, join
 def init(arguments: list[str]) -> None:
     parser = command_parser("init", "Create or join a memory directory, and bring this home's entries along.")
     parser.add_argument("--directory", metavar="PATH", help="a folder that your sync tool keeps in step")
-    parser.add_argument(
-        "--yes", action="store_true", help="do not ask: turn capture.sync on, and add past sessions"
-    )
+    parser.flag("--yes", "do not ask: turn capture.sync on, and add past sessions")
     options = parser.parse_args(arguments)
     folder = Folder.open()
     joined = join(folder, AUTHOR, options.directory)
@@ -25,13 +23,11 @@ def init(arguments: list[str]) -> None:
     elif problem := next((state.problem for state in joined.found if state.problem), None):
         say(f"{joined.directory} is there. Warning: {problem}")
     else:
-        say(
-            f"{joined.directory} is there, with {counted(sum(len(state.entries) for state in joined.found))}."
-        )
+        entries = sum(len(state.entries) for state in joined.found)
+        say(f"{joined.directory} is there, with {counted(entries)}.")
     if joined.files:
         _report_brought(joined)
-    for notice in joined.notices:
-        say(notice)
+    say_each(joined.notices)
     if joined.wrote_config:
         say(f"Wrote {folder.home.config_file}")
     ask_about_sync(folder.home, options.yes)
@@ -39,15 +35,10 @@ def init(arguments: list[str]) -> None:
 
 def _report_brought(joined: Joined) -> None:
     items = [item for file in joined.files for item in file.items]
-    entries = sum(item.outcome != "drop" for item in items)
-    others = sum(
-        file.name not in STORE_OF_FILE and not file.name.startswith(DEVICES) for file in joined.files
-    )
-    files = f" and {counted(others, 'other file', 'other files')}" if others else ""
-    say(
-        f"Brought {counted(entries)}{files} from {joined.source}, which is left as it was."
-        + overflow_note(joined.files)
-    )
-    for item in items:
-        if item.outcome == "drop":
-            say(f"Left out, since a device removed it on purpose: {preview(item.entry.text)}")
+    dropped = [preview(item.entry.text) for item in items if item.outcome == "drop"]
+    names = [file.name for file in joined.files]
+    others = sum(name not in STORE_OF_FILE and not name.startswith(DEVICES) for name in names)
+    brought = counted(len(items) - len(dropped))
+    brought += f" and {counted(others, 'other file', 'other files')}" if others else ""
+    say(f"Brought {brought} from {joined.source}, which is left as it was.{overflow_note(joined.files)}")
+    say_each(dropped, "Left out, since a device removed it on purpose")

@@ -2,21 +2,23 @@
 
 from collections.abc import Sequence
 
-from boundmem.cli.common import AUTHOR, Style, command_parser, confirm, emit, emit_diff, emit_json, say
+from boundmem.cli.common import (
+    AUTHOR,
+    Style,
+    command_parser,
+    confirm,
+    emit,
+    emit_diff,
+    emit_json,
+    say,
+    say_each,
+)
 from boundmem.folder.folder import Folder
 from boundmem.store.entry import STORE_OF_FILE
 from boundmem.store.snapshot import counted
-from boundmem.upkeep.merge import (
-    Choices,
-    DisputedEntry,
-    FileMerge,
-    MergePlan,
-    Outcome,
-    apply_merge,
-    plan_merge,
-)
+from boundmem.upkeep.merge import Choices, FileMerge, MergePlan, apply_merge, plan_merge
 
-_LOOKS: dict[Outcome, tuple[str, Style]] = {
+_MARKS: dict[str, tuple[str, Style]] = {
     "keep": ("+", "green"),
     "archive": (">", "yellow"),
     "drop": ("-", "red"),
@@ -24,14 +26,10 @@ _LOOKS: dict[Outcome, tuple[str, Style]] = {
 
 
 def merge(arguments: list[str]) -> int:
-    parser = command_parser(
-        "merge",
-        "Merge conflict copies and git conflicts, and bring back vanished entries.",
-        json=True,
-        yes=True,
-    )
+    description = "Merge conflict copies and git conflicts, and bring back vanished entries."
+    parser = command_parser("merge", description, json=True, yes=True)
     parser.add_argument("files", metavar="FILE", nargs="*", help="also merge a file such as 'MEMORY 2.md'")
-    parser.add_argument("--dry-run", action="store_true", help="only show what would change")
+    parser.flag("--dry-run", "only show what would change")
     for flag, meaning in [
         ("--drop", "leave an entry out for good; 'vanished' stands for all that vanished"),
         ("--keep", "keep an entry that a device removed"),
@@ -43,18 +41,15 @@ def merge(arguments: list[str]) -> int:
     if options.json:
         emit_json(_facts(plan))
     else:
-        print_files(plan.files)
-    for problem in plan.problems:
-        say(f"Not merged: {problem}")
+        _print(plan.files)
+    say_each(plan.problems, "Not merged")
     for name in plan.doubtful:
         say(f"{name} may be your own file, so it is merged only if you name it.")
     if not plan.files:
         say("Nothing to merge.")
     elif not options.dry_run:
-        if (
-            any(item.origin == "vanished" and item.outcome != "drop" for item in plan.items)
-            and not options.yes
-        ):
+        revives = any(item.origin == "vanished" and item.outcome != "drop" for item in plan.items)
+        if revives and not options.yes:
             say("If you deleted an entry on purpose, say so with --drop ID, or --drop vanished for all.")
         confirm("Merge?", options.yes)
         if revision := apply_merge(folder, AUTHOR, plan):
@@ -62,14 +57,14 @@ def merge(arguments: list[str]) -> int:
     return int(bool(plan.problems))
 
 
-def print_files(files: Sequence[FileMerge]) -> None:
+def _print(files: Sequence[FileMerge]) -> None:
     for file in files:
         if file.name in STORE_OF_FILE or file.after == file.before:
             emit(f"  {file.name}", "bold")
         else:
             emit_diff(file.name, file.before, file.after)
         for item in file.items:
-            sign, style = _LOOKS[item.outcome]
+            sign, style = _MARKS[item.outcome]
             text = item.entry.text.replace("\n", "\n" + " " * 14)
             emit(f"  {sign} {item.entry.id}  {text}  ({item.reason})", style)
         if file.had_markers:
@@ -84,17 +79,13 @@ def overflow_note(files: Sequence[FileMerge]) -> str:
 
 
 def _facts(plan: MergePlan) -> dict[str, object]:
-    files = [
-        {
-            "file": file.name,
-            "copies": file.copies,
-            "markers": file.had_markers,
-            "entries": [*map(_item_facts, file.items)],
-        }
-        for file in plan.files
-    ]
+    files = []
+    for file in plan.files:
+        entries = [
+            {"id": item.entry.id, "text": item.entry.text, "origin": item.origin, "outcome": item.outcome}
+            for item in file.items
+        ]
+        files.append(
+            {"file": file.name, "copies": file.copies, "markers": file.had_markers, "entries": entries}
+        )
     return {"files": files, "problems": plan.problems, "doubtful": plan.doubtful}
-
-
-def _item_facts(item: DisputedEntry) -> dict[str, str]:
-    return {"id": item.entry.id, "text": item.entry.text, "origin": item.origin, "outcome": item.outcome}

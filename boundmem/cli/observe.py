@@ -5,7 +5,8 @@ import os
 from datetime import UTC, datetime
 from pathlib import Path
 
-from boundmem.cli.common import command_parser, emit, emit_json, refuse_inside, say
+from boundmem.cli.common import command_parser, emit, emit_json, refuse_inside, say, say_each
+from boundmem.cli.parser import Parser
 from boundmem.disk.atomic import write_atomic
 from boundmem.errors import RefusedError, storage_errors
 from boundmem.folder.folder import Folder
@@ -16,25 +17,34 @@ from boundmem.logs.observations.trading import RISKS, from_decision, reported
 from boundmem.places import Home
 
 
-def observe(arguments: list[str]) -> int:
+def observe(arguments: list[str]) -> None:
     options = _parser().parse_args(arguments)
-    _refuse_memory_files(options)
+    for name in ("store", "knowledge", "output"):
+        if path := getattr(options, name, None):
+            refuse_inside(path, Folder.open().directory)
     store = Observations(Home.locate(), options.store)
-    run = {"extract": _extract, "status": _status, "knowledge": _knowledge, "add": _add}[options.action]
-    return run(store, options)
+    match options.action:
+        case "extract":
+            _extract(store, options)
+        case "status":
+            emit_json({**_read(store, options.now).status(), "path": str(store.path)})
+        case "knowledge":
+            _knowledge(store, options)
+        case "add":
+            details = {key: vars(options)[key] for key in ("risk", "reason", "source", "confidence", "now")}
+            record = reported(options.kind, options.subject, options.state, **details)
+            emit_json({"id": record.id, "summary": record.summary, "appended_entries": store.add([record])})
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser() -> Parser:
     parser = command_parser("observe", "Keep expiring, public-safe records of a program's decisions.")
-    actions = parser.add_subparsers(dest="action", required=True)
+    actions, now = parser.add_subparsers(dest="action", required=True), datetime.now(UTC)
 
-    def action(name: str, does: str) -> argparse.ArgumentParser:
-        made = actions.add_parser(name, help=does, description=does, allow_abbrev=False)
+    def action(name: str, does: str) -> Parser:
+        made = actions.add_parser(name, help=does, description=does)
         made.add_argument("--store", type=_path, metavar="FILE", help="default: the one in the home")
-        made.add_argument(
-            "--now", type=_time, default=datetime.now(UTC), metavar="ISO", help="the time to use"
-        )
-        made.add_argument("--json", action="store_true", help="print JSON")
+        made.add_argument("--now", type=_time, default=now, metavar="ISO", help="the time to use")
+        made.flag("--json", "print JSON")
         return made
 
     extract = action("extract", "draw observations from a decision journal")
@@ -54,7 +64,7 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _extract(store: Observations, options: argparse.Namespace) -> int:
+def _extract(store: Observations, options: argparse.Namespace) -> None:
     _refuse_overlap(options.decisions, store.path, options.knowledge)
     problems: list[str] = []
     lines = read_objects(
@@ -64,8 +74,7 @@ def _extract(store: Observations, options: argparse.Namespace) -> int:
     for record in lines:
         decisions += 1
         records[record.id] = record
-    for problem in shortened(problems):
-        say(f"Skipped: {problem}")
+    say_each(shortened(problems), "Skipped")
     if problems and not decisions:
         raise RefusedError(
             f"{options.decisions} holds no decision. Nothing was changed. Give one JSON object a line."
@@ -81,15 +90,9 @@ def _extract(store: Observations, options: argparse.Namespace) -> int:
     if options.knowledge:
         result["knowledge_path"] = _write(knowledge, options.knowledge)
     emit_json({**result, "store": {**knowledge.status(), "path": str(store.path)}})
-    return 0
 
 
-def _status(store: Observations, options: argparse.Namespace) -> int:
-    emit_json({**_read(store, options.now).status(), "path": str(store.path)})
-    return 0
-
-
-def _knowledge(store: Observations, options: argparse.Namespace) -> int:
+def _knowledge(store: Observations, options: argparse.Namespace) -> None:
     _refuse_overlap(store.path, options.output)
     knowledge = _read(store, options.now)
     if options.output:
@@ -98,22 +101,13 @@ def _knowledge(store: Observations, options: argparse.Namespace) -> int:
         emit_json(knowledge.as_json())
     else:
         emit(knowledge.as_markdown().rstrip())
-    return 0
-
-
-def _add(store: Observations, options: argparse.Namespace) -> int:
-    details = {name: getattr(options, name) for name in ("risk", "reason", "source", "confidence", "now")}
-    record = reported(options.kind, options.subject, options.state, **details)
-    emit_json({"id": record.id, "summary": record.summary, "appended_entries": store.add([record])})
-    return 0
 
 
 def _read(store: Observations, now: datetime) -> Knowledge:
     if not store.path.exists():
         say(f"There is no store at {store.path} yet.")
     knowledge = store.read(now)
-    for problem in shortened(knowledge.problems):
-        say(f"Skipped: {problem}")
+    say_each(shortened(knowledge.problems), "Skipped")
     return knowledge
 
 
@@ -123,12 +117,6 @@ def _write(knowledge: Knowledge, path: Path) -> str:
     with storage_errors(f"write {path}"):
         write_atomic(path, knowledge.as_markdown().encode())
     return str(path)
-
-
-def _refuse_memory_files(options: argparse.Namespace) -> None:
-    for name in ("store", "knowledge", "output"):
-        if path := getattr(options, name, None):
-            refuse_inside(path, Folder.open().directory)
 
 
 def _refuse_overlap(*paths: Path | None) -> None:

@@ -1,16 +1,10 @@
-"""`boundmem` with no command of the table: the status, the help, the version, or a suggestion."""
+"""`boundmem` with no known command: the status, the help, the version, or a suggestion."""
 
 from difflib import get_close_matches
 
 from boundmem import __version__
 from boundmem.cli.common import emit, say, styled
 
-_EVERYDAY = (
-    "install", "tui", "search", "sessions", "remember", "list", "remove", "review", "undo", "forget",
-    "config", "doctor",
-)  # fmt: skip
-# Hosts, shells and programs run these.
-_PLUMBING = ("call", "snapshot", "index", "observe", "serve", "completion", "mcp", "hook", "bridge")
 _NEXT_STEPS = """
 Next: boundmem install        connect your agents, and import what they know
       boundmem remember TEXT  save something yourself
@@ -18,7 +12,7 @@ Next: boundmem install        connect your agents, and import what they know
       boundmem --help         all commands"""
 
 
-def overview(arguments: list[str], areas: dict[str, dict[str, tuple[str, str]]]) -> int:
+def overview(arguments: list[str], groups: dict[str, dict[str, tuple[str, str]]]) -> int:
     if not arguments:
         from boundmem.cli.status import status
 
@@ -28,21 +22,13 @@ def overview(arguments: list[str], areas: dict[str, dict[str, tuple[str, str]]])
         emit(f"boundmem {__version__}")
     elif arguments[0] in ("--help", "-h", "help"):
         emit("usage: boundmem COMMAND [--help]\n\nLong-term memory for AI agents.")
-        _list_commands(areas)
+        for heading, commands in groups.items():
+            print("\n" + styled(heading, "bold"))
+            emit("\n".join(f"  {name:<11} {purpose}" for name, (_, purpose) in commands.items()))
     else:
-        close = get_close_matches(
-            arguments[0][:40], [name for commands in areas.values() for name in commands], 1
-        )
+        close = get_close_matches(arguments[0][:40], [name for group in groups.values() for name in group], 1)
         hint = f" Did you mean {close[0]}?" if close else ""
         say(f"boundmem: there is no command {arguments[0][:40]!r}.{hint} `boundmem --help` lists them.")
         # To Claude Code, 2 from a hook means "erase the prompt".
         return 1 if "hook" in arguments else 2
     return 0
-
-
-def _list_commands(areas: dict[str, dict[str, tuple[str, str]]]) -> None:
-    purposes = {name: purpose for commands in areas.values() for name, (_, purpose) in commands.items()}
-    others = [name for name in purposes if name not in (*_EVERYDAY, *_PLUMBING)]
-    for heading, names in (("Every day", _EVERYDAY), ("Now and then", others), ("Plumbing", _PLUMBING)):
-        print("\n" + styled(heading, "bold"))
-        emit("\n".join(f"  {name:<11} {purposes[name]}" for name in names))

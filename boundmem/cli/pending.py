@@ -10,9 +10,8 @@ from boundmem.store.snapshot import counted
 
 
 def pending(arguments: list[str]) -> None:
-    parser = command_parser(
-        "pending", "List, admit or drop text that was refused for space.", json=True, yes=True
-    )
+    description = "List, admit or drop text that was refused for space."
+    parser = command_parser("pending", description, json=True, yes=True)
     parser.add_argument("action", nargs="?", choices=["list", "admit", "drop"], default="list")
     parser.add_argument("ids", metavar="ID", nargs="*", default=[], help="default: all")
     options = parser.parse_intermixed_args(arguments)

@@ -7,17 +7,12 @@ from boundmem.store.entry import STORE_FILES
 
 
 def remember(arguments: list[str]) -> int:
-    parser = command_parser(
-        "remember", "Save an instruction in the right store, unless it is known already.", json=True
-    )
+    description = "Save an instruction in the right store, unless it is known already."
+    parser = command_parser("remember", description, json=True)
     parser.add_argument("text", metavar="TEXT", nargs="+", help="the instruction, or - for stdin")
     parser.add_argument("--target", type=str.lower, choices=STORE_FILES, help="default: chosen from the text")
-    parser.add_argument(
-        "--force", action="store_true", help="save it beside what is there, without judging it"
-    )
-    parser.add_argument(
-        "--yes", action="store_true", help="let a correction replace the entry, without asking"
-    )
+    parser.flag("--force", "save it beside what is there, without judging it")
+    parser.flag("--yes", "let a correction replace the entry, without asking")
     options = parser.parse_args(arguments)
     folder = Folder.open()
     instruction = text_argument(" ".join(options.text))

@@ -2,7 +2,17 @@
 
 import sys
 
-from boundmem.cli.common import AUTHOR, command_parser, emit, emit_json, has_terminal, say, text_argument
+from boundmem.cli.common import (
+    AUTHOR,
+    ask,
+    command_parser,
+    emit,
+    emit_json,
+    has_terminal,
+    say,
+    say_each,
+    text_argument,
+)
 from boundmem.errors import BoundmemError
 from boundmem.folder.folder import Folder
 from boundmem.upkeep.review.item import Item
@@ -13,9 +23,8 @@ _HOW = "Settle one with: boundmem review ID --keep 1|2|both|none, or: boundmem r
 
 
 def review(arguments: list[str]) -> None:
-    parser = command_parser(
-        "review", "List what needs you, and settle it. `undo` takes that back.", json=True
-    )
+    description = "List what needs you, and settle it. `undo` takes that back."
+    parser = command_parser("review", description, json=True)
     parser.add_argument("id", metavar="ID", nargs="?", help="one item; default: all")
     answer = parser.add_mutually_exclusive_group()
     answer.add_argument("--keep", type=str.lower, choices=["1", "2", "both", "none"], help="the text to keep")
@@ -27,8 +36,7 @@ def review(arguments: list[str]) -> None:
         parser.error("name the item to settle by its ID; `boundmem review` lists them")
     folder = Folder.open()
     found = gather(folder)
-    for problem in found.problems:
-        say(problem)
+    say_each(found.problems)
     items = found.items if options.id is None else (found.item(options.id),)
     if settles:
         say(settle(folder, items[0], AUTHOR, options.keep or "edit", text_argument(options.edit or "")))
@@ -43,27 +51,25 @@ def review(arguments: list[str]) -> None:
     else:
         for item in items:
             _show(item)
-            emit(
-                "  " + " · ".join(f"{choice}: {label}" for choice, label in item.choices.items()) + "\n",
-                "dim",
-            )
+            offered = " · ".join(f"{choice}: {label}" for choice, label in item.choices.items())
+            emit(f"  {offered}\n", "dim")
         say(_HOW)
 
 
 def _walk(folder: Folder, only: str | None) -> None:
-    """The list is gathered again after each answer, since settling one item can settle or change others."""
+    """Ask about each item. The list is gathered anew each time, as settling one can change others."""
     seen: set[str] = set()
     while items := [each for each in gather(folder).items if each.id not in seen and only in (None, each.id)]:
         item = items[0]
         _show(item)
         keys = {choice[0]: choice for choice in item.choices}
         offered = "  ".join(f"[{key}] {item.choices[choice]}" for key, choice in keys.items())
-        while (key := _ask(f"  {offered}  [s] skip  [q] quit: ").lower()[:1]) not in (*keys, "s", "q", ""):
+        while (key := ask(f"  {offered}  [s] skip  [q] quit:").lower()[:1]) not in (*keys, "s", "q", ""):
             pass
         if key == "q":
             return
         try:
-            text = _ask("  The new text (empty to skip): ", ended="") if key == "e" else ""
+            text = ask("  The new text (empty to skip):", at_end="") if key == "e" else ""
             if key in keys and (text or key != "e"):
                 say(settle(folder, item, AUTHOR, keys[key], text))
         except BoundmemError as error:
@@ -71,13 +77,6 @@ def _walk(folder: Folder, only: str | None) -> None:
         else:
             seen.add(item.id)
         emit("")
-
-
-def _ask(question: str, ended: str = "q") -> str:
-    try:
-        return input(question).strip()
-    except EOFError:
-        return ended
 
 
 def _show(item: Item) -> None:

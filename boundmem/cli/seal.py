@@ -5,7 +5,7 @@ import getpass
 from collections import Counter
 from collections.abc import Sequence
 
-from boundmem.cli.common import command_parser, confirm, emit, has_terminal, say, text_argument
+from boundmem.cli.common import command_parser, confirm, emit, has_terminal, say, say_each, text_argument
 from boundmem.errors import RefusedError
 from boundmem.folder.folder import Folder
 from boundmem.folder.removals import DEVICES
@@ -24,7 +24,7 @@ Sealing encrypts the stores and notes in {directory} ({files} now), and all that
 - Every other device needs the recovery code. Without the key or the code, nobody can read the folder.
 - File names and sizes stay visible, and a session page's name shows the start of its first request.
 - Earlier plain versions that a sync provider or git kept stay too."""
-_KEEPERS_OF_VERSIONS = (".stversions", ".trash", ".git")
+_OLD_VERSION_FOLDERS = (".stversions", ".trash", ".git")
 _SETTLE = "Keep it with `boundmem seal --accept`, or move it to the home with `boundmem seal --discard`."
 
 
@@ -39,7 +39,10 @@ def seal(arguments: list[str]) -> int:
     options = parser.parse_args(arguments)
     folder = Folder.open()
     if options.show_code:
-        return _show_code(folder)
+        if not (key := current_key(folder.home)):
+            raise RefusedError("This device has no key. `boundmem seal` makes one.")
+        emit(key.code)
+        return 0
     folder.read_stores()
     if options.join is None:
         plan = sealing.plan_seal(folder)
@@ -55,15 +58,14 @@ def seal(arguments: list[str]) -> int:
         emit(key.code)
     if plan.doubtful and not options.verdict:
         say(f"What is listed above stays out of the prompt. {_SETTLE}")
-        return _tell_of_odd_files(folder, "seal") or int(options.join is None)
-    _tell_of_set_aside(folder, plan, options.verdict)
-    return _tell_of_odd_files(folder, "seal")
+        return _report_skipped(folder, "seal") or int(options.join is None)
+    _report_set_aside(folder, plan, options.verdict)
+    return _report_skipped(folder, "seal")
 
 
 def unseal(arguments: list[str]) -> int:
-    parser = command_parser(
-        "unseal", "Make the memory directory plain text again, or confirm that another device did.", yes=True
-    )
+    description = "Make the memory directory plain text again, or confirm that another device did."
+    parser = command_parser("unseal", description, yes=True)
     _add_verdict(parser)
     options = parser.parse_args(arguments)
     folder = Folder.open()
@@ -81,8 +83,8 @@ def unseal(arguments: list[str]) -> int:
         confirm("Unseal it?", options.yes)
     sealing.unseal(folder, plan, options.verdict)
     say("The memory directory is plain text. Each other device confirms that with: boundmem unseal")
-    _tell_of_set_aside(folder, plan, options.verdict)
-    return _tell_of_odd_files(folder, "unseal")
+    _report_set_aside(folder, plan, options.verdict)
+    return _report_skipped(folder, "unseal")
 
 
 def _add_verdict(parser: argparse.ArgumentParser) -> None:
@@ -98,11 +100,9 @@ def _ask_to_seal(folder: Folder, plan: sealing.SealPlan, options: argparse.Names
     if plan.key is None:
         say(_WARNING.format(directory=folder.directory, files=counted(len(plan.items), "file", "files")))
         for area, count in Counter("".join(item.name.partition("/")[:2]) for item in plan.items).items():
-            say(
-                f"  {area}"
-                + (f" ({counted(count, 'file', 'files')}, also any of your own)" if "/" in area else "")
-            )
-        if kept := [name for name in _KEEPERS_OF_VERSIONS if (folder.directory / name).exists()]:
+            files = f" ({counted(count, 'file', 'files')}, also any of your own)" if "/" in area else ""
+            say(f"  {area}{files}")
+        if kept := [name for name in _OLD_VERSION_FOLDERS if (folder.directory / name).exists()]:
             say(f"Plain copies may stay in {', '.join(kept)} there. Clear that yourself.")
         confirm("Seal it?", options.yes)
     elif plan.doubtful and options.verdict:
@@ -120,14 +120,6 @@ def _code(given: str) -> str:
         return ""
 
 
-def _show_code(folder: Folder) -> int:
-    key = current_key(folder.home)
-    if key is None:
-        raise RefusedError("This device has no key. `boundmem seal` makes one.")
-    emit(key.code)
-    return 0
-
-
 def _show(doubtful: Sequence[SurveyedFile]) -> None:
     for item in doubtful:
         say(f"{item.name} {item.doubt and item.doubt.cause}.")
@@ -135,16 +127,15 @@ def _show(doubtful: Sequence[SurveyedFile]) -> None:
             say(f"  + {preview(line, 2000)}")
 
 
-def _tell_of_odd_files(folder: Folder, command: str) -> int:
+def _report_skipped(folder: Folder, command: str) -> int:
     """Name the files that were left as they are, and return the exit code."""
     problems = folder.files.tree().problems
-    for problem in problems:
-        say(f"Not {command}ed: {problem}")
+    say_each(problems, f"Not {command}ed")
     if problems:
         say(f"Then run `boundmem {command}` again.")
     return int(bool(problems))
 
 
-def _tell_of_set_aside(folder: Folder, plan: sealing.SealPlan, verdict: sealing.Verdict | None) -> None:
+def _report_set_aside(folder: Folder, plan: sealing.SealPlan, verdict: sealing.Verdict | None) -> None:
     if any(item.doubt and (item.doubt.unusable or verdict == "discard") for item in plan.doubtful):
         say(f"What was taken out is in {set_aside_folder(folder.home)}.")

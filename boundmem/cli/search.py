@@ -1,12 +1,11 @@
 """`boundmem search` and `boundmem index`."""
 
-import os
 from dataclasses import asdict
 
 import msgspec
 
 from boundmem.claims.lookup import look_up, update_graph
-from boundmem.cli.common import command_parser, emit, emit_json, say, text_argument
+from boundmem.cli.common import command_parser, emit, emit_json, say, say_each, text_argument
 from boundmem.cli.progress import Bars
 from boundmem.disk.sqlite import remove_index
 from boundmem.errors import LocalModelError
@@ -29,10 +28,9 @@ def search(arguments: list[str]) -> None:
     parser.add_argument(
         "--project", metavar="PATH", help="only the project at PATH, and what belongs to none"
     )
-    parser.add_argument("--related", action="store_true", help="also show turns that go with the hits")
+    parser.flag("--related", "also show turns that go with the hits")
     options = parser.parse_intermixed_args(arguments)
-    if options.project and not os.path.isdir(options.project):
-        parser.error("--project takes the path of a project's folder, such as .")
+    parser.require_folder(options.project or None)
     folder, query = Folder.open(), text_argument(" ".join(options.query))
     project = project_id(folder.home, folder.directory, options.project) if options.project else None
     with Bars() as progress:
@@ -46,8 +44,7 @@ def search(arguments: list[str]) -> None:
             progress=progress,
         )
     claims = look_up(folder, query, project)
-    for notice in results.notices:
-        say(notice)
+    say_each(results.notices)
     if options.json:
         extras = {"related": [*map(_as_json, results.related)], "claims": msgspec.to_builtins(claims)}
         emit_json({"mode": results.mode, "hits": [*map(_as_json, results.hits)], **extras})
@@ -64,14 +61,10 @@ def search(arguments: list[str]) -> None:
 
 
 def index(arguments: list[str]) -> None:
-    parser = command_parser(
-        "index",
-        "Show, rebuild or delete the search index, which holds only copies; or download the models.",
-        json=True,
-    )
-    parser.add_argument(
-        "action", nargs="?", default="status", choices=["status", "rebuild", "clear", "download"]
-    )
+    description = "Show, rebuild or delete the search index, which holds only copies; or download the models."
+    parser = command_parser("index", description, json=True)
+    actions = ["status", "rebuild", "clear", "download"]
+    parser.add_argument("action", nargs="?", default="status", choices=actions)
     parser.add_argument(
         "--mode", choices=MODES, help="what to rebuild or download for (default: recall.mode)"
     )
@@ -88,8 +81,7 @@ def index(arguments: list[str]) -> None:
         return
     if options.action != "status":
         with Bars() as progress:
-            for notice in update_index(folder, mode, progress):
-                say(notice)
+            say_each(update_index(folder, mode, progress))
         update_graph(folder)
     status = index_status(folder)
     if options.json:

@@ -1,13 +1,12 @@
 """`boundmem sessions`: list past sessions, show one, or delete one."""
 
-import os
 import shlex
 from dataclasses import asdict
 from datetime import datetime
 
 import msgspec
 
-from boundmem.cli.common import AUTHOR, Style, command_parser, confirm, emit, emit_json, say
+from boundmem.cli.common import AUTHOR, Style, command_parser, confirm, emit, emit_json, say, say_each
 from boundmem.folder.folder import Folder
 from boundmem.logs.exchanges import Exchange, exchanges
 from boundmem.logs.project import project_id
@@ -27,9 +26,8 @@ _STYLES: dict[str, Style | None] = {"request": "bold", "work": "dim", "answer": 
 
 
 def sessions(arguments: list[str]) -> int:
-    parser = command_parser(
-        "sessions", "List past sessions, newest first; show one; or delete one for good.", json=True, yes=True
-    )
+    description = "List past sessions, newest first; show one; or delete one for good."
+    parser = command_parser("sessions", description, json=True, yes=True)
     parser.add_argument("action", nargs="?", choices=["list", "show", "delete"], default="list")
     parser.add_argument("id", nargs="?", metavar="ID", help="a session's id, or the start of it")
     parser.add_argument("--project", metavar="PATH", help="only those of the project at PATH")
@@ -37,8 +35,7 @@ def sessions(arguments: list[str]) -> int:
     options = parser.parse_intermixed_args(arguments)
     if (options.action == "list") != (options.id is None):
         parser.error(f"{options.action} takes {'no' if options.id else 'a session'} ID")
-    if options.project is not None and not os.path.isdir(options.project):
-        parser.error("--project takes the path of a project's folder, such as .")
+    parser.require_folder(options.project)
     try:
         since = None if options.since is None else datetime.fromisoformat(options.since).astimezone()
     except (ValueError, OverflowError, OSError):
@@ -101,13 +98,9 @@ def _delete(folder: Folder, id: str, yes: bool, as_json: bool) -> int:
     show(f"Session {deletion.session}: {deletion.title}".removesuffix(": "))
     turns = counted(report.turns, "turn", "turns")
     show(f"Goes: {turns} and {counted(report.checkpoints, 'checkpoint', 'checkpoints')}")
-    for label, texts in (
-        ("the claim", report.claims),
-        ("the name", report.names),
-        ("the page", report.pages),
-    ):
+    for label, texts in (("claim", report.claims), ("name", report.names), ("page", report.pages)):
         for text in texts:
-            show(f"  - {label}: {preview(text, 200)}")
+            show(f"  - the {label}: {preview(text, 200)}")
     if report.saved:
         show("Stays, as it was saved on purpose (erase it with `boundmem forget TEXT`):")
     for saved in report.saved:
@@ -117,8 +110,7 @@ def _delete(folder: Folder, id: str, yes: bool, as_json: bool) -> int:
     problems = deletion.erase()
     if as_json:
         emit_json({"id": deletion.session, **asdict(report), "problems": problems})
-    for problem in problems:
-        say(f"Not reached: {problem}")
+    say_each(problems, "Not reached")
     if problems:
         again = f"boundmem sessions delete {shlex.quote(deletion.session)}"
         say(f"It is erased from all other places. Solve the above, and run: {again}")

@@ -1,7 +1,9 @@
 """The commands that change a store."""
 
+from functools import partial
+
 from boundmem.claims.additions import flags
-from boundmem.cli.common import AUTHOR, command_parser, emit_json, say, text_argument
+from boundmem.cli.common import AUTHOR, command_parser, emit_json, say, say_each, text_argument
 from boundmem.errors import RefusedError
 from boundmem.folder.batches import apply_batch
 from boundmem.folder.folder import Folder
@@ -14,28 +16,6 @@ from boundmem.tools.memory import flag_row, outcome
 
 _OLD_ENTRY = "the entry's id, its text, or a part that no other entry has"
 _LISTED_AT_MOST = 20
-
-
-def add(arguments: list[str]) -> None:
-    _change(arguments, "add", "Save an entry.", new="the entry")
-
-
-def replace(arguments: list[str]) -> None:
-    _change(arguments, "replace", "Swap a whole entry for another.", _OLD_ENTRY, "the new entry")
-
-
-def edit(arguments: list[str]) -> None:
-    _change(
-        arguments, "edit", "Swap a span inside an entry.", "the span as it is", "the span as it should be"
-    )
-
-
-def remove(arguments: list[str]) -> None:
-    _change(arguments, "remove", "Delete an entry. `boundmem undo` brings it back.", _OLD_ENTRY)
-
-
-def archive(arguments: list[str]) -> None:
-    _change(arguments, "archive", "Move an entry to the archive, where search still finds it.", _OLD_ENTRY)
 
 
 def call(arguments: list[str]) -> int:
@@ -52,7 +32,7 @@ def call(arguments: list[str]) -> int:
     return 0 if result["success"] else 1
 
 
-def _change(arguments: list[str], action: Action, description: str, old: str = "", new: str = "") -> None:
+def _change(action: Action, description: str, arguments: list[str], old: str = "", new: str = "") -> None:
     parser = command_parser(action, description, json=True)
     parser.set_defaults(old="", new="")
     if old:
@@ -65,7 +45,8 @@ def _change(arguments: list[str], action: Action, description: str, old: str = "
     options = parser.parse_args(arguments)
     old_text, content = text_argument(options.old), text_argument(options.new)
     folder, id = Folder.open(), "" if action == "edit" else old_text
-    operation = Operation(action, options.target or _store_of(folder, id), content, old_text, id=id)
+    store = options.target or _store_of(folder, id)
+    operation = Operation(action, store, content, old_text, id=id)
     try:
         committed = apply_batch(folder, AUTHOR, [operation])
     except FullError as error:
@@ -74,29 +55,37 @@ def _change(arguments: list[str], action: Action, description: str, old: str = "
             "`boundmem pending admit`."
         ) from None
     except MatchError as error:
-        raise RefusedError(_with_choices(folder, operation, error)) from None
-    (step,), entries = committed.value.steps, committed.value.stores[operation.target]
+        raise RefusedError(_explain_mismatch(folder, operation, error)) from None
+    (step,), entries = committed.value.steps, committed.value.stores[store]
     message = outcome([step], changed=committed.revision is not None)
-    used = usage(size(entries), folder.cap(operation.target))
+    used = usage(size(entries), folder.cap(store))
     flagged = flags(folder, committed.value)
     if options.json:
         revision = committed.revision.number if committed.revision else None
         related = {"related_entries": list(map(flag_row, flagged))} if flagged else {}
-        emit_json(
-            {"success": True, "target": operation.target, "usage": used, "revision": revision} | related
-        )
-    say(f"{message} {STORE_FILES[operation.target]}: {used}")
+        emit_json({"success": True, "target": store, "usage": used, "revision": revision} | related)
+    say(f"{message} {STORE_FILES[store]}: {used}")
     for flag in flagged:
         say(f"It may {flag.verb} {flag.entry.id} in {STORE_FILES[flag.store]}: {flag_row(flag)['text']}")
     if flagged:
         say("Settle that with: boundmem review")
     if step.old and committed.revision:
         say(f"It was: {step.old.text}")
-    if operation.target == "rules":
+    if store == "rules":
         from boundmem.curate.dream.health import block_findings
 
-        for finding in block_findings(folder, folder.read_stores()["rules"]):
-            say(finding)
+        say_each(block_findings(folder, folder.read_stores()["rules"]))
+
+
+add = partial(_change, "add", "Save an entry.", new="the entry")
+replace = partial(_change, "replace", "Swap a whole entry for another.", old=_OLD_ENTRY, new="the new entry")
+edit = partial(
+    _change, "edit", "Swap a span inside an entry.", old="the span as it is", new="the span as it should be"
+)
+remove = partial(_change, "remove", "Delete an entry. `boundmem undo` brings it back.", old=_OLD_ENTRY)
+archive = partial(
+    _change, "archive", "Move an entry to the archive, where search still finds it.", old=_OLD_ENTRY
+)
 
 
 def _store_of(folder: Folder, id: str) -> Store:
@@ -110,7 +99,7 @@ def _store_of(folder: Folder, id: str) -> Store:
     return stores[0] if stores else "memory"
 
 
-def _with_choices(folder: Folder, operation: Operation, error: MatchError) -> str:
+def _explain_mismatch(folder: Folder, operation: Operation, error: MatchError) -> str:
     if error.kind == "doubtful":
         return f"{error}\n{error.entries[0].text}"
     if error.kind == "none":

@@ -1,4 +1,6 @@
-"""Asking the person about `capture.sync`, for `init` and `config set`."""
+"""What `init` and `config set` share: saving settings, and the questions about `capture.sync`."""
+
+from collections.abc import Sequence
 
 from boundmem import places
 from boundmem.cli.common import agrees, has_terminal, say
@@ -9,6 +11,7 @@ from boundmem.folder.folder import Folder
 from boundmem.places import Home
 from boundmem.store.copies import PAGES
 from boundmem.store.snapshot import counted
+from boundmem.upkeep.init import checked_directory
 from boundmem.upkeep.settings import edited_config, write_config
 
 _MEANING = """\
@@ -17,6 +20,17 @@ with your requests, the final answers and the host's summary: no tool output, no
 Whoever can read that folder, your sync service included, can read them.
 To hide all but their dates and titles, run: boundmem seal"""
 _TURN_ON = "boundmem config set capture.sync true"
+
+
+def change_settings(home: Home, values: dict[str, object], unset: Sequence[str] = ()) -> bool:
+    """Save the settings in config.json. Return False if it held them already."""
+    with locked(home.lock(places.HISTORY)):
+        data = edited_config(home, values, unset)
+        if isinstance(directory := values.get("directory"), str):
+            checked_directory(home, directory)
+        if data:
+            write_config(home, data)
+    return bool(data)
 
 
 def ask_about_sync(home: Home, yes: bool) -> None:
@@ -29,9 +43,7 @@ def ask_about_sync(home: Home, yes: bool) -> None:
         return
     say(_MEANING.format(pages=Folder.open(home.root).directory / PAGES))
     is_on = agrees("Give each session a page (capture.sync)?", yes)
-    with locked(home.lock(places.HISTORY)):
-        if data := edited_config(home, {"capture.sync": is_on}):
-            write_config(home, data)
+    change_settings(home, {"capture.sync": is_on})
     if is_on:
         offer_past_sessions(home, yes)
     else:
