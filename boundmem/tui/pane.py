@@ -92,7 +92,7 @@ class Pane(Vertical, Generic[Loaded, Value]):
     def redraw(self) -> None:
         if self.loaded is not None:
             self.show(self.loaded)
-            self.refresh_bindings()
+            self._refresh_keys()
 
     @work(exclusive=True, group="reload")
     async def reload(self) -> None:
@@ -139,7 +139,6 @@ class Pane(Vertical, Generic[Loaded, Value]):
         from boundmem.tui.editor import Editor
 
         await self.changed(await self.app.push_screen_wait(Editor(form, external=external)))
-        self.redraw()
 
     def action_filter(self) -> None:
         self.filter.focus()
@@ -148,7 +147,12 @@ class Pane(Vertical, Generic[Loaded, Value]):
         self.redraw()
 
     def on_option_list_option_highlighted(self) -> None:
-        self.refresh_bindings()
+        self._refresh_keys()
+
+    def _refresh_keys(self) -> None:
+        # Rebuilding the footer is slow, and only a pane with its own `check_action` needs it.
+        if type(self).check_action is not Pane.check_action:
+            self.refresh_bindings()
 
     def _detail_or_problem(self, value: Value | None) -> Content:
         if value is None or self.loaded is None:

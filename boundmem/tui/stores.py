@@ -87,7 +87,11 @@ class StoresPane(Pane[View, StoreRow]):
         self.browser.show(rows, self._select)
         if any(row.value == self._select for row in rows):
             self._select = None
-        self._show_banner()
+        self._banner.display = self.staged is not None
+        count = counted(len(self.staged or ()), "change", "changes")
+        write = "[@click=app.do('write')]w writes them[/]"
+        discard = "[@click=app.do('discard')]Escape discards[/]"
+        self._banner.update(f"Staging: {count}, not yet on disk · {write} · {discard}")
 
     def detail(self, loaded: View, row: StoreRow) -> Content:
         return loaded.detail(row)
@@ -156,7 +160,7 @@ class StoresPane(Pane[View, StoreRow]):
 
     def action_stage(self) -> None:
         self.staged = []
-        self._show_banner()
+        self.redraw()
 
     async def action_write(self) -> None:
         from boundmem.tui.changes import write
@@ -167,13 +171,13 @@ class StoresPane(Pane[View, StoreRow]):
             return said
 
         await self.attempt(write_staged)
-        self._show_banner()
+        self.redraw()
 
     @work
     async def action_discard(self) -> None:
         if not self.staged or await self.ask("Discard the staged changes?", "Discard"):
             self.staged = None
-            self._show_banner()
+            self.redraw()
             await self.load_and_show()
 
     @work
@@ -227,11 +231,3 @@ class StoresPane(Pane[View, StoreRow]):
 
     def _entries(self, store: Store) -> tuple[Entry, ...]:
         return self.loaded.states[store].entries if self.loaded else ()
-
-    def _show_banner(self) -> None:
-        self._banner.display = self.staged is not None
-        count = counted(len(self.staged or ()), "change", "changes")
-        write = "[@click=app.do('write')]w writes them[/]"
-        discard = "[@click=app.do('discard')]Escape discards[/]"
-        self._banner.update(f"Staging: {count}, not yet on disk · {write} · {discard}")
-        self.refresh_bindings()
