@@ -1,8 +1,8 @@
-"""Fitting what a session starts with into the budget. It is pure.
+"""Fitting the briefing into the budget. No I/O.
 
 The budget covers every character: headings, the gaps between sections, and the line that names what was
 cut. Sections come by priority, and once the budget cuts one, those below it get nothing. Lines are whole.
-What the prompt already says is not said again, and the user's profile wins over a claim about the user.
+What the prompt already says is not repeated, and the user's profile overrules a claim about the user.
 """
 
 from collections.abc import Sequence
@@ -26,12 +26,12 @@ _NOTE_BYTES = 400
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
-    """Shown as `- label: one | another`. With no statement left it goes, unless it is `listed`."""
+class BriefLine:
+    """Shown as `- label: one | another`. If no statement is new, it is left out unless `listed`."""
 
     statements: tuple[str, ...]
     label: str = ""
-    # Makes the statements claims about this, such as "ana"; "user" for the user.
+    # If the statements are claims, whom they are about: such as "ana", or "user".
     subject: str = ""
     listed: bool = False
     # For claims: the day on which each statement was made, or "" if a person typed it.
@@ -44,9 +44,9 @@ class Offer:
 
     name: str
     heading: str
-    lines: Sequence[Line]
+    lines: Sequence[BriefLine]
     cap: int
-    # How many more lines there would be.
+    # How many more lines exist, but were not read.
     unread: int = 0
     # Shown bottom up, for lines that are offered newest first and read oldest first.
     reverse: bool = False
@@ -60,7 +60,7 @@ class Section:
 
     @property
     def size(self) -> int:
-        """What it takes of the budget, with the blank line before it."""
+        """The characters that it takes of the budget, with the blank line before it."""
         return len(self.text) + len(_GAP) if self.text else 0
 
 
@@ -91,7 +91,7 @@ def _fill(offers: Sequence[Offer], room: int, known: set[Words], profile: Sequen
 
 
 def _section(offer: Offer, room: int, known: set[Words], profile: Sequence[str]) -> tuple[Section, bool]:
-    """Also gives whether it was the room that ended the section."""
+    """Return the section, and whether `room` cut it short."""
     heading = f"## {offer.heading}"
     room, spare_bytes = room - len(heading), MAX_BYTES - _NOTE_BYTES - len(heading.encode())
     shown: list[str] = []
@@ -109,8 +109,8 @@ def _section(offer: Offer, room: int, known: set[Words], profile: Sequence[str])
     return Section(offer.name, text, left + offer.unread), bool(left) and room < 0
 
 
-def _rendered(line: Line, known: set[Words], profile: Sequence[str]) -> tuple[str, set[Words]]:
-    """The line's text, or "", and what it adds to what is known."""
+def _rendered(line: BriefLine, known: set[Words], profile: Sequence[str]) -> tuple[str, set[Words]]:
+    """Return the line's text ("" to leave it out), and the meanings that it adds to `known`."""
     fresh: list[str] = []
     says: set[Words] = set()
     for given, day in zip_longest(line.statements, line.days):
@@ -129,10 +129,10 @@ def _rendered(line: Line, known: set[Words], profile: Sequence[str]) -> tuple[st
 
 @lru_cache(maxsize=1024)
 def _read(given: str, subject: str) -> tuple[str, frozenset[Words], bool]:
-    """The statement on one line, what its sentences say, and whether it is a claim about the user."""
+    """Return (the statement on one line, its sentences' key words, whether it is about the user)."""
     statement = _clipped(given)
     is_on_user = bool(subject) and (subject == "user" or is_about_user(statement))
-    # "Lives in Porto" below Ana is not what it is in the user's profile.
+    # The subject is part of the meaning: Ana's "Lives in Porto" does not repeat the user's.
     about = () if is_on_user else key_words(subject.replace("-", " "))
     meanings = (
         said if set(about) <= set(said) else about + said for said in map(key_words, statements(statement))
@@ -146,7 +146,7 @@ def _clipped(text: str) -> str:
 
 
 def _cut_notes(sections: Sequence[Section]) -> list[str]:
-    """Longest first."""
+    """Return wordings of the line that says what was cut, longest first."""
     cut = [section for section in sections if section.left_out]
     counts = ", ".join(
         f"{section.name} ({section.left_out:,}{' more' * bool(section.text)})" for section in cut

@@ -1,7 +1,7 @@
 """The client of the OpenAI-compatible endpoint that the user configured as `model`.
 
-The `openai` library retries, and checks certificates against the system's own. It is slow to import, so
-import this module only to ask. The rules here are boundmem's:
+The `openai` library retries, and uses the system's certificates. It is slow to import, so
+import this module only when the model is asked. This module adds these rules:
 
 - Both messages pass the screen. Only the configured key is sent, and a redirect is not followed.
 - A reply is bounded in size and time. A timeout, a refusal and a bad reply are not tried again.
@@ -27,6 +27,7 @@ Shape = TypeVar("Shape")
 MAX_REPLY_BYTES = 2_000_000
 RETRIES = 2
 _RATE_LIMIT_SECONDS = 20
+_ROUTE = "/chat/completions"
 _THIS_MACHINE = frozenset({"localhost", "127.0.0.1", "::1"})
 # A word, up to three digits, or a run of punctuation. A tokenizer spends a token or more on each.
 _PIECE = re.compile(r"[!-/:-@\[-`{-~]?[^\x00-@\[-`{-\x7f]+|[0-9]{1,3}|[!-/:-@\[-`{-~]+")
@@ -117,49 +118,46 @@ class _Connection(httpx2.Client):
 
 
 def ask(config: ModelConfig, instructions: str, data: str, shape: type[Shape]) -> Shape:
-    """The model's answer as `shape`, a msgspec type. The instructions must ask for one JSON object."""
+    """Return the answer as `shape`, a msgspec type. The instructions must ask for one JSON object."""
     instructions, data, key = defused(instructions), defused(data), _key(config)
-    reply = _post(
-        config, key, [{"role": "system", "content": instructions}, {"role": "user", "content": data}]
-    )
+    messages = [{"role": "system", "content": instructions}, {"role": "user", "content": data}]
+    reply = _post(config, key, messages)
     try:
         completion = msgspec.json.decode(reply, type=_Completion)
         choice = completion.choices[0]
     except (ValueError, IndexError, RecursionError):
-        raise EndpointError(config, f"did not answer with a chat completion ({_said(reply, key)})") from None
+        raise EndpointError(
+            config, f"did not answer with a chat completion ({_quoted_reply(reply, key)})"
+        ) from None
     _refuse_if_cut(config, f"{instructions} {data}", completion.usage or _Usage())
     if choice.finish_reason in ("length", "model_length"):
         raise UnusableReplyError(config, "was cut short by its length limit")
     try:
         return msgspec.convert(_object_in(choice.message.text), shape, strict=False)
     except (ValueError, RecursionError) as error:
-        raise UnusableReplyError(
-            config, f"gave a reply that cannot be used ({_quoted(str(error))})"
-        ) from None
+        raise UnusableReplyError(config, f"gave a reply that cannot be used ({_quoted(error)})") from None
 
 
 def _post(config: ModelConfig, key: str, messages: list[dict[str, str]]) -> bytes:
     try:
         base = httpx2.URL(config.base_url)
-        url = base.copy_with(
-            path=base.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
-        )
+        url = base.copy_with(path=base.path.rstrip("/").removesuffix(_ROUTE) + _ROUTE)
         connection = _Connection(url, key, config.timeout_seconds)
         client = openai.OpenAI(base_url=url, api_key="unused", max_retries=RETRIES, http_client=connection)
         with client, rate_limit_retry_budget(_RATE_LIMIT_SECONDS):
             body = {"model": config.name, "messages": messages}
             return client.post("", body=body, cast_to=httpx2.Response).content
     except openai.APIStatusError as error:
-        cause = f"answered HTTP {error.status_code} ({_said(error.response.content, key)})"
+        cause = f"answered HTTP {error.status_code} ({_quoted_reply(error.response.content, key)})"
         raise EndpointError(config, cause) from None
     except openai.APIConnectionError as error:
-        cause = f"could not be reached ({_quoted(str(error.__cause__ or error))})"
+        cause = f"could not be reached ({_quoted(error.__cause__ or error)})"
         raise EndpointError(config, cause, "See that its server is running") from None
     except _Final as error:
         raise EndpointError(config, str(error)) from None
     except (httpx2.InvalidURL, openai.OpenAIError, ValueError, ImportError, OSError) as error:
         # Such as a proxy or a certificate file that the environment names.
-        cause = f'cannot be asked with this "baseUrl" and environment ({_quoted(str(error))})'
+        cause = f'cannot be asked with this "baseUrl" and environment ({_quoted(error)})'
         raise EndpointError(config, cause, "Correct that") from None
 
 
@@ -175,7 +173,7 @@ def _refuse_if_cut(config: ModelConfig, prompt: str, usage: _Usage) -> None:
 
 
 def _object_in(content: str) -> object:
-    """Models put reasoning before the object, a code fence round it, and raw line breaks inside it."""
+    """Find the JSON object in a reply, despite reasoning before it, a code fence or raw line breaks."""
     answer = content.rpartition("</think>")[2]
     start = answer.find("{", answer.find("```") + 1)
     if start < 0 or answer.lstrip().startswith("{"):
@@ -195,10 +193,10 @@ def _key(config: ModelConfig) -> str:
     return key
 
 
-def _said(reply: bytes, key: str) -> str:
+def _quoted_reply(reply: bytes, key: str) -> str:
     text = reply.decode(errors="replace")
     return _quoted(text.replace(key, "[key]") if key else text) or "no reason given"
 
 
-def _quoted(text: str) -> str:
-    return preview(defused(text[:2000]), 300)
+def _quoted(text: object) -> str:
+    return preview(defused(str(text)[:2000]), 300)

@@ -1,4 +1,4 @@
-"""Our prompts, which are the .md files beside the code, and users' text as quoted data inside one."""
+"""Loading our prompts, which are .md files beside the code, and quoting users' text in them as data."""
 
 import json
 from pathlib import Path
@@ -13,19 +13,19 @@ def prompt_text(name: str) -> str:
 
 
 def as_data(value: object) -> str:
-    """One line of JSON, so that nothing in it can pass for a line of ours."""
+    """Return one line of JSON, so that nothing in it can pass for a line of our prompt."""
     text = json.dumps(value, ensure_ascii=False)
     return text.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
 
 
 def entry_rows(state: StoreState) -> list[dict[str, str]]:
-    """As much of a store as a snapshot would hold, with ids."""
+    """Return the id and text of each entry that fits the store's cap."""
     overflow = set(fit(state.entries, state.cap).overflow)
     return [{"id": entry.id, "text": for_model(entry)} for entry in state.entries if entry not in overflow]
 
 
 def may_reword(wording: str, source: str) -> bool:
-    """False if the two share no telling word, as when a small model repeats the example in our prompt."""
+    """False if the two share only stop words, as when a small model repeats the example in our prompt."""
     new, old = (
         {word[:4] for word in words(plain(text)) if word not in STOP_WORDS} for text in (wording, source)
     )

@@ -1,7 +1,7 @@
 """A project's recent work, for a new session's prompt: what was asked, and where it ended.
 
-One dated line per session of the person's, newest first; the newest says most. A sentence that became a
-claim is left to the claims, which know what has changed since.
+There is one dated line for each of the person's sessions, newest first, and the newest is the longest.
+A sentence that became a claim is left out, since the claims section shows whether it still holds.
 """
 
 import re
@@ -10,7 +10,7 @@ from contextlib import suppress
 from itertools import dropwhile
 
 from boundmem.claims.extraction import findings_in
-from boundmem.curate.briefing_budget import Line
+from boundmem.curate.briefing_budget import BriefLine
 from boundmem.errors import BoundmemError
 from boundmem.folder.folder import Folder
 from boundmem.language.sentences import sentences
@@ -37,10 +37,10 @@ _HEADING = re.compile(r"(?m)^(?:#{1,6} ([^\n]*?)|\*\*([^*\n]{1,40}(?<![.!?]))\*\
 _LIST_ITEM = re.compile(r"(?m)^[ \t]*(?:[-*•]|\d{1,2}[.)]) +([^\n]*\S)")
 
 
-def recent_work(folder: Folder, project: str | None) -> list[Line]:
-    """What cannot be read is left out: the session must start."""
+def recent_work(folder: Folder, project: str | None) -> list[BriefLine]:
+    """Return the lines, or none if the sessions cannot be read."""
 
-    def read(catalog: Catalog) -> Iterator[Line]:
+    def read(catalog: Catalog) -> Iterator[BriefLine]:
         if catalog.lacks_pages:
             from boundmem.recall.index.catchup import catch_up_later
 
@@ -52,7 +52,7 @@ def recent_work(folder: Folder, project: str | None) -> list[Line]:
                 facts = [session.host, f"session {catalog.short_id(id)}"]
                 label = f"{turns[-1].at.astimezone():%Y-%m-%d} ({', '.join(filter(None, facts))})"
                 said = _account(catalog.opening(session), turns, checkpoints.latest(id), is_newest=not number)
-                line = Line(tuple(said), label)
+                line = BriefLine(tuple(said), label)
                 room -= len(" | ".join([label, *line.statements]))
                 if room < 0:
                     return
@@ -105,7 +105,7 @@ def _ending(exchange: Exchange, checkpoint: Checkpoint | None, chars: int, *, wi
 
 
 def _sentences(turn: Turn, checkpoint: Checkpoint | None) -> list[str]:
-    """A message's sentences, without code, tables and claims. A heading ends in ":", a list's item in ";"."""
+    """Split a message, leaving out code, tables and claims. Headings end in ":", list items in ";"."""
     claims = [found.evidence for found in findings_in([turn]) if found.role == "user"] if checkpoint else []
     text = _CODE_OR_TABLE.sub("\n", turn.text[:_READ_CHARS])
     text = _HEADING.sub(lambda heading: (heading[1] or heading[2] or "").removesuffix(":") + ":", text)

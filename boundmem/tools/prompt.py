@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from boundmem.curate.briefing import briefing
-from boundmem.curate.checkpoints.continuity import continuity
 from boundmem.curate.dream.replica import rules_to_carry
 from boundmem.folder.folder import Folder
 from boundmem.logs.identity import Identity
@@ -29,7 +28,7 @@ def compose_prompt(folder: Folder, project: str | None, host_prompt: str = "") -
         "identity": Identity(folder.home).prompt_lines(),
     }
     said = "\n\n".join(filter(None, sections.values()))
-    notes = briefing(folder, project, said + host_prompt, sections["user"], continuity(folder, project))
+    notes = briefing(folder, project, said + host_prompt, sections["user"])
     sections |= {section.name: section.text for section in notes.sections}
     text = injected("\n\n".join(filter(None, [said, notes.text])))
-    return Prompt({name: part for name, part in sections.items() if part}, text, tuple(notes.warnings))
+    return Prompt({name: part for name, part in sections.items() if part}, text, notes.warnings)

@@ -2,13 +2,14 @@ import os
 import random
 import subprocess
 from datetime import date, datetime, timedelta
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from boundmem.curate.briefing import Continuity, briefing
-from boundmem.curate.briefing_budget import Line, Offer, within_budget
+from boundmem.curate.briefing import briefing
+from boundmem.curate.briefing_budget import BriefLine, Offer, within_budget
 from boundmem.folder.folder import Folder
 from boundmem.logs.injected import injected
 from boundmem.notes.daily import append_log
@@ -31,8 +32,15 @@ def added_to_prompt(text):
     return len(injected(f"Stores\n\n{text}" if text else "Stores")) - len(injected("Stores"))
 
 
+def briefing_after(folder, sessions, claims, said="", today=TODAY):
+    """The briefing, with these lines from earlier sessions."""
+    earlier = {"recent_work": lambda *_: sessions, "claim_lines": lambda *_: claims}
+    with patch.multiple("boundmem.curate.briefing", **earlier):
+        return briefing(folder, PROJECT, said, said, today)
+
+
 def numbered(what, count):
-    return [Line((f"{what} number {n} is a line of an ordinary length",)) for n in range(count)]
+    return [BriefLine((f"{what} number {n} is a line of an ordinary length",)) for n in range(count)]
 
 
 def fill_everything(folder, count):
@@ -41,12 +49,12 @@ def fill_everything(folder, count):
     for n in range(count):
         put(folder, f"topics/general/t{n}.md", f"- Claim {n} has been made\n")
     put(folder, own("deploy"), "Run make ship.")
-    return Continuity(numbered("Session", count), numbered("Fact", count))
+    return numbered("Session", count), numbered("Fact", count)
 
 
 def test_sections_come_by_priority_each_within_its_cap(home):
     folder = with_budget(home, 100_000)
-    found = briefing(folder, PROJECT, continuity=fill_everything(folder, 150), today=TODAY)
+    found = briefing_after(folder, *fill_everything(folder, 150))
     caps = {"scratchpad": 2000, "project notes": 100, "recent sessions": 2000}
     caps |= {"topics": 3000, "claims": 1500, "yesterday's log": 2000, "cut": 300}
     assert [section.name for section in found.sections] == list(caps)
@@ -56,10 +64,10 @@ def test_sections_come_by_priority_each_within_its_cap(home):
 
 def test_the_lowest_go_first_and_what_was_cut_is_named(home):
     folder = with_budget(home, 900)
-    found = briefing(folder, PROJECT, continuity=fill_everything(folder, 8), today=TODAY)
+    found = briefing_after(folder, *fill_everything(folder, 8))
     assert [section.name for section in found.sections if section.text][-2:] == ["recent sessions", "cut"]
     assert "more), topics (8), claims (8), yesterday's log (8)." in found.text
-    assert added_to_prompt(found.text) == found.size <= 900
+    assert added_to_prompt(found.text) == sum(section.size for section in found.sections) <= 900
 
 
 texts = st.lists(
@@ -69,7 +77,7 @@ offers = st.builds(
     Offer,
     st.sampled_from(["a", "project notes"]),
     st.just("Heading"),
-    st.lists(st.builds(Line, st.tuples(texts.map("".join)), texts.map("".join)), max_size=6),
+    st.lists(st.builds(BriefLine, st.tuples(texts.map("".join)), texts.map("".join)), max_size=6),
     st.integers(0, 900),
 )
 
@@ -100,8 +108,8 @@ def test_nothing_is_said_twice_and_the_profile_wins(folder):
     put(folder, own("tabs"), "Prefers tabs.")
     put(folder, "SCRATCHPAD.md", "- [ ] Renew the domain\n- [x] Old task\n")
     put(folder, "daily/2026-03-01-a.md", "- 09:00 Renew the domain.\n")
-    earlier = Continuity(claims=[Line(("Ana lives in Porto.",), subject="ana")])
-    text = briefing(folder, PROJECT, profile, profile, earlier, TODAY).text
+    claims = [BriefLine(("Ana lives in Porto.",), subject="ana")]
+    text = briefing_after(folder, [], claims, profile).text
     assert sorted(line for line in text.splitlines() if line.startswith("- ")) == [
         "- Renew the domain",
         "- people/ana: Drinks tea. | Lives in Porto.",
@@ -163,8 +171,8 @@ def test_a_year_of_daily_use_never_passes_the_budget(folder):
 
     for number in range(365):
         now = datetime(2026, 1, 1, 9) + timedelta(days=number)
-        earlier = Continuity(recent_sessions=[Line((sentence(),)) for _ in range(min(number, 5))])
-        found = briefing(folder, PROJECT, continuity=earlier, today=now.date())
+        earlier = [BriefLine((sentence(),)) for _ in range(min(number, 5))]
+        found = briefing_after(folder, earlier, [], today=now.date())
         sizes.append(added_to_prompt(found.text))
         seen |= {section.name for section in found.sections if section.text}
         folder.commit("cli", "a day", lambda draft, now=now, number=number: work(draft, now, number))

@@ -1,1 +1,1 @@
-"""Checkpoints: when they are made, their summaries, and what later sessions get from them."""
+"""Checkpoints: when they are made, and their findings and summaries."""

@@ -1,4 +1,4 @@
-"""Findings and a summary from the configured model. What it answers is data, and is checked.
+"""Findings and a summary from the configured model. Its reply is untrusted, and is checked.
 
 A finding is dropped unless its evidence is in the turn that it names, and supports its wording.
 It counts as the user's only if that evidence is in the user's own words. Tool output is never sent.
@@ -69,23 +69,21 @@ def _checked(proposed: _Proposed, turn: Turn) -> Extract | None:
         return None
     if max(map(len, (text, subject, *steps))) > _TEXT_CHARS or objection("\n".join((text, subject, *steps))):
         return None
-    if len(evidence) > _EVIDENCE_CHARS:
+    if len(evidence) > _EVIDENCE_CHARS or not _supports(evidence, " ".join((text, *steps))):
         return None
-    if evidence not in one_line(turn.text) or not _bears_out(evidence, " ".join((text, *steps))):
-        return None
-    is_user = turn.by_person
-    if is_user and evidence not in one_line(own_words(turn.text)):
+    sources = [turn.text, own_words(turn.text)] if turn.by_person else [turn.text]
+    if not all(evidence in one_line(source) for source in sources):
         return None
     if subject.lower() == USER or kind == "preference":
         subject = turn.speaker or USER
-    elif kind != "fact" or not _bears_out(turn.text, subject):
+    elif kind != "fact" or not _supports(turn.text, subject):
         subject = ""
     return Extract(
         kind=kind,
         text=text,
         steps=steps,
         subject=subject,
-        role="user" if is_user else "assistant",
+        role="user" if turn.by_person else "assistant",
         turn=turn.id,
         at=turn.at,
         evidence=evidence,
@@ -93,13 +91,12 @@ def _checked(proposed: _Proposed, turn: Turn) -> Extract | None:
     )
 
 
-def _bears_out(evidence: str, text: str) -> bool:
+def _supports(evidence: str, text: str) -> bool:
     """True if the evidence has two thirds of the words, every number and address, and the same negation."""
     claimed, said = key_words(text), key_words(evidence)
     stems = {word[:5] for word in said}
     exact = all(word in said for word in claimed if not word.replace("'", "").replace("-", "").isalpha())
     shared = sum(word[:5] in stems for word in claimed)
-    negated_alike = ("not" in claimed) == ("not" in said) or (
-        "not" not in claimed and len(said) > 2 * len(claimed)
-    )
+    # In much longer evidence, a "not" may belong to another clause.
+    negated_alike = "not" in said if "not" in claimed else "not" not in said or len(said) > 2 * len(claimed)
     return exact and negated_alike and shared * 3 >= len(claimed) * 2

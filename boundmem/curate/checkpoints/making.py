@@ -1,7 +1,7 @@
 """Turning a session's due turns into checkpoints, each turn once.
 
 The findings are made with no lock held. They are kept only if, under the lock, the turns are still due:
-another process, or `forget`, may have come between. The turns stay due until promotion
+another process or `forget` may have run meanwhile. The turns stay due until promotion
 has run, so the next run finishes the work of one that was killed.
 """
 
@@ -27,11 +27,11 @@ def checkpoint(folder: Folder, session: str) -> None:
     while waiting := due.turns(session):
         previous = log.latest(session)
         if previous and not set(previous.turns).isdisjoint(waiting):
-            _finish(folder, previous)
+            _promote_and_settle(folder, previous)
         elif not (turns := _turns(folder, session, waiting)[:_BATCH]):
             due.settle(session, set(waiting))
         else:
-            made = _made(folder, turns, previous)
+            made = _new_checkpoint(folder, turns, previous)
             with log.locked():
                 is_due = {turn.id for turn in turns} <= set(due.turns(session))
                 if is_due and log.latest(session) == previous:
@@ -47,7 +47,7 @@ def foreseen(folder: Folder, session: str) -> Checkpoint | None:
     return Checkpoint(v=1, session=session, project=last.project, at=last.at, turns=(), findings=findings)
 
 
-def _finish(folder: Folder, made: Checkpoint) -> None:
+def _promote_and_settle(folder: Folder, made: Checkpoint) -> None:
     try:
         if any(finding.role == "user" for finding in made.findings):
             from boundmem.claims.promotion import promote
@@ -77,7 +77,7 @@ def _stranger_before(folder: Folder, turn: Turn) -> list[Turn]:
     return [request] if request and not request.by_person else []
 
 
-def _made(folder: Folder, turns: Sequence[Turn], previous: Checkpoint | None) -> Checkpoint:
+def _new_checkpoint(folder: Folder, turns: Sequence[Turn], previous: Checkpoint | None) -> Checkpoint:
     earlier, model, account = previous.summary if previous else (), folder.config.model, None
     heard = [*_stranger_before(folder, turns[0]), *turns]
     if model:

@@ -1,7 +1,7 @@
 """When a session is checkpointed: every few turns, on compaction, on shutdown, and else at the next start.
 
-Plain rules run here, and are waited for only a moment. A configured model is asked by a background process.
-Whatever does not finish stays due. This is a hot path.
+Plain rules run in a thread with a short deadline. A configured model is asked by a background process.
+Whatever does not finish stays due. Every hook loads this file, so it imports little.
 """
 
 import threading
@@ -27,11 +27,11 @@ _WORKER_START_SECONDS = 10
 class Schedule:
     def __init__(self, folder: Folder, session: str, *, restores: bool = True) -> None:
         """`restores` is true if the host restores the transcript, and any recap in it, on a resume."""
-        self._restores = restores
-        self._given = folder.home.session_file(places.GIVEN_RECAPS, session)
         self._folder = folder
         self._session = as_logged(session)
+        self._restores = restores
         self._due = Due(folder.home)
+        self._given = folder.home.session_file(places.GIVEN_RECAPS, session)
         self._owed = folder.home.session_file(places.OWED_RECAPS, session)
 
     def started(self) -> None:
@@ -64,7 +64,7 @@ class Schedule:
         with suppress(OSError):
             awaited = read_if_present(self._owed)
             if awaited is not None:
-                from boundmem.curate.checkpoints.continuity import recap
+                from boundmem.curate.briefing import recap
 
                 # Hold the recap back while the model is still summarising the turns before it.
                 is_late = awaited.decode(errors="replace") in self._due.turns(self._session)
@@ -85,9 +85,11 @@ class Schedule:
         return [problem]
 
     def _if_due(self) -> list[str]:
+        """Return a list of just this session if it has turns due, else an empty one."""
         return [self._session] if self._due.turns(self._session) else []
 
     def _owe_recap(self) -> None:
+        """Mark that the next turn gets a recap. The mark holds the last due turn, which it should cover."""
         overwrite(self._owed, "".join(self._due.turns(self._session)[-1:]).encode())
 
     def _run(self, sessions: Sequence[str], *, is_compaction: bool = False) -> None:

@@ -1,4 +1,4 @@
-"""A session's rolling summary: the previous summary, updated with the new turns. It is pure.
+"""A session's rolling summary: the previous summary, updated with the new turns. No I/O.
 
 By importance: the decisions, newest first; how the session began, what was last asked and answered (or a
 model's account); then the other findings. A finding that a later one replaces is dropped.
@@ -17,7 +17,7 @@ from boundmem.logs.checkpoints.log import Extract, Point
 from boundmem.logs.turn import Turn
 from boundmem.notes.outline import one_line
 
-SUMMARY_CHARS = 2000
+_SUMMARY_CHARS = 2000
 _DECISIONS_CHARS = 1200
 _POINT_CHARS, _GIST_CHARS = 300, 200
 _LEAST_WORDS = 4
@@ -40,7 +40,7 @@ def rolled(
         ]
     decisions = _within([point for point in found if point.kind == "decision"], _DECISIONS_CHARS)
     others = [point for point in found if point.kind != "decision"]
-    return tuple(_within([*decisions, *course, *others], SUMMARY_CHARS))
+    return tuple(_within([*decisions, *course, *others], _SUMMARY_CHARS))
 
 
 def _standing(points: Sequence[Point]) -> list[Point]:
@@ -59,13 +59,12 @@ def _within(points: Sequence[Point], room: int) -> list[Point]:
 
 
 def _point(finding: Extract) -> Point:
-    steps = f": {'; '.join(finding.steps)}" if finding.steps else ""
-    return Point(
-        finding.kind, finding.text + steps * (len(finding.text + steps) <= _POINT_CHARS), finding.turn
-    )
+    text = f"{finding.text}: {'; '.join(finding.steps)}" if finding.steps else finding.text
+    return Point(finding.kind, text if len(text) <= _POINT_CHARS else finding.text, finding.turn)
 
 
 def _course(previous: Sequence[Point], turns: Sequence[Turn], findings: Sequence[Extract]) -> list[Point]:
+    """Return how the session began, and what was last asked and answered."""
     points = {point.kind: point for point in previous}
     for turn in turns:
         quotes = [finding.evidence for finding in findings if finding.turn == turn.id]

@@ -23,13 +23,13 @@ _CATCH_UP_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
-class Due:
+class Advice:
     reason: str
-    # What the person is to do.
+    # The command that starts the dream.
     command: str
 
 
-def why_due(folder: Folder) -> Due | None:
+def why_due(folder: Folder) -> Advice | None:
     now, last, states = datetime.now(UTC), last_dream(folder).at, folder.read_stores()
     stores = [states[store] for store in SOURCES]
     reasons = [f"{STORE_FILES[state.store]} is over its cap" for state in stores if state.size > state.cap]
@@ -42,12 +42,12 @@ def why_due(folder: Folder) -> Due | None:
     ]
     # A dream that would be refused does nothing. `status` and `doctor` say why.
     with suppress(BoundmemError, OSError):
-        return _with_work(folder, reasons)
+        return _advice(folder, reasons)
     return None
 
 
 def advise(folder: Folder, session: str, host: str) -> str:
-    """A line for the person, or "". It is given once a day at most."""
+    """Return a line for the person, or "". It is given at most once a day."""
     if not first_to_ask(folder, session):
         return ""
     today, path = f"{datetime.now():%Y-%m-%d}", folder.home.path(places.DREAM_CHECK)
@@ -62,32 +62,31 @@ def advise(folder: Folder, session: str, host: str) -> str:
     return ""
 
 
-def _line(folder: Folder, due: Due, host: str) -> str:
+def _line(folder: Folder, due: Advice, host: str) -> str:
     from boundmem.curate.dream.stages import waiting_stages
 
-    # `review` tells of a plan that waits.
+    # The review already mentions a staged plan.
     if waiting_stages(folder):
         return ""
     command = {"pi": "/dream", "codex": due.command.replace("/", "$")}.get(host, due.command)
     return f"A memory dream is recommended ({due.reason}): {command}"
 
 
-def _with_work(folder: Folder, reasons: list[str]) -> Due | None:
+def _advice(folder: Folder, reasons: list[str]) -> Advice | None:
+    """Advise for the first of `reasons`; without one, for many unread messages or a plan by plain rules."""
     from boundmem.curate.dream.live import read_live
     from boundmem.curate.dream.log import BLOCK_KINDS, DreamLog
     from boundmem.curate.dream.messages import count_messages
 
     live, in_a_shell = read_live(folder), "boundmem dream run"
-    if (
-        not reasons
-        and (count := count_messages(folder, DreamLog(folder).since(), _CATCH_UP_SECONDS)) >= MANY_MESSAGES
-    ):
+    count = 0 if reasons else count_messages(folder, DreamLog(folder).since(), _CATCH_UP_SECONDS)
+    if count >= MANY_MESSAGES:
         reasons = [f"it can learn from {count:,} of your messages"]
     if reasons:
-        return Due(reasons[0], in_a_shell if folder.config.model else "/dream in your agent")
+        return Advice(reasons[0], in_a_shell if folder.config.model else "/dream in your agent")
     if not live.sources:
         return None
     from boundmem.curate.dream.proposals import plan_by_rules
 
     count = sum(item.kind not in BLOCK_KINDS for item in plan_by_rules(live).items)
-    return Due(f"it has {counted(count, 'change', 'changes')} to propose", in_a_shell) if count else None
+    return Advice(f"it has {counted(count, 'change', 'changes')} to propose", in_a_shell) if count else None

@@ -5,12 +5,11 @@
   but for a heading or a comment.
 - The markers' name is escaped inside a rule, so no rule can be a marker.
 - Anything but no markers, or one of each in order, is damage.
-- Rules are compared by `mark`, which sees through what a Markdown formatter does to them.
+- Rules are compared by `mark`, a digest that ignores a Markdown formatter's changes.
 """
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 
 from boundmem.errors import RefusedError
 from boundmem.store.entry import Entry
@@ -23,51 +22,41 @@ END = f"<!-- {_NAME}end -->"
 _HEADING = "## Standing rules from the user"
 
 
-@dataclass(frozen=True)
-class _Parts:
-    """The file's lines: before the block, between its markers, and after it."""
-
-    before: list[str]
-    inside: list[str]
-    after: list[str]
-
-
 def mark(rule: str) -> str:
     words = LIST_ITEM.sub("", folded(rule)).replace("\\", "").replace("*", "_").split()
     return Entry(" ".join(words)).id
 
 
 def rules_in_block(name: str, text: str) -> list[str]:
-    parts = _parts(name, text)
-    return [rule for rule, _ in _items(parts.inside) if rule] if parts else []
+    return [rule for rule, _ in _items(_split(name, text)[1]) if rule]
 
 
 def stated_in(prompt: str) -> set[str]:
-    """The marks of all that a prompt says as a line or a list item of its own, in a block or not."""
+    """Return the marks of a prompt's lines and list items, inside a block or not."""
     lines = _lines(prompt)
     return {mark(rule) for rule, _ in _items(lines) if rule} | {mark(line) for line in lines}
 
 
 def edited(name: str, text: str, remove: Collection[str], add: Sequence[str]) -> str:
-    """Without the rules whose marks are in `remove`, and with `add`. A block left empty goes too."""
-    parts, line_end = _parts(name, text), usual_line_end(text)
+    """Remove the rules whose marks are in `remove`, and append `add`. An emptied block is removed."""
+    (before, inside, after), line_end = _split(name, text), usual_line_end(text)
     new = "".join(map(_as_item, add)).replace("\n", line_end)
-    if parts is None:
+    if not after:
         if not add:
             return text
         gap = next(gap for gap in ("", line_end, line_end * 2) if _ends_a_paragraph(text + gap))
         return line_end.join([text + gap + BEGIN, "", _HEADING, "", new, END, ""])
-    items = list(_items(parts.inside))
+    items = list(_items(inside))
     kept = [(rule, raw) for rule, raw in items if not rule or mark(rule) not in remove]
     if kept == items and not add:
         return text
     if not add and not any(rule for rule, _ in kept):
-        return "".join(parts.before[:-1] + parts.after[1:])
+        return "".join(before[:-1] + after[1:])
     lines = _lines("".join(raw for _, raw in kept))
     while lines and not lines[-1].strip():
         lines.pop()
     gap = line_end if lines and _is_no_rule(lines[-1]) else ""
-    return "".join([*parts.before, *lines, gap, new, line_end, *parts.after])
+    return "".join([*before, *lines, gap, new, line_end, *after])
 
 
 def _lines(text: str) -> list[str]:
@@ -79,9 +68,10 @@ def _ends_a_paragraph(text: str) -> bool:
     return not text or (text.endswith(("\n", "\r")) and not _lines(text)[-1].strip())
 
 
-def _parts(name: str, text: str) -> _Parts | None:
+def _split(name: str, text: str) -> tuple[list[str], list[str], list[str]]:
+    """Return the lines before, between and after the markers, which the outer two include. Empty if none."""
     if _NAME not in text:
-        return None
+        return [], [], []
     lines = _lines(text)
     places = [place for place, line in enumerate(lines) if _NAME in line]
     if [lines[place].strip() for place in places] != [BEGIN, END]:
@@ -91,11 +81,11 @@ def _parts(name: str, text: str) -> _Parts | None:
             f"Leave one line {BEGIN} and, below it, one line {END}"
         )
     begin, end = places
-    return _Parts(lines[: begin + 1], lines[begin + 1 : end], lines[end:])
+    return lines[: begin + 1], lines[begin + 1 : end], lines[end:]
 
 
 def _items(lines: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """Each rule, with its lines as they stand. Other lines come with an empty rule."""
+    """Yield (rule, its raw lines). For lines that are no rule, the rule is ""."""
     groups: list[list[str]] = []
     for line in lines:
         follows_a_rule = groups and not _is_no_rule(groups[-1][0])

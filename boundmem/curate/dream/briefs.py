@@ -22,15 +22,12 @@ _NAMES_CHARS, _PROJECTS_LISTED = 600, 4
 
 
 def dream_prompt(folder: Folder, session: str | None, frozen_prompt: str = "") -> str:
-    """Start a dream: the text for the host's agent, or "" if there is no entry or message to judge.
-
-    Raises if the live state is no ground for a dream.
-    """
+    """Start a dream. Return the prompt for the host's agent, or "" if there is nothing to judge."""
     live = read_live(folder)
     if session:
-        # Someone who is dreaming needs no telling.
+        # Use up this session's advice to dream.
         first_to_ask(folder, session)
-        # What the model staged unasked must not ride on this act of the person's.
+        # A plan that the model staged unasked must not be applied as this dream's.
         with storage_errors("start the dream"):
             stage_file(folder.home, session).unlink(missing_ok=True)
     # Earlier messages count too: the person may be asking for them.
@@ -46,7 +43,7 @@ def dream_prompt(folder: Folder, session: str | None, frozen_prompt: str = "") -
 
 
 def standing_text(live: Live) -> dict[str, Any]:
-    """What is in force already, and so needs no promotion."""
+    """Return the prompt files and rules that are in force already, and the room left in each store."""
     files = {file.path.name: _bounded(defused(file.text)) for file in live.replica.files}
     return {
         "prompt_files": {"SYSTEM.md": None, **files},
@@ -57,12 +54,12 @@ def standing_text(live: Live) -> dict[str, Any]:
 
 
 def all_entries(state: StoreState) -> list[dict[str, str]]:
-    """Also those that are over the cap."""
+    """Like `entry_rows`, but with the entries that are over the cap."""
     return entry_rows(state._replace(cap=max(state.cap, state.size)))
 
 
 def existing_notes(folder: Folder, page: MessagePage) -> dict[str, str]:
-    """The names of the skills, and of the notes of the page's projects."""
+    """Return the names of the skills, and of the notes of the page's projects."""
     folders = {project_name(id): project_folder(id) for id in page.projects[:_PROJECTS_LISTED]}
     return {
         defused(label): preview(defused(", ".join(map(short_name, names))), _NAMES_CHARS)

@@ -29,10 +29,10 @@ _MOST_ITEMS = 100
 
 
 @dataclass(frozen=True)
-class _Placed:
+class _Located:
     claim: Claim
     mention: Mention
-    # Its lines as the file has them, and how often the file has just those.
+    # The claim's raw lines, and how often they occur in the file.
     lines: str
     copies: int
 
@@ -45,18 +45,20 @@ def score(uses: int, idle_days: float, confidence: float, sessions: int) -> floa
 
 
 def consolidation_items(folder: Folder, draft: Draft, now: datetime) -> list[DreamChange]:
-    groups: dict[str, list[_Placed]] = {}
+    groups: dict[str, list[_Located]] = {}
     for name in note_names(folder, TOPICS):
         # A note that cannot be read is left as it is.
         with suppress(BoundmemError, OSError):
-            for placed in _claims_in(folder, draft, name):
-                groups.setdefault(placed.mention.digest, []).append(placed)
+            for each in _claims_in(folder, draft, name):
+                groups.setdefault(each.mention.digest, []).append(each)
     used = ClaimLog(folder.home, "used").times()
-    items = (_item(group, used.get(digest, ()), now) for digest, group in groups.items() if _is_sure(group))
+    items = (
+        _item(group, used.get(digest, ()), now) for digest, group in groups.items() if _is_unambiguous(group)
+    )
     return list(filter(None, items))[:_MOST_ITEMS]
 
 
-def _claims_in(folder: Folder, draft: Draft, name: str) -> Iterator[_Placed]:
+def _claims_in(folder: Folder, draft: Draft, name: str) -> Iterator[_Located]:
     if not is_inside(folder, name) or not (page := draft_page(draft, name)):
         return
     text, lines = draft.text(name) or "", page.lines
@@ -66,21 +68,21 @@ def _claims_in(folder: Folder, draft: Draft, name: str) -> Iterator[_Placed]:
         own = end.join(lines[claim.block.start : claim.block.end])
         own += end * (own + end in text)
         if not objection(claim.text):
-            yield _Placed(claim, topic_mention(name, claim, modified), own, text.count(own))
+            yield _Located(claim, topic_mention(name, claim, modified), own, text.count(own))
 
 
-def _is_sure(group: Sequence[_Placed]) -> bool:
+def _is_unambiguous(group: Sequence[_Located]) -> bool:
     """An edit finds its lines by their text, so nothing else in the note may read the same."""
-    places = [(placed.mention.note, placed.lines) for placed in group]
-    return all(places.count(place) == placed.copies for place, placed in zip(places, group, strict=True))
+    places = [(each.mention.note, each.lines) for each in group]
+    return all(places.count(place) == each.copies for place, each in zip(places, group, strict=True))
 
 
-def _item(group: Sequence[_Placed], uses: Sequence[datetime], now: datetime) -> DreamChange | None:
-    # What a person typed stays, and else the fullest wording.
-    kept, *rest = sorted(group, key=lambda placed: (bool(placed.mention.by), -len(placed.claim.text)))
-    source = reduce(Provenance.confirmed, (placed.claim.source for placed in rest), kept.claim.source)
-    idle = (now - max([*uses, *(placed.mention.at for placed in group)])).days
-    sessions, confidence = source.said_in, max(placed.mention.confidence for placed in group)
+def _item(group: Sequence[_Located], uses: Sequence[datetime], now: datetime) -> DreamChange | None:
+    # Keep the wording that a person typed, or else the longest.
+    kept, *rest = sorted(group, key=lambda each: (bool(each.mention.by), -len(each.claim.text)))
+    source = reduce(Provenance.confirmed, (each.claim.source for each in rest), kept.claim.source)
+    idle = (now - max([*uses, *(each.mention.at for each in group)])).days
+    sessions, confidence = source.said_in, max(each.mention.confidence for each in group)
     times_used = len({use.date() for use in uses}) + max(0, sessions - 1)
     said = f"{short_name(kept.mention.note)}: {preview(kept.claim.text)}"
     if idle >= COLD_DAYS and score(times_used, idle, confidence, sessions) < LOW_SCORE:
@@ -95,9 +97,7 @@ def _item(group: Sequence[_Placed], uses: Sequence[datetime], now: datetime) -> 
     return _taking_out(rest, f"Merge {len(group)} equal claims in {said}", *edits)
 
 
-def _taking_out(claims: Sequence[_Placed], title: str, *edits: NoteEdit) -> DreamChange:
-    removals = (NoteEdit(placed.mention.note, placed.lines) for placed in claims)
-    archived = (f"{short_name(placed.mention.note)}: {placed.claim.text}" for placed in claims)
-    return DreamChange(
-        "consolidate", title, note_edits=(*removals, *edits), archived=tuple(dict.fromkeys(archived))
-    )
+def _taking_out(claims: Sequence[_Located], title: str, *edits: NoteEdit) -> DreamChange:
+    removals = (NoteEdit(each.mention.note, each.lines) for each in claims)
+    archived = dict.fromkeys(f"{short_name(each.mention.note)}: {each.claim.text}" for each in claims)
+    return DreamChange("consolidate", title, note_edits=(*removals, *edits), archived=tuple(archived))

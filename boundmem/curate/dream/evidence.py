@@ -31,7 +31,7 @@ def cited_turns(folder: Folder, citations: Iterable[Citation]) -> dict[str, Turn
 
 
 def checked(citation: Citation, turns: Mapping[str, Turn]) -> Evidence:
-    """Raises with the cause. The message never repeats the quotation, since a stage may keep it."""
+    """Return the evidence, or raise. The error never repeats the quotation, since a stage may keep it."""
     if not (turn := turns.get(_id(citation))):
         raise RefusedError("Its evidence names no captured turn.")
     if is_command(turn) and turn.failed:

@@ -1,7 +1,7 @@
-"""The state that a dream starts from, as one reading saw it.
+"""The state that a dream starts from, read once.
 
-A store that is unreadable or conflicted stops a dream before anything is asked. MEMORY.md and USER.md may
-be over their caps, since a dream makes room, but not so far that a model cannot be shown all of them.
+An unreadable or conflicted store stops a dream before the model is asked. MEMORY.md and USER.md may be
+over their caps, since a dream makes room, but only so far that a model can be shown all of them.
 """
 
 from dataclasses import dataclass
@@ -37,12 +37,12 @@ class Live:
 
     @property
     def rules(self) -> tuple[Entry, ...]:
-        """As they will be once the person's edits to the block are taken over."""
+        """The rules, with the person's edits to the block taken over."""
         typed = [Entry(rule) for rule in self.lag.typed if is_admissible(rule)]
         return (*without(self.states["rules"].entries, self.lag.deleted), *typed)
 
     def find(self, name: str) -> list[Source]:
-        """The entry with this id or unique text. One that both stores hold is found in both."""
+        """Return the entry with this id or unique text, once for each store that holds it."""
         found = set(candidates([entry for _, entry in self.sources], name, name))
         if len(found) != 1:
             count = f"{len(found)} entries match" if found else "No entry of MEMORY.md or USER.md matches"
@@ -54,7 +54,7 @@ class Live:
 
 
 def read_live(folder: Folder) -> Live:
-    """Raises if the state is no ground for a dream."""
+    """Read the state, or raise if a dream cannot start from it."""
     if problems := [state.problem for state in folder.read_stores().values() if state.problem]:
         raise RefusedError("\n".join(["A dream needs every store, so nothing was changed.", *problems]))
     draft = Draft(folder.files, folder.cap)

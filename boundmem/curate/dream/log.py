@@ -1,6 +1,6 @@
 """What earlier dreams leave for the next: how far their messages reached, and what the person skipped.
 
-The log holds times, digests and positions, never text. An undo leaves it alone, so a skip stands.
+The log holds times, digests and positions, never text. An undo leaves it alone, so items stay skipped.
 """
 
 import hashlib
@@ -50,15 +50,13 @@ class DreamLog:
             self._lines.append([record])
 
     def since(self) -> datetime | None:
-        """Where the next dream's messages start. What was said while a plan waited is among them."""
+        """Return where the next dream's messages start: when the last plan was made, not applied."""
         last = last_dream(self._folder).at
-        return (
-            next((record.read_until for record in self._records if last and record.dream == last), None)
-            or last
-        )
+        read_until = (record.read_until for record in self._records if last and record.dream == last)
+        return next(read_until, None) or last
 
     def was_skipped(self, item: DreamChange) -> bool:
-        """True also for a lesson in other words, if it rests only on what a skipped one did."""
+        """True if the person skipped this item, or a lesson with the same evidence."""
         if any(digest_of(item) in record.skipped for record in self._records if record.skipped):
             return True
         spans = [span for record in self._records for span in record.spans]
@@ -74,7 +72,7 @@ class DreamLog:
 
 
 def digest_of(item: DreamChange) -> str:
-    """A lesson is known by its words, wherever they would go. Any other item, by what it takes out."""
+    """Identify a lesson by its words, and any other item by the entries and text that it removes."""
     said = [*(operation.content for operation in item.operations), *(note.text for note in item.notes)]
     ids = sorted({operation.id for operation in item.operations})
     parts = words(" ".join(said).casefold()) if item.evidence else []

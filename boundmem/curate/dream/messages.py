@@ -44,7 +44,7 @@ class MessagePage:
 
 
 def message_pages(folder: Folder, since: datetime | None, most: int | None) -> list[MessagePage]:
-    """The first pages of the messages after `since`."""
+    """Return at most `most` pages of the messages after `since`."""
     return with_catalog(folder, lambda catalog: list(islice(_pages(catalog, since), most)))
 
 
@@ -53,7 +53,7 @@ def count_messages(folder: Folder, since: datetime | None, patience: float = inf
 
 
 def start_of(day: str) -> datetime:
-    """The time that a `since` names. "start" is before every message."""
+    """Parse a `since` argument: a date, or "start" for a time before every message."""
     if day.strip().lower().removeprefix("the ") == "start":
         return START
     try:
@@ -74,7 +74,7 @@ def _pages(catalog: Catalog, since: datetime | None) -> Iterator[MessagePage]:
             continue
         turn, row = read[session].pop(id)
         heading, own = len(as_data({**_heading(turn), "messages": []})) + 2, len(as_data(row)) + 2
-        size = own if page and _run(page[-1][0]) == _run(turn) else own + heading
+        size = own if page and _run_key(page[-1][0]) == _run_key(turn) else own + heading
         if page and used + size > PAGE_CHARS:
             yield _page(page, len(requests) - position)
             page, used, size = [], 0, own + heading
@@ -85,13 +85,13 @@ def _pages(catalog: Catalog, since: datetime | None) -> Iterator[MessagePage]:
 
 
 def _page(rows: Sequence[tuple[Turn, Row]], left: int) -> MessagePage:
-    runs = [list(run) for _, run in groupby(rows, lambda pair: _run(pair[0]))]
+    runs = [list(run) for _, run in groupby(rows, lambda pair: _run_key(pair[0]))]
     sessions = [{**_heading(run[0][0]), "messages": [row for _, row in run]} for run in runs]
     projects = tuple(dict.fromkeys(turn.project for turn, _ in rows if turn.project))
     return MessagePage(sessions, projects, rows[-1][0].at, left)
 
 
-def _run(turn: Turn) -> tuple[object, ...]:
+def _run_key(turn: Turn) -> tuple[object, ...]:
     return turn.session, turn.project, turn.at.astimezone().date()
 
 
@@ -118,10 +118,10 @@ def _rows(turns: Sequence[Turn]) -> Iterator[tuple[Turn, Row]]:
 
 
 def _failures_by_fix(turns: Sequence[Turn]) -> dict[str, Turn]:
-    """For each command that worked in place of one that failed, by its id, the one that failed.
+    """Map the id of each command that worked in place of a failed one to that failed one.
 
-    It is like the failed one, or it is its exchange's last. No file changed between the two: that would be
-    a fix of the code, not of the command.
+    It must resemble the failed command, or be its exchange's last. No file may change between the two, since
+    that would be a fix of the code, not of the command.
     """
     last = {exchange.commands[-1].id for exchange in exchanges(turns) if exchange.commands}
     found: dict[str, Turn] = {}
@@ -153,6 +153,6 @@ def _end(line: str) -> str:
 
 
 def _bounded(text: str) -> str:
-    """What a person adds to a long paste stands at its start or its end."""
+    """Cut out the middle of a long message. What a person adds to a paste is at its start or end."""
     cut = len(text) - _START_CHARS - _END_CHARS
     return text if cut < 100 else f"{text[:_START_CHARS]}\n[{cut:,} characters cut]\n{text[-_END_CHARS:]}"

@@ -1,4 +1,4 @@
-"""A plan is a value: items that can each be accepted or rejected, and the files that they rest on.
+"""A dream's plan: items that can each be accepted or rejected, and digests of the files they depend on.
 
 No two items touch the same entry or span, so any of them apply without the others. `enact` is the one
 function that turns a plan into changes: the preview and the transaction both run it.
@@ -20,6 +20,7 @@ from boundmem.notes.writing import append_note, save_note
 from boundmem.store.edits import Operation
 from boundmem.store.encoding import digest
 from boundmem.store.entry import STORE_OF_FILE, Entry
+from boundmem.store.screen import defused, preview
 
 Move = Literal["promote", "merge", "archive", "add", "replace"]
 
@@ -50,6 +51,15 @@ class Proposal:
     name: str | None = None
     description: str | None = None
     evidence: tuple[Citation, ...] | None = ()
+
+    @property
+    def is_lesson(self) -> bool:
+        return self.action in ("add", "replace") or (self.action == "archive" and bool(self.evidence))
+
+    @property
+    def why(self) -> str:
+        """The reason as it goes into an item's title."""
+        return f" ({preview(defused(self.reason))})" if self.reason else ""
 
 
 @dataclass(frozen=True)
@@ -108,18 +118,15 @@ class DreamPlan:
     basis: dict[str, str | None]
     # The file that is to hold the block, or "".
     destination: str
-    # What the person should know, though nothing is done about it.
+    # Notes for the person that change nothing.
     remarks: tuple[str, ...] = ()
     # Where the messages of the next dream start, once this one is applied.
     read_until: datetime | None = None
 
 
-def notes_of(item: DreamChange) -> list[str]:
-    return [*(edit.name for edit in item.note_edits), *(addition.name for addition in item.notes)]
-
-
 def basis(draft: Draft, folder: Folder, items: Iterable[DreamChange]) -> dict[str, str | None]:
-    notes = [name for item in items for name in notes_of(item)]
+    """Return the digest of each file that the items depend on."""
+    notes = [note.name for item in items for notes in (item.note_edits, item.notes) for note in notes]
     names: list[str | Path] = [*STORE_OF_FILE, *notes, system_file(), append_file(), record_file(folder.home)]
     return {str(name): _digest(draft, name) for name in names}
 
@@ -146,7 +153,7 @@ def enact(draft: Draft, folder: Folder, plan: DreamPlan) -> None:
 
 
 def rehearse(folder: Folder, plan: DreamPlan) -> Draft:
-    """The plan's changes, in a draft that is never committed."""
+    """Return a draft with the plan's changes. It is never committed."""
     draft = Draft(folder.files, folder.cap)
     with storage_errors("preview the dream"):
         enact(draft, folder, plan)
@@ -164,7 +171,7 @@ def _digest(draft: Draft, name: str | Path) -> str | None:
     try:
         return digest(draft.content(name))
     except StorageError:
-        # If the plan needs the file, reading it for that says why it cannot be read.
+        # If the plan changes this file, `enact` raises with the cause.
         return "unreadable"
 
 

@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 
 from boundmem.curate.dream.consolidation import consolidation_items
 from boundmem.curate.dream.evidence import cited_turns
-from boundmem.curate.dream.lessons import is_lesson, lesson, touched_entries
+from boundmem.curate.dream.lessons import lesson
 from boundmem.curate.dream.live import Live, Source, is_admissible
 from boundmem.curate.dream.log import DreamLog, digest_of
 from boundmem.curate.dream.messages import START
@@ -43,11 +43,11 @@ def make_plan(live: Live, proposals: Sequence[Proposal], remarks: Sequence[str] 
         raise RefusedError(f"The plan holds {len(proposals):,} operations; the most is {MAX_PROPOSALS}.")
     log, dropped = DreamLog(live.folder), dict[int, str]()
     lessons = _lessons(live, proposals, log, dropped)
-    items, corrected = list(_catching_up(live)), touched_entries(list(lessons.values()))
-    for number, item in _tidying(live, proposals):
+    items, corrected = list(_block_items(live)), _entry_ids(*lessons.values())
+    for number, item in _tidying_items(live, proposals):
         if log.was_skipped(item):
             dropped[number] = _SKIPPED
-        elif touched_entries([item]) & corrected:
+        elif _entry_ids(item) & corrected:
             dropped[number] = "Another operation corrects its entry."
         else:
             items.append(item)
@@ -60,24 +60,21 @@ def make_plan(live: Live, proposals: Sequence[Proposal], remarks: Sequence[str] 
     cold = consolidation_items(live.folder, live.draft, live.at)
     items += [item for item in cold if not log.was_skipped(item)]
     causes = Counter(cause for cause in dropped.values() if cause != _SKIPPED)
-    left = [
-        f"{counted(count, 'proposal was', 'proposals were')} dropped. {cause}"
-        for cause, count in causes.items()
-    ]
+    left = [f"{counted(n, 'proposal was', 'proposals were')} dropped. {why}" for why, n in causes.items()]
     left += [
         f"This stays in the block alone, as RULES.md cannot take it: {preview(defused(rule))}"
         for rule in live.lag.typed
         if not any(rule in item.into_block for item in items)
     ]
     plan = _plan(live, items, (*remarks, *left))
-    if any(map(is_lesson, proposals)) and not lessons:
-        # The model made nothing of the messages, so the next dream gets them again.
+    if any(proposal.is_lesson for proposal in proposals) and not lessons:
+        # Every lesson was dropped, so the next dream reads the same messages again.
         plan = replace(plan, read_until=log.since() or START)
     return Planned(plan, dict(sorted(dropped.items())))
 
 
 def lessons_that_hold(live: Live, outdated: DreamPlan) -> DreamPlan:
-    """A plan of the lessons that can still be applied, though files have changed."""
+    """Return a plan of the lessons that still apply after files have changed."""
     items: list[DreamChange] = []
     for item in outdated.items:
         with suppress(RefusedError):
@@ -85,6 +82,10 @@ def lessons_that_hold(live: Live, outdated: DreamPlan) -> DreamPlan:
                 _require_room(live, [*items, item])
                 items.append(item)
     return replace(_plan(live, items, ()), read_until=outdated.read_until)
+
+
+def _entry_ids(*items: DreamChange) -> set[str]:
+    return {operation.id for item in items for operation in item.operations if operation.id}
 
 
 def _require_room(live: Live, items: Sequence[DreamChange]) -> None:
@@ -102,7 +103,7 @@ def _plan(live: Live, items: Sequence[DreamChange], remarks: tuple[str, ...]) ->
 def _lessons(
     live: Live, proposals: Sequence[Proposal], log: DreamLog, dropped: dict[int, str]
 ) -> dict[int, DreamChange]:
-    numbered = {number: proposal for number, proposal in enumerate(proposals, 1) if is_lesson(proposal)}
+    numbered = {number: proposal for number, proposal in enumerate(proposals, 1) if proposal.is_lesson}
     turns = cited_turns(live.folder, (each for one in numbered.values() for each in one.evidence or ()))
     found: dict[int, DreamChange] = {}
     for number, proposal in numbered.items():
@@ -114,31 +115,31 @@ def _lessons(
         earlier = list(found.values())
         if log.was_skipped(item):
             dropped[number] = _SKIPPED
-        elif touched_entries([item]) & touched_entries(earlier) or digest_of(item) in map(digest_of, earlier):
+        elif _entry_ids(item) & _entry_ids(*earlier) or digest_of(item) in map(digest_of, earlier):
             dropped[number] = "An earlier operation has its entry or its words."
         else:
             found[number] = item
     return found
 
 
-def _tidying(live: Live, proposals: Sequence[Proposal]) -> Iterator[tuple[int, DreamChange]]:
+def _tidying_items(live: Live, proposals: Sequence[Proposal]) -> Iterator[tuple[int, DreamChange]]:
     used = set[Source]()
     for number, proposal in enumerate(proposals, 1):
         try:
-            if not is_lesson(proposal):
-                yield from ((number, item) for item in _proposed(proposal, _claim(live, proposal, used)))
+            if not proposal.is_lesson:
+                yield from ((number, item) for item in _proposed(proposal, _reserve(live, proposal, used)))
         except RefusedError as error:
             raise RefusedError(f"Operation {number} ({proposal.action}): {error}") from None
 
 
-def _catching_up(live: Live) -> Iterator[DreamChange]:
+def _block_items(live: Live) -> Iterator[DreamChange]:
+    """Yield the items that bring the block and RULES.md in line."""
     for entry in live.lag.deleted:
         title = f"Archive a rule that you deleted from the block: {preview(entry.text)}"
         yield DreamChange("retire", title, (Operation("archive", "rules", id=entry.id),))
     for rule in live.lag.withdrawn:
-        yield DreamChange(
-            "drop", f"Drop a rule that has left RULES.md: {preview(rule)}", out_of_block=(rule,)
-        )
+        title = f"Drop a rule that has left RULES.md: {preview(rule)}"
+        yield DreamChange("drop", title, out_of_block=(rule,))
     for entry in live.lag.not_copied:
         doing = "Copy a rule from RULES.md" if live.replica.destination else "Leave a rule to RULES.md alone"
         yield DreamChange("copy", f"{doing}: {preview(entry.text)}", into_block=(entry.text,))
@@ -150,11 +151,12 @@ def _catching_up(live: Live) -> Iterator[DreamChange]:
             yield DreamChange("adopt", title, (Operation("add", "rules", rule),), into_block=(rule,))
 
 
-def _claim(live: Live, proposal: Proposal, used: set[Source]) -> list[Source]:
+def _reserve(live: Live, proposal: Proposal, used: set[Source]) -> list[Source]:
+    """Return the entries that a proposal names, and add them to `used`. Each may be used once."""
     if not proposal.entries:
         raise RefusedError("Name its entries, each by its id or by a unique part of its text.")
     named = [source for name in proposal.entries for source in live.find(name)]
-    # An entry that is the new text already takes part too, or another operation could take it away.
+    # An entry that equals the new text is reserved too, or another operation could remove it.
     equal = [source for source in live.sources if source[1].text == (proposal.content or "").strip()]
     claimed = list(dict.fromkeys(named if proposal.action == "archive" else [*named, *equal]))
     for store, entry in claimed:
@@ -165,11 +167,13 @@ def _claim(live: Live, proposal: Proposal, used: set[Source]) -> list[Source]:
 
 
 def _proposed(proposal: Proposal, sources: Sequence[Source]) -> list[DreamChange]:
-    why = f" ({preview(defused(proposal.reason))})" if proposal.reason else ""
+    why = proposal.why
     content = admit(proposal.content).text if proposal.content and proposal.content.strip() else ""
     entries = list(dict.fromkeys(entry for _, entry in sources))
     if proposal.action == "merge":
-        return _merged(sources, content or _only_text(entries), why)
+        if not content and len(entries) > 1:
+            raise RefusedError("Give content: the one entry that takes their place.")
+        return _merged(sources, content or entries[0].text, why)
     if proposal.action == "promote" and content:
         return [_promoted(sources, content, why)]
     groups = {entry: [source for source in sources if source[1] == entry] for entry in entries}
@@ -179,12 +183,6 @@ def _proposed(proposal: Proposal, sources: Sequence[Source]) -> list[DreamChange
         DreamChange("archive", f"Archive{why}: {preview(entry.text)}", _taken_out(group, ""))
         for entry, group in groups.items()
     ]
-
-
-def _only_text(entries: Sequence[Entry]) -> str:
-    if len(entries) > 1:
-        raise RefusedError("Give content: the one entry that takes their place.")
-    return entries[0].text
 
 
 def _promoted(sources: Sequence[Source], rule: str, why: str) -> DreamChange:

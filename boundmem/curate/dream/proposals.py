@@ -1,6 +1,6 @@
 """Plans made outside a host: by the configured model, or by plain rules.
 
-The model is asked once for each page of messages, and tidies with the first.
+The model is asked once for each page of messages, and only its first reply may tidy the stores.
 
 Plain rules merge entries that say the same, and promote always/never instructions while RULES.md has
 room. They cannot tell which of two instructions that disagree is right: they point those out, and promote
@@ -13,7 +13,6 @@ from dataclasses import dataclass
 
 from boundmem.config import ModelConfig
 from boundmem.curate.dream.briefs import all_entries, existing_notes, standing_text
-from boundmem.curate.dream.lessons import is_lesson
 from boundmem.curate.dream.live import Live
 from boundmem.curate.dream.messages import MessagePage
 from boundmem.curate.dream.plan import DreamPlan, Proposal, rehearse
@@ -56,13 +55,12 @@ def plan_by_model(
     for number, page in enumerate(shown or [{}], 1):
         if len(pages) > 1:
             tell(f"Asking {model.name} about page {number} of {len(pages)} of your messages.")
-        earlier = [preview(one.content, 200) for one in proposals if one.content and is_lesson(one)]
+        earlier = [preview(one.content, 200) for one in proposals if one.content and one.is_lesson]
         data = standing | page | ({"proposed": earlier} if number > 1 else {})
         reply = ask(model, instructions, as_data(data), _Reply)
-        proposals += [one for one in reply.operations if number == 1 or is_lesson(one)]
-    remarks = [f"{len(proposals) - MAX_PROPOSALS} further proposals are left out."] * (
-        len(proposals) > MAX_PROPOSALS
-    )
+        proposals += [one for one in reply.operations if number == 1 or one.is_lesson]
+    extra = len(proposals) - MAX_PROPOSALS
+    remarks = [f"{extra} further proposals are left out."] if extra > 0 else []
     if pages and pages[-1].left:
         remarks.append(
             f"The model read your messages back to {pages[-1].oldest.astimezone():%Y-%m-%d}, and not the "
@@ -115,7 +113,7 @@ def _quoted(text: str) -> str:
 
 
 def _same_meaning(entries: Sequence[Entry]) -> list[list[Entry]]:
-    """Groups whose first entry says all that the others say."""
+    """Group the entries that say the same. Each group's first entry covers all of the others."""
     groups: list[list[Entry]] = []
     for entry in entries:
         for group in groups:

@@ -10,15 +10,12 @@ Set against the block and RULES.md, it tells four cases apart:
 | no          | yes          | no           | typed into the block        |
 """
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from boundmem import places
 from boundmem.curate.dream.block import edited, mark, rules_in_block, stated_in
@@ -32,9 +29,6 @@ from boundmem.store.entry import Entry
 from boundmem.store.format import unix_lines
 from boundmem.store.screen import objection
 from boundmem.store.snapshot import StoreState
-
-if TYPE_CHECKING:
-    from boundmem.folder.draft import Draft
 
 Read = Callable[[Path], str | None]
 MAX_PROMPT_FILE_BYTES = 200_000
@@ -50,6 +44,8 @@ class PromptFile:
 
 @dataclass(frozen=True)
 class Lag:
+    """How the block differs from RULES.md, by the four cases above."""
+
     not_copied: tuple[Entry, ...]
     deleted: tuple[Entry, ...]
     withdrawn: tuple[str, ...]
@@ -99,7 +95,7 @@ def record_file(home: Home) -> Path:
 
 
 def read_replica(folder: Folder, read: Read) -> Replica:
-    """Raises if the destination is missing, unreadable or conflicted, or a block's markers are damaged."""
+    """Raise if the destination is missing, unreadable or conflicted, or if markers are damaged."""
     destination = _destination(folder, read)
     record, files = _read_record(folder.home, read), []
     for path in (system_file(), append_file()):
@@ -112,7 +108,7 @@ def read_replica(folder: Folder, read: Read) -> Replica:
         if path == destination and has_markers(unix_lines(text or "")):
             raise RefusedError(f"{path} holds git conflict markers. Nothing was changed. Resolve them first.")
         if text is not None or path == destination:
-            # A file that is gone says nothing about its rules; a block that is gone from it does.
+            # Rules count as deleted if their block is gone, but not if the whole file is.
             written = frozenset(record.get(str(path), ()) if text is not None else ())
             files.append(PromptFile(path, text or "", tuple(rules_in_block(str(path), text or "")), written))
     return Replica(tuple(files), destination)
@@ -121,7 +117,7 @@ def read_replica(folder: Folder, read: Read) -> Replica:
 def write_replica(
     draft: Draft, home: Home, replica: Replica, take_out: Collection[str], put_in: Sequence[str]
 ) -> None:
-    """Change the block, once the draft has its rules, and remember it as written."""
+    """Update the block and record its rules as written. The draft must have its final RULES.md."""
     rules = {mark(rule.text) for rule in draft.entries("rules")}
     wanted = {mark(rule): rule for rule in put_in}
     record = _read_record(home, draft.text)
@@ -144,7 +140,7 @@ def write_replica(
 
 
 def rules_to_carry(folder: Folder, rules: StoreState, host_prompt: str) -> StoreState:
-    """The rules that a snapshot must give: not those that the host's prompt has, or the person deleted."""
+    """Return the rules for a snapshot, without those in the host's prompt or deleted from the block."""
     if not rules.entries:
         return rules
     left_out = stated_in(host_prompt)

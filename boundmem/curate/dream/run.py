@@ -12,11 +12,11 @@ from pathlib import Path
 
 from boundmem.curate.dream.live import Live, over_its_cap, read_live
 from boundmem.curate.dream.log import DreamLog
-from boundmem.curate.dream.messages import START, USUAL_PAGES, count_messages, message_pages
+from boundmem.curate.dream.messages import USUAL_PAGES, message_pages
 from boundmem.curate.dream.plan import DreamChange, DreamPlan, OutdatedError, enact, rehearse
 from boundmem.curate.dream.planning import lessons_that_hold, make_plan
 from boundmem.curate.dream.proposals import plan_by_model, plan_by_rules
-from boundmem.curate.dream.repeated import Repeated, repeated_requests
+from boundmem.curate.dream.repeated import Repeated, Unread, unread_messages
 from boundmem.curate.dream.replica import record_file, system_file
 from boundmem.curate.dream.schedule import SOURCES, dream_record, last_dream
 from boundmem.curate.dream.stages import keep_failed, keep_stage, read_stage, stage_file, waiting_stages
@@ -30,7 +30,7 @@ from boundmem.store.entry import size
 from boundmem.store.screen import printable
 from boundmem.store.snapshot import counted
 
-# An idle run this soon after a dream leaves no revision, so `undo` still means that dream.
+# An empty dream this soon after another makes no revision, so that `undo` still takes back the other.
 _SAME_SITTING = timedelta(minutes=10)
 
 
@@ -39,32 +39,6 @@ class FileChange:
     name: str
     before: str
     after: str
-
-
-@dataclass(frozen=True)
-class Unread:
-    """The messages that plain rules learn nothing from. It is no part of the plan, so no stage keeps it."""
-
-    count: int
-    since: datetime | None
-    repeated: list[Repeated]
-
-    def lines(self) -> list[str]:
-        listed = [f"  {request.times} times: {request.text}" for request in self.repeated]
-        period = (
-            f"since {self.since.astimezone():%Y-%m-%d}"
-            if self.since and self.since > START
-            else "since the start"
-        )
-        return [
-            *(
-                ["Requests that you repeated, to keep with `boundmem remember` if they last:", *listed]
-                if listed
-                else []
-            ),
-            f"No model has read your {counted(self.count, 'message', 'messages')} {period}. "
-            f"To learn from them, type this in your agent: /dream {period}",
-        ]
 
 
 class Dream:
@@ -81,13 +55,13 @@ class Dream:
         self._folder = folder
         self._plan = plan
         self._stage = stage
-        self._unread = unread
+        self._unread = unread or Unread()
         self._skipped = skipped
 
     @property
     def repeated(self) -> list[Repeated]:
         """The requests that the person repeated, if no model read the messages."""
-        return self._unread.repeated if self._unread else []
+        return self._unread.repeated
 
     @property
     def items(self) -> tuple[DreamChange, ...]:
@@ -99,7 +73,7 @@ class Dream:
         return self._stage is not None
 
     def only(self, positions: Collection[int]) -> Dream:
-        """The dream with just these items, counted from 0. Applying it skips the rest for good."""
+        """Return the dream with just these items, counted from 0. Applying it skips the rest for good."""
         if unknown := set(positions) - set(range(len(self.items))):
             raise RefusedError(
                 f"The plan has no item {unknown.pop()!r}; it has {len(self.items)}, counted from 0."
@@ -127,7 +101,7 @@ class Dream:
     @property
     def summary(self) -> str:
         """The numbered items with their evidence, where rules go, and what the plan frees."""
-        remarks = [*self._plan.remarks, *(self._unread.lines() if self._unread else ())]
+        remarks = [*self._plan.remarks, *self._unread.lines]
         if not self.items:
             found = "Every item is skipped." if self._skipped else "The dream found nothing to change."
             return printable("\n".join([found, *remarks]))
@@ -148,23 +122,15 @@ class Dream:
 
     @property
     def diff(self) -> str:
-        sections = [
-            "\n".join(
-                [
-                    change.name,
-                    *(
-                        f"{line.sign} {line.text}".rstrip()
-                        for line in diff(change.name, change.before, change.after)
-                    ),
-                ]
-            )
-            for change in self.changes
-        ]
-        return printable("\n\n".join(sections))
+        def section(change: FileChange) -> str:
+            lines = diff(change.name, change.before, change.after)
+            return "\n".join([change.name, *(f"{line.sign} {line.text}".rstrip() for line in lines)])
+
+        return printable("\n\n".join(map(section, self.changes)))
 
     @property
     def text(self) -> str:
-        """All that the person is to see before agreeing."""
+        """The summary and the diff, which the person sees before agreeing."""
         return "\n\n".join(filter(None, [self.summary, self.diff]))
 
     def check(self) -> None:
@@ -177,7 +143,7 @@ class Dream:
             raise
 
     def apply(self, author: str = "python") -> int | None:
-        """Make the changes and record the dream, as one revision. Gives its number, if one was needed."""
+        """Make the changes and record the dream in one revision. Return its number, if one was needed."""
         kinds = Counter(item.kind for item in self.items)
         summary = ", ".join(f"{kind} {count}" for kind, count in kinds.items()) or "nothing to change"
         try:
@@ -209,7 +175,7 @@ class Dream:
             draft.put_verbatim(self._folder.home.dream_file, Content(dream_record(now)))
 
     def _fail(self, error: BoundmemError) -> None:
-        """Keep the plan as failed, or what can still be applied as waiting, and say so in the error."""
+        """Stage the plan as failed, or its lessons as waiting, and add the way out to the error."""
         if self._skipped and isinstance(error, FullError):
             error.args = (f"{error} Keep the items that make room, or skip more of those that take it.",)
             return
@@ -223,7 +189,7 @@ class Dream:
             self.discard()
 
     def _keep_lessons(self, error: OutdatedError) -> bool:
-        """Reading the messages is costly, so the lessons outlive a change that they do not depend on."""
+        """Stage the lessons that still apply, since reading the messages again is costly."""
         stage = read_stage(self._stage) if self._stage else None
         plan = stage and stage.plan and lessons_that_hold(read_live(self._folder), stage.plan)
         if not (self._stage and plan and plan.items):
@@ -240,7 +206,7 @@ class Dream:
 def next_dream(
     folder: Folder, since: datetime | None = None, tell: Callable[[str], None] = lambda _: None
 ) -> Dream:
-    """The plan that waits, if one does; else a new one from the configured model, or from plain rules.
+    """Return the staged plan, if there is one; else a new one from the configured model, or from plain rules.
 
     `since` asks for all messages from then on, in place of the latest since the last dream.
     """
@@ -252,7 +218,7 @@ def next_dream(
     pages = message_pages(folder, start, None if since else USUAL_PAGES) if model else []
     if model is None or not (live.sources or pages):
         return _by_rules(live, start)
-    # Asked again, a model would answer otherwise: what was previewed has to be what is applied.
+    # The plan is staged, so that what is applied is what was previewed: a model's next answer may differ.
     plan, path = plan_by_model(live, model, pages, tell), stage_file(folder.home, "model")
     if plan.items:
         with storage_errors("stage the plan"):
@@ -262,8 +228,7 @@ def next_dream(
 
 def _by_rules(live: Live, since: datetime | None) -> Dream:
     folder = live.folder
-    count = count_messages(folder, since)
-    unread = Unread(count, since, repeated_requests(folder, since)) if count else None
+    unread = unread_messages(folder, since)
     dream = Dream(folder, plan_by_rules(live), unread=unread)
     dream.check()
     for state in live.states.values():
@@ -273,7 +238,7 @@ def _by_rules(live: Live, since: datetime | None) -> Dream:
 
 
 def session_dream(folder: Folder, session: str) -> Dream:
-    """After the agent's turn: the plan that it staged. If it staged none, it found nothing to propose."""
+    """Return the plan that the session's agent staged, or one without proposals if it staged none."""
     path = stage_file(folder.home, session)
     if not path.exists():
         return _checked(folder, make_plan(read_live(folder), []).plan)

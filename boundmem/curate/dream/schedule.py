@@ -63,12 +63,12 @@ def has_just_joined(folder: Folder) -> bool:
 
 
 def first_to_ask(folder: Folder, session: str) -> bool:
-    """True for only one of a session's processes, once."""
+    """True only for the first call in a session, whichever process makes it."""
     try:
         os.close(
             open_private(folder.home.session_file(places.DREAM_ADVICE, session), os.O_WRONLY | os.O_EXCL)
         )
     except OSError:
-        # Also where the home cannot be written: never is better than every turn.
+        # Also if the home cannot be written: better no advice than advice on every turn.
         return False
     return True

@@ -1,4 +1,4 @@
-"""Plans that are kept in the home: one that waits for the person per session, and those that failed.
+"""Stages: plans kept in the home. Each session may have one that waits for the person; others have failed.
 
 A failed stage stays until `dream cleanup`. A stage that is older than the last dream no longer waits.
 A stage quotes turns as evidence, so it goes when one of them is erased.
@@ -50,14 +50,14 @@ def read_stage(path: Path) -> Stage | None:
 
 
 def stage_files(home: Home) -> list[Path]:
-    """Also those that cannot be read, and what a killed writer left."""
+    """Return every file among the stages, even unreadable ones and temp files."""
     with storage_errors("list the staged dreams"), suppress(FileNotFoundError):
         return sorted(path for path in home.stages.iterdir() if path.is_file())
     return []
 
 
 def waiting_stages(folder: Folder) -> dict[Path, Stage]:
-    """Oldest first."""
+    """Return the stages that wait for the person, oldest first."""
     last = last_dream(folder).at
     stages = [(path, read_stage(path)) for path in stage_files(folder.home) if path.suffix == ".json"]
     waiting = [
@@ -74,7 +74,11 @@ def remove_stages(home: Home) -> int:
 
 
 def erase_stages(
-    home: Home, holds: Callable[[str], bool], turns: Collection[str] = (), *, dry_run: bool = False
+    home: Home,
+    holds: Callable[[str], bool] = lambda _: False,
+    turns: Collection[str] = (),
+    *,
+    dry_run: bool = False,
 ) -> list[str]:
     """Delete each stage that holds the text, quotes one of the turns or cannot be read, and name it."""
     paths = [
@@ -88,11 +92,6 @@ def erase_stages(
         for path in paths:
             path.unlink(missing_ok=True)
     return [f"a dream's staged plan ({path.name})" for path in paths]
-
-
-def erase_evidence(home: Home, turns: Collection[str], *, dry_run: bool = False) -> list[str]:
-    """Delete each stage that quotes one of the turns, given by their ids."""
-    return erase_stages(home, lambda _: False, turns, dry_run=dry_run)
 
 
 def _quoted_turns(stage: Stage) -> list[str]:

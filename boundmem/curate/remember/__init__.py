@@ -1,1 +1,1 @@
-"""Turning a person's instruction into an entry. `run.py` is the way in."""
+"""Turning a person's instruction into an entry. `run.py` is the entry point."""

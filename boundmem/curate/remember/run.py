@@ -25,7 +25,7 @@ _FORCE = "To save it all the same, add --force."
 @dataclass(frozen=True)
 class Remembered:
     outcome: Literal["saved", "duplicate", "conflict", "refused"]
-    # Where it is, or would have gone.
+    # The store that holds it, or would have.
     target: Store
     reason: str
     # The entry as it was saved, or would have been. Empty if the screen refused it.
@@ -48,10 +48,10 @@ def remember(
         verdict = Verdict("new", text, target or store_for(text))
     elif folder.config.model:
         verdict = judge_by_model(text, target, states, folder.config.model)
+    elif stripped(whole):
+        verdict = judge_by_rules(text, target, states)
     else:
-        verdict = (
-            judge_by_rules(text, target, states) if stripped(whole) else Verdict("trivial", text, "memory")
-        )
+        verdict = Verdict("trivial", text, "memory")
     if verdict.kind == "new":
         return _save(folder, author, Operation("add", verdict.target, verdict.text))
     outcome = verdict.kind if verdict.kind in ("duplicate", "conflict") else "refused"
@@ -60,13 +60,12 @@ def remember(
 
 def correct(folder: Folder, author: str, text: str, known: Known) -> Remembered:
     """Settle a conflict in favour of the new text. The entry's other sentences stay."""
-    return _save(
-        folder, author, Operation("replace", known.store, _corrected(text, known), id=known.entry.id)
-    )
+    operation = Operation("replace", known.store, _corrected(text, known), id=known.entry.id)
+    return _save(folder, author, operation)
 
 
 def remember_prompt(folder: Folder, instruction: str) -> str:
-    """The text for a host's agent. Raises if the instruction is empty or does not pass the screen."""
+    """Return the prompt for a host's agent. Raise if the instruction is empty or fails the screen."""
     if not instruction.strip():
         raise RefusedError(USAGE)
     data = instruction_data(admit(instruction).text, folder.read_stores())
@@ -96,9 +95,8 @@ def _reason(verdict: Verdict) -> str:
     if known and verdict.kind == "duplicate":
         return f"Already in {name}: {known.entry.text}"
     if known:
-        command = _command(
-            "replace", ["--target", known.store], known.entry.id, _corrected(verdict.text, known)
-        )
+        corrected = _corrected(verdict.text, known)
+        command = _command("replace", ["--target", known.store], known.entry.id, corrected)
         return (
             f"This differs from an entry in {name}, so it was not saved.\n"
             f"  saved: {known.span}\n  new:   {verdict.text}\n"
@@ -118,6 +116,6 @@ def _reason(verdict: Verdict) -> str:
 
 
 def _command(name: str, flags: list[str], subject: str, text: str) -> str:
-    """Ready to paste into a shell."""
+    """Return a boundmem command, quoted for a shell."""
     arguments = [*flags, "--", subject, text] if text.startswith("-") else [subject, text, *flags]
     return f"boundmem {name} {shlex.join(arguments)}"

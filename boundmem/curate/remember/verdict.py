@@ -1,7 +1,7 @@
-"""What is to become of an instruction: judged by plain rules, or by the configured model."""
+"""Judging an instruction as new, a duplicate, a conflict or unfit: by plain rules, or by the model."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from boundmem.config import ModelConfig
@@ -15,6 +15,7 @@ from boundmem.store.screen import objection
 from boundmem.store.snapshot import StoreState
 
 States = Mapping[Store, StoreState]
+_TARGETS: dict[str | None, Store] = {"user": "user", "memory": "memory"}
 
 
 @dataclass(frozen=True)
@@ -45,14 +46,11 @@ class _Reply:
 def judge_by_rules(text: str, target: Store | None, states: States) -> Verdict:
     target = target or store_for(text)
     entries = _entries(states)
-    for store, entry in entries:
-        if repeats(text, entry.text):
-            return Verdict("duplicate", text, store, Known(store, entry, entry.text))
+    if same := next((known for known in entries if repeats(text, known.span)), None):
+        return Verdict("duplicate", text, same.store, same)
     if kind := unfit(text):
         return Verdict(kind, text, target)
-    corrected = [
-        Known(store, entry, span) for store, entry in entries if (span := compare(text, entry.text).sentence)
-    ]
+    corrected = [replace(each, span=span) for each in entries if (span := compare(text, each.span).sentence)]
     if not corrected:
         return Verdict("new", text, target)
     words = set(text.lower().split())
@@ -65,9 +63,7 @@ def judge_by_model(text: str, target: Store | None, states: States, model: Model
 
     instructions = prompt_text("remember/task") + "\n\n" + prompt_text("remember/by_endpoint")
     reply = ask(model, instructions, instruction_data(text, states), _Reply)
-    target = target or (
-        "user" if reply.target == "user" else "memory" if reply.target == "memory" else store_for(text)
-    )
+    target = target or _TARGETS.get(reply.target) or store_for(text)
     if reply.verdict not in ("new", "duplicate", "conflict"):
         return Verdict(reply.verdict, text, target)
     try:
@@ -78,12 +74,12 @@ def judge_by_model(text: str, target: Store | None, states: States, model: Model
         raise UnusableReplyError(model, "gave an entry that has nothing to do with your text")
     if reply.verdict == "new":
         return Verdict("new", content, target)
-    known = next((Known(s, entry, entry.text) for s, entry in _entries(states) if entry.id == reply.id), None)
+    known = next((known for known in _entries(states) if known.entry.id == reply.id), None)
     if known is None:
         raise UnusableReplyError(model, "named an entry that does not exist")
-    # A model's word is not enough to drop what looks like a correction.
+    # If the rules see a correction, the model's "duplicate" must not drop it.
     if reply.verdict == "duplicate" and (span := compare(text, known.entry.text).sentence):
-        return Verdict("conflict", text, known.store, Known(known.store, known.entry, span))
+        return Verdict("conflict", text, known.store, replace(known, span=span))
     return Verdict(reply.verdict, content, known.store, known)
 
 
@@ -94,11 +90,7 @@ def instruction_data(text: str, states: States) -> str:
     return as_data({"instruction": text, **stores})
 
 
-def _entries(states: States) -> list[tuple[Store, Entry]]:
-    """A screened entry is in no prompt, so it is not known."""
-    return [
-        (store, entry)
-        for store, state in states.items()
-        for entry in state.entries
-        if not objection(entry.text)
-    ]
+def _entries(states: States) -> list[Known]:
+    """Return the entries that reach a prompt, so not those that fail the screen."""
+    held = (Known(store, entry, entry.text) for store, state in states.items() for entry in state.entries)
+    return [known for known in held if not objection(known.span)]

@@ -140,7 +140,7 @@ def stats(typed: Invocation) -> Steps:
 
 
 def clear_turns(typed: Invocation) -> Steps:
-    from boundmem.curate.dream.stages import erase_evidence
+    from boundmem.curate.dream.stages import erase_stages
     from boundmem.disk.sqlite import remove_index
     from boundmem.logs.turns import TurnLog
 
@@ -152,7 +152,7 @@ def clear_turns(typed: Invocation) -> Steps:
     question = f"Erase {counted(log.counts().turns, 'captured turn', 'captured turns')}, of all projects?"
     if not agreed:
         yield from agreement(typed, question, f"This cannot be undone. {_WHAT_STAYS}")
-    erase_evidence(folder.home, {turn.id for turn in log})
+    erase_stages(folder.home, turns={turn.id for turn in log})
     erased = log.clear()
     remove_index(folder.home)
     yield Show(f"Erased {counted(erased, 'captured turn', 'captured turns')}. {_WHAT_STAYS}")
