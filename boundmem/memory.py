@@ -29,11 +29,11 @@ class Memory:
 
     @classmethod
     def open(cls, home: str | os.PathLike[str] | None = None) -> Memory:
-        """Raises ConfigError if the home's config.json cannot be used."""
+        """Open a home. Raise ConfigError if its config.json cannot be used."""
         return cls(Folder.open(home))
 
     def entries(self, target: Store = "memory") -> list[Entry]:
-        """All entries now on disk, each with `.text` and `.id`. An unreadable store raises StorageError."""
+        """Return the entries on disk, each with `.text` and `.id`. Raise StorageError if unreadable."""
         if target not in STORE_FILES:
             raise RefusedError(f"Unknown target {target!r}. Use one of: {', '.join(STORE_FILES)}.")
         state = self._folder.read_stores()[target]
@@ -42,11 +42,11 @@ class Memory:
         return list(state.entries)
 
     def snapshot(self) -> Snapshot:
-        """The stores as a new session would get them: `.text`, and `.warnings` for the person."""
+        """Return the stores as a new session would get them: `.text`, and `.warnings` for the person."""
         return snapshot(self._folder.read_stores().values())
 
     def apply(self, operations: Sequence[Mapping[str, object]]) -> int | None:
-        """Apply a batch, all or nothing. Gives its revision, or None if nothing had to change."""
+        """Apply a batch, all or nothing. Return its revision, or None if nothing had to change."""
         from boundmem.folder.batches import apply_batch
         from boundmem.tools.call import Arguments
         from boundmem.tools.memory import read_operations
@@ -58,13 +58,13 @@ class Memory:
         return revision.number if revision else None
 
     def undo(self, revision: int | None = None) -> int:
-        """Take back one revision, by default this device's last own one. Gives the new revision."""
+        """Take back one revision, by default this device's last own one. Return the new revision."""
         from boundmem.folder.undo import undo
 
         return undo(self._folder, _AUTHOR, revision).number
 
     def restore(self, revision: int) -> int | None:
-        """Return the stores to how a revision left them. Gives the new revision, if one was needed."""
+        """Put the stores back as a revision left them. Return the new revision, if one was needed."""
         from boundmem.folder.undo import restore
 
         made = restore(self._folder, _AUTHOR, revision)
@@ -83,7 +83,7 @@ class Memory:
         return next_dream(self._folder)
 
     def search(self, query: str, limit: int = 5, mode: str = "keyword") -> list[Hit]:
-        """The best hits in all projects. A mode that is not installed falls back, with a warning."""
+        """Search all projects. A mode that is not installed falls back, with a warning."""
         from boundmem.recall.claim_hits import claim_hits
         from boundmem.recall.search import search
 

@@ -7,16 +7,13 @@ for every event, and pays only for what that event needs.
 from __future__ import annotations
 
 import os
-import time
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
-from boundmem import places
 from boundmem.config import is_off_the_record
 from boundmem.errors import StorageError
 from boundmem.folder.folder import Folder
-from boundmem.logs.checkpoints.due import Due
 from boundmem.logs.frozen import keep_prompt, kept_prompt
 from boundmem.logs.injected import injected
 from boundmem.store.screen import without_private
@@ -25,16 +22,13 @@ if TYPE_CHECKING:
     from datetime import datetime
 
     from boundmem.curate.checkpoints.schedule import Schedule
-    from boundmem.logs.turn import Recalled, Turn
+    from boundmem.curate.page_schedule import PageSchedule
+    from boundmem.logs.turn import Recalled
     from boundmem.logs.turns import TurnLog
     from boundmem.recall.hits import Hit
     from boundmem.recall.turn.answers import Answer
     from boundmem.recall.turn.per_turn import Recall
     from boundmem.tools.call import Caller
-
-# A session that stays open, or whose host never says that it ended, gets its page this often.
-_PAGE_SECONDS = 300
-_PAGES_AT_START = 8
 
 
 class Session:
@@ -64,8 +58,9 @@ class Session:
         # This process serves one event and exits, so it loads no model and starts no thread.
         self._one_shot = one_shot
         self._origin = origin
+        self._is_person = origin in (None, "person")
         self._kept = kept
-        # What this turn was given. It is noted with the request, or else with the answer.
+        # The lines recalled for this turn. They are logged with the request, or else with the answer.
         self._recalled: tuple[Recalled, ...] = ()
 
     def __enter__(self) -> Self:
@@ -100,9 +95,8 @@ class Session:
         self._greeting_due = True
         home = self.folder.home
         kept = kept_prompt(home, self.id)
-        if not self._parent and self.folder.config.capture.sync:
-            # Sessions that were killed, or are still open.
-            self._write_pages(self._unpaged.sessions(_PAGES_AT_START)[::-1])
+        if not self._parent and self._pages:
+            self._notices += self._pages.started()
         self._checkpoints.started()
         if kept is not None:
             return kept
@@ -114,13 +108,13 @@ class Session:
 
     @property
     def notices(self) -> list[str]:
-        """For the person, not the model. The list grows; a host shows what is new after each call."""
+        """Messages for the person, not the model. The list grows; a host shows the new ones."""
         # News is told once, so it is gathered only for a host that asks, and only at the start.
         if self._greeting_due:
             from boundmem.upkeep.greeting import greeting
 
             self._greeting_due = False
-            told = greeting(self.folder, is_person=self._origin in (None, "person"))
+            told = greeting(self.folder, is_person=self._is_person)
             self._notices[:0] = [line for line in told if line not in self._notices]
             if self._one_shot:
                 self._advise_a_dream()
@@ -131,7 +125,7 @@ class Session:
 
     @property
     def tools(self) -> list[dict[str, Any]]:
-        """Each with a `name`, a `description` and JSON-schema `parameters`."""
+        """The tool definitions, each with a `name`, a `description` and JSON-schema `parameters`."""
         from boundmem.tools import definitions
 
         return definitions()
@@ -149,11 +143,11 @@ class Session:
         return injected(MEMORY_CHECK)
 
     def recall(self, prompt: str) -> list[Hit]:
-        """The hits worth giving for this prompt; often none."""
+        """Return the hits worth giving for this prompt; often none."""
         return self._recall.hits(without_private(prompt))
 
     def begin_turn(self, prompt: str) -> str:
-        """Start a turn. Gives what is said once, and so may stay in the transcript."""
+        """Start a turn. Return the recap and the recalled lines, which may stay in the transcript."""
         if "_caller" in vars(self):
             self._caller.refusals_in_a_row = 0
         prompt = without_private(prompt)
@@ -163,14 +157,14 @@ class Session:
             self._notices += self._answer.begin(prompt, recalled.splitlines())
         self._notices += self._recall.notices
         self._recall.notices.clear()
-        # A hook gives it with the greeting: on a turn, reading the stores would cost a fifth of its time.
+        # A hook advises with the greeting instead, since reading the stores would slow each turn.
         # A turn without a prompt is a command of ours, such as /dream itself.
         if prompt and not self._one_shot:
             self._advise_a_dream()
         return injected("\n".join(filter(None, [self._checkpoints.recap(self.project), recalled])))
 
     def context(self, prompt: str) -> str:
-        """Start a turn. Gives the text to put beside the user's message."""
+        """Start a turn. Return the text to put beside the user's message."""
         return "\n".join(filter(None, [self.check, self.begin_turn(prompt)]))
 
     def capture(
@@ -210,8 +204,8 @@ class Session:
             )
             if takes_recalled:
                 self._recalled = ()
-            if turn and self.folder.config.capture.sync:
-                self._for_the_page(turn, final)
+            if turn and self._pages:
+                self._notices += self._pages.captured(turn, final)
             self._checkpoints.captured(turn)
         elif role == "user" and is_off_the_record():
             self._keep_out_of_imports()
@@ -227,8 +221,8 @@ class Session:
         """End the session. It can be resumed by its id."""
         if self._answer:
             self._notices += self._answer.end()
-        if self.folder.config.capture.sync:
-            self._write_pages([self.id])
+        if self._pages:
+            self._notices += self._pages.write([self.id])
         self._checkpoints.closing()
 
     @cached_property
@@ -243,7 +237,7 @@ class Session:
     def _checkpoints(self) -> Schedule:
         from boundmem.curate.checkpoints.schedule import Schedule
 
-        # Our hosts bring the transcript back on a resume; a program of its own may not.
+        # Our hosts restore the transcript on a resume; someone's own program may not.
         return Schedule(self.folder, self.id, restores=self._host != "python")
 
     @cached_property
@@ -271,37 +265,25 @@ class Session:
         return Caller(self.folder.in_session(self.id), f"tool:{self._host}", self.project, self.id)
 
     @cached_property
-    def _unpaged(self) -> Due:
-        return Due(self.folder.home, places.UNPAGED_TURNS)
+    def _pages(self) -> PageSchedule | None:
+        if not self.folder.config.capture.sync:
+            return None
+        from boundmem.curate.page_schedule import PageSchedule
 
-    def _for_the_page(self, turn: Turn, final: bool | None) -> None:
-        is_answer = turn.role == "assistant" and final is not False
-        if is_answer or turn.by_person or turn.role == "summary":
-            with suppress(OSError, StorageError):
-                self._unpaged.add(turn.session, turn.id, now := int(time.time()))
-                if is_answer and abs(now - self._unpaged.since(turn.session)) >= _PAGE_SECONDS:
-                    self._write_pages([turn.session])
-
-    def _write_pages(self, sessions: list[str]) -> None:
-        if sessions:
-            from boundmem.logs.sessions.publishing import publish
-
-            self._notices += publish(self.folder, sessions)
+        return PageSchedule(self.folder)
 
     def _keep_out_of_imports(self) -> None:
         """The host's transcript does not show that capture was off, so the session's id is marked."""
         from boundmem.logs.turn import as_logged
-        from boundmem.upkeep.forgotten import Forgotten
+        from boundmem.upkeep.forgotten import forget_session
 
         with suppress(OSError, StorageError):
-            if not Forgotten(self.folder.home).has_session(as_logged(self.id)):
-                with self.folder.locked("keep the session out of later imports"):
-                    Forgotten(self.folder.home).add_session(as_logged(self.id))
+            forget_session(self.folder, as_logged(self.id))
 
     def _advise_a_dream(self) -> None:
         from boundmem.curate.dream.advice import advise
 
-        if self._origin in (None, "person"):
+        if self._is_person:
             self._notices += filter(None, [advise(self.folder, self.id, self._host)])
 
     def _fresh_prompt(self) -> str:

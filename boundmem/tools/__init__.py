@@ -24,7 +24,7 @@ def definitions() -> list[dict[str, Any]]:
 
 
 def call_tool(caller: Caller, name: str, arguments: object) -> Result:
-    """Never raises: a failure is a result that the model can read."""
+    """Run a tool. It never raises: a failure is a result that the model can read."""
     try:
         if name not in _MODULES:
             raise RefusedError(

@@ -1,6 +1,6 @@
 """Who is calling a tool, and its arguments as models really send them.
 
-Accepted as meant: the whole object or a list as a JSON string, keys and choices in any letter case,
+These are all accepted: the whole object or a list as a JSON string, keys and choices in any letter case,
 and nulls or empty values in fields that the call does not use.
 """
 
@@ -25,7 +25,7 @@ class Caller:
     author: str
     project: str | None = None
     session: str | None = None
-    # For space, or for want of a match.
+    # Refusals for lack of space, or because no entry matched.
     refusals_in_a_row: int = 0
 
 
@@ -34,24 +34,24 @@ class Arguments:
         sent = {} if sent is None else _decoded(sent, "The arguments")
         if not isinstance(sent, Mapping):
             raise RefusedError("The arguments must be a JSON object.")
-        self._values = {_plain(key): value for key, value in sent.items() if value not in (None, "", [], {})}
+        self._values = {_key(key): value for key, value in sent.items() if value not in (None, "", [], {})}
 
     def has(self, name: str) -> bool:
-        return _plain(name) in self._values
+        return _key(name) in self._values
 
     def text(self, *names: str) -> str:
-        """The first of these fields that is given, or ""."""
+        """Return the first of these fields that is given, or ""."""
         for name in filter(self.has, names):
-            value = self._values[_plain(name)]
+            value = self._values[_key(name)]
             if isinstance(value, bool) or not isinstance(value, str | int | float):
                 raise RefusedError(f"{name} must be a string.")
             return str(value)
         return ""
 
     def texts(self, *names: str) -> list[str]:
-        """The first of these fields that is given, as a list. One string is a list of one."""
+        """Return the first of these fields that is given, as a list. One string is a list of one."""
         for name in filter(self.has, names):
-            value = self._values[_plain(name)]
+            value = self._values[_key(name)]
             if isinstance(value, str) and value.lstrip().startswith('["'):
                 value = _decoded(value, name)
             items = value if isinstance(value, list | tuple) else [value]
@@ -62,18 +62,14 @@ class Arguments:
 
     def choice(self, name: str, choices: Sequence[Choice], default: Choice | None = None) -> Choice:
         given = self.text(name).strip().lower().removesuffix(".md")
-        for choice in choices:
-            if choice == (given or default):
-                return choice
-        problem = (
-            f"Unknown {name} {preview(defused(self.text(name)[:2000]), 40)!r}"
-            if given
-            else f"{name} is missing"
-        )
+        if found := next((choice for choice in choices if choice == (given or default)), None):
+            return found
+        shown = preview(defused(self.text(name)[:2000]), 40)
+        problem = f"Unknown {name} {shown!r}" if given else f"{name} is missing"
         raise RefusedError(f"{problem}. Use one of: {', '.join(choices)}.")
 
     def integer(self, name: str, default: int, most: int) -> int:
-        """From 1 to `most`; a larger number means `most`."""
+        """Return a number from 1 to `most`. A larger one counts as `most`."""
         try:
             number = int(float(self.text(name) or default)) or default
         except (ValueError, OverflowError):
@@ -83,10 +79,10 @@ class Arguments:
         return min(number, most)
 
     def flag(self, name: str) -> bool:
-        return str(self._values.get(_plain(name))).lower() in ("true", "1", "yes")
+        return str(self._values.get(_key(name))).lower() in ("true", "1", "yes")
 
     def objects(self, name: str, most: int) -> list["Arguments"]:
-        value = _decoded(self._values.get(_plain(name), []), name) or []
+        value = _decoded(self._values.get(_key(name), []), name) or []
         items = [value] if isinstance(value, Mapping) else value
         if not isinstance(items, list | tuple):
             raise RefusedError(f"{name} must be a list of objects.")
@@ -97,7 +93,7 @@ class Arguments:
         return [Arguments(item) for item in items]
 
 
-def _plain(key: object) -> str:
+def _key(key: object) -> str:
     return str(key).strip().lower().replace("_", "")
 
 

@@ -102,7 +102,7 @@ def _read(live: Live, arguments: Arguments) -> Result:
 
 def _proposal(item: Arguments) -> Proposal:
     def kept(*names: str) -> str:
-        # A stage keeps these, and a refusal that quotes one.
+        # A stage saves these fields, as well as any refusal that quotes them.
         return without_private(item.text(*names))
 
     citations = item.objects("evidence", MAX_PROPOSALS)

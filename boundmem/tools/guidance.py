@@ -1,4 +1,4 @@
-"""Our standing words to a model. With the tool definitions they stay under 5,000 characters."""
+"""Our standing instructions to a model. With the tool definitions they stay under 5,000 characters."""
 
 INSTRUCTIONS = (
     "You have long-term memory. Keep project knowledge with memory_note as you learn it, one note per "

@@ -12,12 +12,12 @@ _PREVIEW_CHARS = 100
 
 
 def room_for(cap: int) -> int:
-    """Enough to list a full store whole."""
+    """Return enough characters to list a full store whole."""
     return cap * 3 // 2 + 2000
 
 
 def listing(key: str, entries: Sequence[Entry], room: int, *, previews: bool = False) -> Result:
-    """Ids, sizes and whole texts if they fit the room; else previews, and a count of what is left out."""
+    """List ids, sizes and whole texts if they fit the room; else previews, and count what is left out."""
     whole = not previews and sum(len(entry.text) + _ROW_CHARS for entry in entries) <= room
     rows: list[Result] = []
     for entry in entries:

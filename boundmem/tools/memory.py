@@ -1,4 +1,4 @@
-"""The `memory` tool. One refusal gives all that is needed to succeed at the next try."""
+"""The `memory` tool. A refusal gives the model all that it needs for the next try to succeed."""
 
 from collections.abc import Sequence
 from typing import get_args
@@ -17,6 +17,7 @@ from boundmem.tools.listing import listing, room_for
 
 MAX_OPERATIONS = 100
 _GIVE_UP_AFTER = 3
+_STOP = "Stop calling memory now and answer the user. Tell them that"
 _FLAG_CHARS = 600
 _SETTLE = (
     "See related_entries: if one is outdated or a repeat, archive or edit it by id. "
@@ -80,15 +81,10 @@ def run(caller: Caller, arguments: Arguments) -> Result:
         committed = apply_batch(caller.folder, caller.author, operations)
     except FullError as error:
         caller.refusals_in_a_row += 1
-        return _no_room(error, give_up=caller.refusals_in_a_row >= _GIVE_UP_AFTER)
+        return _no_room(error, caller.refusals_in_a_row >= _GIVE_UP_AFTER)
     except MatchError as error:
         caller.refusals_in_a_row += 1
-        if caller.refusals_in_a_row >= _GIVE_UP_AFTER:
-            return _no_match_again(error)
-        key = "matches" if error.kind == "several" else "current_entries"
-        room = room_for(caller.folder.cap(error.store))
-        shown = listing(key, error.entries, room, previews=error.kind == "several")
-        return {"success": False, "error": defused(str(error)), "target": error.store, **shown}
+        return _no_match(error, caller.folder.cap(error.store), caller.refusals_in_a_row >= _GIVE_UP_AFTER)
     caller.refusals_in_a_row = 0
     return _success(caller, committed.value, changed=committed.revision is not None)
 
@@ -98,14 +94,7 @@ def outcome(steps: Sequence[Step], *, changed: bool) -> str:
         return "Already there; nothing changed."
     if len(steps) > 1:
         return f"Applied {counted(len(steps), 'operation', 'operations')}."
-    done = {
-        "add": "added",
-        "replace": "replaced",
-        "remove": "removed",
-        "edit": "edited",
-        "archive": "archived",
-    }
-    return f"Entry {done[steps[0].operation.action]}."
+    return f"Entry {steps[0].operation.action.removesuffix('e')}ed."
 
 
 def _says_something(arguments: Arguments) -> bool:
@@ -123,9 +112,7 @@ def _operation(arguments: Arguments, targets: Sequence[Store], default: Store) -
 
 
 def _success(caller: Caller, applied: Applied, *, changed: bool) -> Result:
-    usages = {
-        store: usage(size(entries), caller.folder.cap(store)) for store, entries in applied.stores.items()
-    }
+    usages = {store: usage(size(held), caller.folder.cap(store)) for store, held in applied.stores.items()}
     target = applied.steps[-1].operation.target
     result: Result = {
         "success": True,
@@ -155,12 +142,16 @@ def flag_row(flag: Flag) -> Result:
     }
 
 
-def _no_match_again(error: MatchError) -> Result:
-    advice = "Stop calling memory now and answer the user. Tell them that the change was not made."
-    return {"success": False, "target": error.store, "error": f"{advice} {defused(str(error))}", "done": True}
+def _no_match(error: MatchError, cap: int, give_up: bool) -> Result:
+    result = {"success": False, "error": defused(str(error)), "target": error.store}
+    if give_up:
+        return result | {"error": f"{_STOP} the change was not made. {result['error']}", "done": True}
+    several = error.kind == "several"
+    key = "matches" if several else "current_entries"
+    return result | listing(key, error.entries, room_for(cap), previews=several)
 
 
-def _no_room(error: FullError, *, give_up: bool) -> Result:
+def _no_room(error: FullError, give_up: bool) -> Result:
     result: Result = {
         "success": False,
         "target": error.store,
@@ -168,14 +159,10 @@ def _no_room(error: FullError, *, give_up: bool) -> Result:
         "chars_to_free": error.to_free,
     }
     if give_up:
-        advice = "Stop calling memory now and answer the user. Tell them that the text is kept as pending."
-        return {**result, "error": f"{error} {advice}", "done": True}
+        return result | {"error": f"{error} {_STOP} the text is kept as pending.", "done": True}
     advice = (
         f"Send ONE batch of operations that frees {error.to_free:,} characters (archive, remove or shorten "
         "entries, by id) and repeats this change. Until then the text is kept as pending for the user."
     )
-    return {
-        **result,
-        "error": f"{error} {advice}",
-        **listing("current_entries", error.entries, room_for(error.cap)),
-    }
+    result["error"] = f"{error} {advice}"
+    return result | listing("current_entries", error.entries, room_for(error.cap))

@@ -21,6 +21,7 @@ _SYNONYMS = {
     "show": "read", "get": "read", "clear_done": "clear",
 }  # fmt: skip
 _TYPES = (*TYPES, "daily", "scratchpad")
+_CONTENT = ("content", "new_text", "text")
 
 DEFINITION = {
     "name": "memory_note",
@@ -46,7 +47,9 @@ DEFINITION = {
 
 
 def run(caller: Caller, arguments: Arguments) -> Result:
-    notebook = Notebook(caller.folder, caller.author, caller.project, caller.session, lambda: _page(caller))
+    notebook = Notebook(
+        caller.folder, caller.author, caller.project, caller.session, lambda: _session_page(caller)
+    )
     action = _SYNONYMS.get(arguments.text("action").strip().lower()) or arguments.choice("action", _ACTIONS)
     given = arguments.choice("type", _TYPES) if arguments.has("type") else _implied_type(action, arguments)
     if given == "scratchpad":
@@ -58,7 +61,7 @@ def run(caller: Caller, arguments: Arguments) -> Result:
     return {"success": True, **result}
 
 
-def _page(caller: Caller) -> str:
+def _session_page(caller: Caller) -> str:
     if not (caller.session and caller.folder.config.capture.sync):
         return ""
     from boundmem.logs.sessions.publishing import page_to_link
@@ -73,11 +76,8 @@ def _implied_type(action: str, arguments: Arguments) -> str | None:
 
 
 def _note(notebook: Notebook, action: str, type: Type | None, arguments: Arguments) -> Result:
-    name, content, old = (
-        arguments.text("name", "title", "file"),
-        _content(arguments),
-        arguments.text("old_text"),
-    )
+    name = arguments.text("name", "title", "file")
+    content, old = arguments.text(*_CONTENT), arguments.text("old_text")
     if action == "list":
         return _paged("notes", (note.line for note in each_summary(notebook, type)), arguments)
     if action == "read":
@@ -98,7 +98,7 @@ def _note(notebook: Notebook, action: str, type: Type | None, arguments: Argumen
 
 
 def _scratchpad(notebook: Notebook, action: str, arguments: Arguments) -> Result:
-    text = _content(arguments) or arguments.text("old_text", "name")
+    text = arguments.text(*_CONTENT) or arguments.text("old_text", "name")
     if action in ("read", "list"):
         items = sorted(notebook.items(), key=lambda item: item.done)
         return _paged("items", checklist(items), arguments)
@@ -118,7 +118,7 @@ def _scratchpad(notebook: Notebook, action: str, arguments: Arguments) -> Result
 
 def _daily(notebook: Notebook, action: str, arguments: Arguments) -> Result:
     if action in ("add", "append"):
-        return {"done": True, "message": f"Added to {notebook.log(_content(arguments))}."}
+        return {"done": True, "message": f"Added to {notebook.log(arguments.text(*_CONTENT))}."}
     if action == "list":
         return _paged("days", [str(day) for day in logged_days(notebook.folder)], arguments)
     if action != "read":
@@ -129,10 +129,6 @@ def _daily(notebook: Notebook, action: str, arguments: Arguments) -> Result:
         raise StorageError(log.problems[0])
     warning = {"warning": defused(log.problems[0])} if log.problems else {}
     return {"name": str(day), **_paged_text(log.text, arguments), **warning}
-
-
-def _content(arguments: Arguments) -> str:
-    return arguments.text("content", "new_text", "text")
 
 
 def _written(written: Written, done: str) -> Result:
@@ -160,7 +156,7 @@ def _paged_text(text: str, arguments: Arguments) -> Result:
 
 
 def _paged(key: str, rows: Iterable[str], arguments: Arguments) -> Result:
-    """Rows past the page are not taken, so their notes are not read."""
+    """Return one page of rows. Later rows are not consumed, so their notes are not read."""
     page, used = arguments.integer("page", 1, _MAX_PAGE), 0
     shown: list[str] = []
     for row in (preview(defused(row), _ROW_CHARS) for row in rows):

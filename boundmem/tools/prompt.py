@@ -1,4 +1,4 @@
-"""The text that a new session's system prompt gets: our instructions, the stores, names, then notes."""
+"""A new session's system prompt: our instructions, the stores, the names, then the briefing."""
 
 from dataclasses import dataclass
 

@@ -4,6 +4,8 @@ import msgspec
 
 from boundmem.claims.lookup import look_up
 from boundmem.errors import RefusedError
+from boundmem.logs.sessions.catalog import with_catalog
+from boundmem.logs.sessions.paging import open_page
 from boundmem.recall.exchanges import Extract
 from boundmem.recall.hits import Hit
 from boundmem.recall.reading import place_in, read_page
@@ -36,9 +38,8 @@ def run(caller: Caller, arguments: Arguments) -> Result:
         return _opened(caller, id.encode("utf-8", "replace").decode())
     if not (text := arguments.text("query", "q", "text").strip()):
         raise RefusedError("query is missing. Say in plain words what to look for, or give an id as open.")
-    project = (
-        caller.project if arguments.choice("scope", ("project", "all"), "project") == "project" else None
-    )
+    scope = arguments.choice("scope", ("project", "all"), "project")
+    project = caller.project if scope == "project" else None
     results = search(
         caller.folder,
         text,
@@ -78,9 +79,6 @@ def _opened(caller: Caller, id: str) -> Result:
 
 
 def _session_page(caller: Caller, id: str) -> Result:
-    from boundmem.logs.sessions.catalog import with_catalog
-    from boundmem.logs.sessions.paging import open_page
-
     page = with_catalog(caller.folder, lambda catalog: open_page(catalog, id), _PATIENCE_SECONDS)
     session = page.session
     return {

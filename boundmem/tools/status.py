@@ -5,9 +5,20 @@ A part that cannot be read reports its error, and the others still report.
 
 from collections.abc import Callable
 
+from boundmem.claims.lookup import update_graph
+from boundmem.curate.checkpoints.problems import last_problem
+from boundmem.curate.dream.schedule import last_dream
+from boundmem.disk.sqlite import remove_index
 from boundmem.errors import BoundmemError, storage_errors
 from boundmem.folder.folder import Folder
 from boundmem.folder.pending import pending_log
+from boundmem.logs.checkpoints.due import Due
+from boundmem.logs.checkpoints.log import Checkpoints
+from boundmem.notes.index import erase_listings
+from boundmem.notes.names import SKILLS, TOPICS
+from boundmem.notes.recency import newest_notes
+from boundmem.recall.index.catchup import catch_up_later
+from boundmem.recall.maintenance import index_status
 from boundmem.store.screen import defused
 from boundmem.store.snapshot import snapshot
 from boundmem.tools.call import Arguments, Caller, Result
@@ -28,9 +39,7 @@ def run(caller: Caller, arguments: Arguments) -> Result:
     return {
         "success": True,
         **rebuilt,
-        "stores": {
-            state.store: {"usage": state.usage, "entry_count": len(state.entries)} for state in states
-        },
+        "stores": {each.store: {"usage": each.usage, "entry_count": len(each.entries)} for each in states},
         "pending": len(list(pending_log(folder.home))),
         **{name: _attempt(part, folder) for name, part in parts.items()},
         "warnings": [defused(warning) for warning in snapshot(states).warnings],
@@ -46,12 +55,7 @@ def _attempt(part: Callable[[Folder], Result], folder: Folder) -> Result:
 
 
 def _rebuild(folder: Folder) -> Result:
-    """The parts that follow build again what this deletes."""
-    from boundmem.disk.sqlite import remove_index
-    from boundmem.notes.index import erase_listings
-    from boundmem.recall.index.catchup import catch_up_later
-    from boundmem.recall.maintenance import index_status
-
+    """Delete the indexes. Reading their status builds them again."""
     erase_listings(folder.home)
     remove_index(folder.home)
     if not index_status(folder).current or folder.config.recall.mode != "keyword":
@@ -60,10 +64,6 @@ def _rebuild(folder: Folder) -> Result:
 
 
 def _sessions(folder: Folder) -> Result:
-    from boundmem.curate.checkpoints.problems import last_problem
-    from boundmem.logs.checkpoints.due import Due
-    from boundmem.logs.checkpoints.log import Checkpoints
-
     made = [(checkpoint.session, checkpoint.at) for checkpoint in Checkpoints(folder.home)]
     return {
         "checkpointed": len({session for session, _ in made}),
@@ -76,30 +76,21 @@ def _sessions(folder: Folder) -> Result:
 
 
 def _topics(folder: Folder) -> Result:
-    from boundmem.notes.names import SKILLS, TOPICS
-    from boundmem.notes.recency import newest_notes
-
     return {area: newest_notes(folder.directory, (area,)).total for area in (TOPICS, SKILLS)}
 
 
 def _search(folder: Folder) -> Result:
-    from boundmem.recall.maintenance import index_status
-
     status = index_status(folder)
     notices = {"notices": list(map(defused, status.notices[:5]))} if status.notices else {}
     return {"mode": status.mode, "holds": status.counts, "current": status.current, **notices}
 
 
 def _graph(folder: Folder) -> Result:
-    from boundmem.claims.lookup import update_graph
-
     entities, claims = update_graph(folder, _PATIENCE_SECONDS)
     return {"entities": entities, "claims": claims}
 
 
 def _dream(folder: Folder) -> Result:
-    from boundmem.curate.dream.schedule import last_dream
-
     at = last_dream(folder).at
     # The key stays for programs that read it. Only the person is advised to dream.
     return {"last": at and at.isoformat(timespec="seconds"), "advice": None}

@@ -12,7 +12,6 @@ from boundmem.folder.history import MERGE
 from boundmem.folder.removals import DEVICES, Removals
 from boundmem.store.copies import PAGES, Copy, copies_among
 from boundmem.store.diffs import diff
-from boundmem.store.encoding import Content
 from boundmem.store.entry import STORE_OF_FILE, Entry, is_made_of_entries, without
 from boundmem.store.format import parse
 from boundmem.upkeep.review.entries import revise
@@ -20,7 +19,7 @@ from boundmem.upkeep.review.item import CHANGED, Answer, Choice, Item, Quote
 
 
 def copy_items(folder: Folder) -> Iterator[Item]:
-    """`doctor` reports a copy that is doubtful, a link or unreadable."""
+    """Yield an item for each certain copy. `doctor` reports doubtful, linked and unreadable ones."""
     for copy in copies_among(folder.files.tree().names):
         with suppress(BoundmemError, OSError):
             if copy.certain and not folder.files.path(copy.name).is_symlink():
@@ -67,7 +66,7 @@ def _settle(copy: Copy, texts: tuple[str, str], choice: Choice, draft: Draft) ->
         winner, loser = texts if choice == "1" else texts[::-1]
         lost, won = _only_in(name, loser, winner), _only_in(name, winner, loser)
         draft.archive(lost)
-        draft.put_verbatim(name, Content(winner, (draft.content(name) or Content("")).encoding))
+        draft.put_text_verbatim(name, winner)
         if store := STORE_OF_FILE.get(name):
             back = removals.among((store, entry.id) for entry in won)
             removals.record(removed=[(store, entry.id) for entry in lost], added=sorted(back))
@@ -75,7 +74,7 @@ def _settle(copy: Copy, texts: tuple[str, str], choice: Choice, draft: Draft) ->
 
 
 def _only_in(name: str, text: str, other: str) -> tuple[Entry, ...]:
-    """A note's lines become one entry, which names the note."""
+    """Return the entries that `text` has and `other` lacks. A note's lines become one entry."""
     if is_made_of_entries(name):
         return without(parse(text).entries, parse(other).entries)
     lines = "\n".join(line.text for line in diff(name, other, text) if line.sign == "+")

@@ -4,9 +4,10 @@ The loser goes to the archive whole. If only one of its sentences lost, the othe
 """
 
 import re
+import time
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, date, datetime
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from boundmem.claims.lookup import persons_claims
@@ -52,13 +53,11 @@ class Stores:
         self.held = [
             one for one in held if (one.store, one.entry.id) not in removed and not objection(one.entry.text)
         ]
-        self._origins: dict[Held, Origin | None] = {}
+        self.origin = cache(self._origin)
 
-    def origin(self, held: Held) -> Origin | None:
-        if held not in self._origins:
-            key = (held.store, held.entry.id)
-            self._origins[held] = origins(self.folder.home, [key]).get(key)
-        return self._origins[held]
+    def _origin(self, held: Held) -> Origin | None:
+        key = (held.store, held.entry.id)
+        return origins(self.folder.home, [key]).get(key)
 
     def quote(self, held: Held) -> Quote:
         name, origin = STORE_FILES[held.store], self.origin(held)
@@ -68,17 +67,19 @@ class Stores:
         return Quote(held.entry.text, f"{name}, {how}", origin.at, held.entry.id)
 
 
-def pair_items(stores: Stores) -> Iterator[Item | None]:
-    """Yield None after each entry, so that a caller in a hurry can stop."""
+def pair_items(stores: Stores, patience: float) -> Iterator[Item]:
+    """Yield the pairs of entries that clash. Stop after `patience` seconds of processor time."""
     shelf, earlier = Shelf(), dict[str, list[Held]]()
+    deadline = time.thread_time() + patience
     for new in stores.held:
         for text, found in shelf.clashing(new.entry.text).items():
             for old in earlier[text]:
-                if pair_record(old.entry, new.entry) not in stores.settled:
+                if pair_record(old.entry, new.entry) not in stores.settled and time.thread_time() < deadline:
                     yield _pair_item(stores, old, new, found)
         shelf.add(new.entry.text)
         earlier.setdefault(new.entry.text, []).append(new)
-        yield None
+        if time.thread_time() > deadline:
+            return
 
 
 def said_items(stores: Stores, unlogged: Sequence[Mention], patience: float) -> Iterator[Item]:
@@ -105,14 +106,14 @@ def said_items(stores: Stores, unlogged: Sequence[Mention], patience: float) -> 
         yield Item("said", "What you said may contradict an entry", quotes, choices, settle, held.store)
 
 
-def give_way(draft: Draft, held: Held, rest: str = "") -> None:
+def archive_entry(draft: Draft, held: Held, rest: str = "") -> None:
     """Archive an entry, and leave `rest` in its place."""
-    require(draft, held)
+    require_held(draft, held)
     draft.archive([held.entry])
     edit_draft(draft, [Operation("replace" if rest else "remove", held.store, rest, id=held.entry.id)])
 
 
-def require(draft: Draft, *held: Held) -> None:
+def require_held(draft: Draft, *held: Held) -> None:
     if any(entry not in draft.entries(store) for store, entry in held):
         raise RefusedError(CHANGED)
 
@@ -140,22 +141,22 @@ def _pair_item(stores: Stores, one: Held, other: Held, found: Clash) -> Item:
 
 
 def _settle_pair(pair: tuple[Held, Held], answer: Answer, draft: Draft) -> None:
-    require(draft, *pair)
+    require_held(draft, *pair)
     if answer.choice == "both":
         record_settled(draft, pair_record(pair[0].entry, pair[1].entry))
     elif answer.choice == "edit":
         # A rule stays a rule.
         stays, goes = sorted(pair, key=lambda held: held.store != "rules")
-        give_way(draft, goes)
+        archive_entry(draft, goes)
         if answer.text != stays.entry.text:
-            give_way(draft, stays, answer.text)
+            archive_entry(draft, stays, answer.text)
     else:
         winner, loser = pair if answer.choice == "1" else pair[::-1]
-        give_way(draft, loser, _undisputed(loser.entry.text, winner.entry.text))
+        archive_entry(draft, loser, _undisputed(loser.entry.text, winner.entry.text))
 
 
 def _undisputed(loser: str, winner: str) -> str:
-    """Return the loser without the sentences that clash with the winner. Of a repeat, nothing is left."""
+    """Return the loser without the sentences that clash with the winner. For a repeat, that is ""."""
     rest = loser
     while rest and (found := clash(winner, rest)):
         rest = _without(rest, found.sentence) if found.sentence and found.sentence in rest else ""
@@ -180,19 +181,19 @@ def _without(text: str, sentence: str) -> str:
 def _is_open(stores: Stores, held: Held, claim: Standing) -> bool:
     """False if the person has settled it, or if the entry was saved after the claim was last made."""
     both, kept = (stores.settled.at(verdict, held.entry) for verdict in ("both", "kept"))
-    if both and any(_is_by(mention, both) for mention in claim.mentions):
+    if both and any(_was_said_before(mention, both) for mention in claim.mentions):
         return False
     origin = stores.origin(held)
-    # Of an edit from outside, the history knows only when it was noticed.
+    # For an outside edit, the history knows only when it was noticed, not when it was made.
     saved = origin.at if origin and origin.author != OUTSIDE else None
-    return not ((kept and _is_by(claim.latest, kept)) or (saved and claim.latest.at <= saved))
+    return not ((kept and _was_said_before(claim.latest, kept)) or (saved and claim.latest.at <= saved))
 
 
-def _is_by(mention: Mention, moment: datetime) -> bool:
-    """A topic records only the day of a claim."""
-    return (
-        mention.at.astimezone().date() <= moment.astimezone().date() if mention.note else mention.at <= moment
-    )
+def _was_said_before(mention: Mention, moment: datetime) -> bool:
+    """Compare by day for a claim in a topic, which records no time."""
+    if mention.note:
+        return mention.at.astimezone().date() <= moment.astimezone().date()
+    return mention.at <= moment
 
 
 def _said_quote(claim: Standing) -> Quote:
@@ -210,13 +211,12 @@ def _settle_said(folder: Folder, held: Held, said: dict[str, Standing], answer: 
         text = text.replace(sentence, words if sentence.endswith(".") else words.removesuffix("."), 1)
 
     def change(draft: Draft) -> None:
-        require(draft, held)
+        require_held(draft, held)
         if text != held.entry.text:
-            give_way(draft, held, text)
+            archive_entry(draft, held, text)
         if answer.choice != "2":
-            record_settled(
-                draft, dated_record("both" if answer.choice == "both" else "kept", Entry(text), now)
-            )
+            record = dated_record("both" if answer.choice == "both" else "kept", Entry(text), now)
+            record_settled(draft, record)
         for claim in said.values() if answer.choice in ("1", "edit") else ():
             if claim.noted and (found := clash(text, claim.noted.reading.text)) and found.sentence:
                 _strike(draft, claim.noted)

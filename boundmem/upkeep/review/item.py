@@ -47,11 +47,11 @@ class Item:
     kind: Kind
     title: str
     quotes: tuple[Quote, ...]
-    # What each choice that is open does.
+    # The available choices, each with its label.
     choices: dict[Choice, str] = field(compare=False)
     # Returns the revision, if one was made. It refuses if the texts are no longer as quoted.
     carry_out: Callable[[Answer], int | None] = field(compare=False)
-    # Tells it from another item with the same texts.
+    # Tells apart two items that have the same texts.
     key: str = ""
 
     @property

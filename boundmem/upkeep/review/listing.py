@@ -1,7 +1,6 @@
-"""The whole list, and the line that tells the person of it."""
+"""Gathering the review's items, and the daily line that tells the person about them."""
 
 import hashlib
-import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -60,7 +59,7 @@ def review(folder: Folder) -> Review:
     return _gathered(
         stores,
         lambda: said_items(stores, _not_checkpointed(folder), inf),
-        partial(_pairs, stores, inf),
+        partial(pair_items, stores, inf),
         partial(copy_items, folder),
     )
 
@@ -103,7 +102,7 @@ def daily_line(folder: Folder) -> str | None:
     so that the next start need not compare the same entries again.
     """
     mark, today = folder.home.path(places.REVIEW_TOLD), date.today().isoformat().encode()
-    # Where the mark cannot be written, never is better than at every start.
+    # If the mark cannot be written, better no line than one at every start.
     with suppress(OSError):
         if (marked := read_if_present(mark)) == today:
             return None
@@ -112,7 +111,7 @@ def daily_line(folder: Folder) -> str | None:
         items = _gathered(
             stores,
             partial(said_items, stores, [], _START_SECONDS),
-            lambda: () if marked == digest else _pairs(stores, _START_SECONDS),
+            lambda: () if marked == digest else pair_items(stores, _START_SECONDS),
         ).items
         if items:
             overwrite(mark, today)
@@ -120,15 +119,6 @@ def daily_line(folder: Folder) -> str | None:
         if stores.held and marked != digest:
             overwrite(mark, digest)
     return None
-
-
-def _pairs(stores: Stores, patience: float) -> Iterator[Item]:
-    deadline = time.thread_time() + patience
-    for item in pair_items(stores):
-        if item:
-            yield item
-        if time.thread_time() > deadline:
-            return
 
 
 def _not_checkpointed(folder: Folder) -> list[Mention]:

@@ -23,7 +23,7 @@ from boundmem.store.admission import admit
 from boundmem.store.edits import Operation
 from boundmem.store.encoding import decode
 from boundmem.store.entry import STORE_FILES
-from boundmem.upkeep.review.entries import Held, Stores, give_way, require, revise
+from boundmem.upkeep.review.entries import Held, Stores, archive_entry, require_held, revise
 from boundmem.upkeep.review.item import CHANGED, Answer, Choice, Item, Quote
 
 # pi-memory keeps its inbox under 64 KiB.
@@ -77,9 +77,8 @@ class _Inbox(msgspec.Struct, frozen=True):
 
 def pending_items(stores: Stores) -> Iterator[Item]:
     for item in pending_log(stores.folder.home):
-        rival = next(
-            (one for one in stores.held if (one.store, one.entry.id) == (item.target, item.replaces)), None
-        )
+        replaced = (one for one in stores.held if (one.store, one.entry.id) == (item.target, item.replaces))
+        rival = next(replaced, None)
         quote = Quote(item.text, f"for {STORE_FILES[item.target]}, from {item.author}", item.at)
         quotes = (stores.quote(rival), quote) if rival else (quote,)
         settle = partial(_settle_pending, stores, item, rival)
@@ -134,15 +133,15 @@ def _is_accepted(answer: Answer, rival: Held | None) -> bool:
 
 
 def _enact(draft: Draft, offered: list[Operation], rival: Held | None, answer: Answer) -> None:
-    require(draft, *filter(None, [rival]))
+    require_held(draft, *filter(None, [rival]))
     if not _is_accepted(answer, rival):
         for step in offered:
-            # The archive is synced, so what no store would take, such as a secret, stays out of it.
+            # The archive is synced, so text that fails the screen, such as a secret, is not archived.
             with suppress(RefusedError):
                 draft.archive([admit(step.content)])
         offered = [Operation("add", offered[0].target, answer.text)] if answer.text else []
     if rival and answer.choice in ("2", "edit") and answer.text != rival.entry.text:
-        give_way(draft, rival)
+        archive_entry(draft, rival)
     elif rival and answer.choice == "both":
         record_settled(draft, pair_record(rival.entry, admit(offered[0].content)))
     steps = edit_draft(draft, offered).steps
