@@ -1,12 +1,12 @@
 """The hosts that have an installer, and the oldest version of each that works."""
 
 import re
-import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from typing import NamedTuple, cast
 
+from boundmem.disk.background import on_path
 from boundmem.errors import BoundmemError
 from boundmem.hosts.installing import Health, Installer
 from boundmem.places import Home
@@ -54,7 +54,7 @@ def too_old(host: str) -> list[str]:
 
 
 def _version(program: str) -> str | None:
-    if not (path := shutil.which(program)):
+    if not (path := on_path(program)):
         return None
     try:
         done = subprocess.run([path, "--version"], input=b"", capture_output=True, timeout=_VERSION_SECONDS)

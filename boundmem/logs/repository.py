@@ -101,7 +101,11 @@ class Repository(NamedTuple):
             return None
         import subprocess
 
-        command = ["git", "-C", str(self.common), *_ROOT_COMMIT]
+        from boundmem.disk.background import on_path
+
+        if not (git := on_path("git")):
+            return None
+        command = [git, "-C", str(self.common), *_ROOT_COMMIT]
         # Inside a git hook, variables such as GIT_DIR would point git at another repository.
         environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
         environment |= {"GIT_NO_LAZY_FETCH": "1", "GIT_NO_REPLACE_OBJECTS": "1"}

@@ -1,6 +1,8 @@
 """Markers for tests that cannot hold on every system. Where one does not hold, its tests are deselected."""
 
 import sys
+from functools import partialmethod
+from pathlib import Path
 
 import pytest
 
@@ -18,6 +20,9 @@ def posix(*values):
 
 
 def pytest_configure(config):
+    if sys.platform == "win32":
+        # The tests' files get the line ends that the tests spell out.
+        Path.write_text = partialmethod(Path.write_text, newline="\n")
     for name, meaning in MARKERS.items():
         config.addinivalue_line("markers", f"{name}: {meaning}")
 

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from boundmem.disk.background import on_path
 from boundmem.logs.turns import TurnLog
 from tests.support.basics import run_cli
 from tests.support.hooks import HookHost
@@ -124,3 +125,19 @@ def test_an_editor_may_be_a_script_or_a_quoted_path(project, monkeypatch):
     for line in ("code --wait", f'"{script}" --wait'):
         program, *arguments = editor_command(line)
         assert (script.samefile(program), arguments) == (True, ["--wait"])
+
+
+def test_a_program_in_the_project_is_not_taken_for_one_on_the_path(project, tmp_path, monkeypatch):
+    for folder in (project, tmp_path):
+        (folder / "git.cmd").write_text("")
+    monkeypatch.setenv("PATH", f".;{tmp_path}")
+    assert on_path("git") == str(tmp_path / "git.cmd")
+
+
+def test_another_invalid_argument_is_not_taken_for_a_closed_pipe():
+    # Windows has no local time before 1970, and says so with the errno of a closed pipe.
+    script = (
+        "import boundmem.cli as cli, time; cli._dispatch = lambda _: time.localtime(-1e9); exit(cli.main())"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True)
+    assert (done.returncode, b"Could not finish" in done.stderr) == (1, True)
