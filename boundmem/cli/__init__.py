@@ -86,9 +86,13 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _is_closed_output(error: OSError) -> bool:
-    """Windows reports a closed pipe as EINVAL. A bad file name is EINVAL too, but comes with the name."""
-    is_closed_on_windows = sys.platform == "win32" and error.errno == errno.EINVAL and not error.filename
-    return isinstance(error, BrokenPipeError) or is_closed_on_windows
+    if sys.platform == "win32" and error.errno == errno.EINVAL:
+        # Windows says this of a closed pipe, and of much else. Another write tells them apart.
+        try:
+            os.write(sys.stdout.fileno(), b"\n")
+        except OSError:
+            return True
+    return isinstance(error, BrokenPipeError)
 
 
 def _dispatch(arguments: list[str]) -> int:

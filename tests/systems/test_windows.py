@@ -136,8 +136,6 @@ def test_a_program_in_the_project_is_not_taken_for_one_on_the_path(project, tmp_
 
 def test_another_invalid_argument_is_not_taken_for_a_closed_pipe():
     # Windows has no local time before 1970, and says so with the errno of a closed pipe.
-    script = (
-        "import boundmem.cli as cli, time; cli._dispatch = lambda _: time.localtime(-1e9); exit(cli.main())"
-    )
+    script = "import boundmem.cli as c, time; c._dispatch = lambda _: time.localtime(-1e9); exit(c.main())"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True)
     assert (done.returncode, b"Could not finish" in done.stderr) == (1, True)
