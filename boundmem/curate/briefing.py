@@ -44,7 +44,7 @@ class Briefing:
 def briefing(
     folder: Folder, project: str | None, said: str = "", profile: str = "", today: date | None = None
 ) -> Briefing:
-    """`said` is the rest of the prompt, and `profile` what it has of USER.md."""
+    """`said` is the rest of the prompt, and `profile` is its USER.md section."""
     if not (budget := folder.config.context.budget):
         return Briefing(())
     yesterday = (today or date.today()) - timedelta(days=1)

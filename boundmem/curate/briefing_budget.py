@@ -65,7 +65,7 @@ class Section:
 
 
 def within_budget(offers: Sequence[Offer], budget: int, said: str = "", profile: str = "") -> list[Section]:
-    """`said` is the rest of the prompt, and `profile` what it has of USER.md."""
+    """`said` is the rest of the prompt, and `profile` is its USER.md section."""
     if not any(offer.lines for offer in offers):
         return []
     known = frozenset(key_words(sentence) for sentence in statements(said))

@@ -12,14 +12,14 @@ from boundmem.tools.guidance import INSTRUCTIONS
 
 
 @dataclass(frozen=True)
-class Prompt:
+class ComposedPrompt:
     # Each non-empty part by name, in order.
     sections: dict[str, str]
     text: str
     warnings: tuple[str, ...]
 
 
-def compose_prompt(folder: Folder, project: str | None, host_prompt: str = "") -> Prompt:
+def compose_prompt(folder: Folder, project: str | None, host_prompt: str = "") -> ComposedPrompt:
     states = folder.read_stores()
     states["rules"] = rules_to_carry(folder, states["rules"], host_prompt)
     sections: dict[str, str] = {
@@ -31,4 +31,4 @@ def compose_prompt(folder: Folder, project: str | None, host_prompt: str = "") -
     notes = briefing(folder, project, said + host_prompt, sections["user"])
     sections |= {section.name: section.text for section in notes.sections}
     text = injected("\n\n".join(filter(None, [said, notes.text])))
-    return Prompt({name: part for name, part in sections.items() if part}, text, notes.warnings)
+    return ComposedPrompt({name: part for name, part in sections.items() if part}, text, notes.warnings)

@@ -7,7 +7,7 @@ from textual.content import Content
 
 from boundmem.logs.frozen import latest_prompt
 from boundmem.logs.project import project_id
-from boundmem.tools.prompt import Prompt, compose_prompt
+from boundmem.tools.prompt import ComposedPrompt, compose_prompt
 from boundmem.tui.browser import Row
 from boundmem.tui.pane import Pane
 from boundmem.tui.text import CAUTION, MUTED, coloured_diff, literal
@@ -18,7 +18,7 @@ _BAR_WIDTH = 12
 
 @dataclass(frozen=True)
 class Prompts:
-    new: Prompt
+    new: ComposedPrompt
     last: str | None
 
 

@@ -62,7 +62,7 @@ class _Seen(msgspec.Struct, kw_only=True):
 
 
 class Watch:
-    """One look at the stores that can be read: through the draft of a commit, or else without a lock."""
+    """Compares the readable stores with what was seen before. Inside a commit, pass its draft."""
 
     def __init__(self, folder: Folder, draft: Draft | None = None) -> None:
         self._folder, self._history = folder, History(folder.home)
@@ -86,27 +86,27 @@ class Watch:
         return self._removals.among(self._present)
 
     def arrived(self) -> list[tuple[Store, Entry]]:
-        """Entries that came from outside since the last session started."""
+        """Return the entries that came from outside since the last session started."""
         known = self._seen.familiar | self._seen.reworded
         return [(key[0], entry) for key, entry in self._present.items() if key not in known]
 
     def reworded(self) -> list[tuple[Store, Entry]]:
-        """Entries that gained more than a few words from outside, since the last session started."""
+        """Return the entries that gained more than a few words from outside since the last start."""
         return [(key[0], entry) for key, entry in self._present.items() if key in self._seen.reworded]
 
     def returned(self) -> list[tuple[Store, Entry]]:
-        """Entries that are in a store although a device removed them on purpose."""
+        """Return the entries that are in a store although a device removed them on purpose."""
         return [(key[0], entry) for key, entry in self._present.items() if key in self._removed]
 
     def absent(self, *, untold: bool = False) -> set[Key]:
-        """The ids of the vanished entries. This does not read the history."""
+        """Return the ids of the vanished entries. This does not read the history."""
         keys = self._seen.held - self._present.keys() - (self._seen.told_vanished if untold else set())
         return {key for key in keys if key[0] in self._stores}
 
     def vanished(self, *, untold: bool = False, reach: int | None = None) -> list[Vanished]:
-        """The vanished entries with their text, latest first, from the last `reach` revisions or from all.
+        """Return the vanished entries with their text, latest first, from the last `reach` revisions or all.
 
-        What has been erased from the history is given up.
+        An entry that was erased from the history no longer counts as vanished.
         """
         wanted, found = self.absent(untold=untold), []
         states = _earlier_states(self._folder, reach)

@@ -80,4 +80,5 @@ class Job:
         """Raise if one of these erasers failed: the next run needs the sources to find their copies."""
         for label in () if self.dry_run else labels:
             if f"erase from the {label}" in self._failed:
-                raise StorageError(f"The {keeping} stay until the {label} are erased, which they lead to.")
+                why = "a second run finds those through them"
+                raise StorageError(f"The {keeping} stay until the {label} are erased: {why}.")

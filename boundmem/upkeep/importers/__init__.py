@@ -5,11 +5,13 @@ Planning writes no memory, and the source is only read. Applying checks again wh
 import can be repeated. Every imported text first passes a `Sieve`.
 """
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from boundmem.disk.walk import walk
 from boundmem.errors import StorageError
 from boundmem.folder.draft import Draft, readable_entries
 from boundmem.folder.folder import Folder
@@ -75,3 +77,10 @@ def archived_entries(draft: Draft) -> Iterator[Entry]:
     for name in draft.files.names("archive"):
         with suppress(StorageError):
             yield from readable_entries(name, draft.content(name))
+
+
+def require_access(path: Path) -> None:
+    """Raise if the folder, or one above it, cannot be entered. The error names that folder."""
+    nearest = next(each for each in (path, *path.absolute().parents) if os.path.exists(each))
+    if not os.access(nearest, os.X_OK) and (problem := next(walk(nearest)).problem):
+        raise StorageError(problem)

@@ -20,8 +20,8 @@ from boundmem.notes.outline import one_line, passages
 from boundmem.notes.page import Page
 from boundmem.places import agent_dir
 from boundmem.store.screen import defused
-from boundmem.upkeep.importers import ImportPlan
-from boundmem.upkeep.importers.markdown import Addition, MarkdownReader, require_access, whole_note
+from boundmem.upkeep.importers import ImportPlan, require_access
+from boundmem.upkeep.importers.markdown import Addition, MarkdownReader, whole_note
 from boundmem.upkeep.importers.path_slugs import folder_of, is_path_slug
 
 _INDEX = "MEMORY.md"

@@ -5,7 +5,6 @@ note carries a digest of its source, and is replaced only while it still matches
 """
 
 import hashlib
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -26,7 +25,7 @@ from boundmem.store.encoding import decode, why_not_text
 from boundmem.store.format import unix_lines
 from boundmem.store.screen import defused
 from boundmem.upkeep.forgotten import Sieve
-from boundmem.upkeep.importers import ImportPlan, Tally, trial_draft
+from boundmem.upkeep.importers import ImportPlan, Tally, require_access, trial_draft
 
 _MAX_BYTES = 2_000_000
 
@@ -97,13 +96,6 @@ class MarkdownReader:
             self.folder.commit, "import", "imported notes", lambda draft: [each.put(draft) for each in wanted]
         )
         return self._tally.plan(self.root, self.sieve.count, apply)
-
-
-def require_access(path: Path) -> None:
-    """Raise if the folder, or one above it, cannot be entered. The error names that folder."""
-    nearest = next(each for each in (path, *path.absolute().parents) if os.path.exists(each))
-    if not os.access(nearest, os.X_OK) and (problem := next(walk(nearest)).problem):
-        raise StorageError(problem)
 
 
 def whole_note(source: Path, name: str, page: Page, remark: str = "") -> Addition:

@@ -20,7 +20,7 @@ from boundmem.logs.identity import Naming
 from boundmem.logs.injected import is_our_tool
 from boundmem.logs.turn import LABEL_CHARS, Role
 from boundmem.places import agent_dir
-from boundmem.upkeep.importers import ImportPlan
+from boundmem.upkeep.importers import ImportPlan, require_access
 from boundmem.upkeep.importers.turns import plan_turns
 from boundmem.upkeep.message import Message, moment, without_skill
 
@@ -46,6 +46,7 @@ class _Name(msgspec.Struct):
 
 def plan(folder: Folder, path: Path | None) -> ImportPlan:
     path = path or Path(os.environ.get("ZERO_MEM_STORE") or agent_dir() / "zero-mem")
+    require_access(path)
     if path.is_dir():
         path /= "store.json"
     store = _read(path)

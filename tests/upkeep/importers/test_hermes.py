@@ -77,7 +77,12 @@ def test_a_folder_without_stores_is_refused(theirs, folder):
 
 
 @pytest.mark.parametrize(
-    ("source", "root", "below"), [("hermes", ".hermes", "memories"), ("claude-code", ".claude", "projects")]
+    ("source", "root", "below"),
+    [
+        ("hermes", ".hermes", "memories"),
+        ("claude-code", ".claude", "projects"),
+        ("zero-mem", ".pi/agent/zero-mem", "old"),
+    ],
 )
 def test_a_root_that_cannot_be_entered_is_named_and_not_a_path_below_it(user_home, source, root, below):
     (user_home / root / below).mkdir(parents=True)
