@@ -1,13 +1,14 @@
 """Connecting one host at the command line: import its own memory, apply the plan and report it."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from boundmem.cli.common import agrees, emit, say, say_each
 from boundmem.errors import BoundmemError
-from boundmem.hosts.installers import HOSTS, installer
-from boundmem.hosts.installing import HostMemory, InstallPlan, apply_plan
+from boundmem.hosts import HOSTS
+from boundmem.hosts.installers import installer
+from boundmem.hosts.installing import InstallPlan, apply_plan
+from boundmem.hosts.settings.installer import HostMemory
 from boundmem.places import Home
 
 
@@ -19,23 +20,19 @@ class InstallFlags(NamedTuple):
 
 def plan_connection(host: str, home: Home, options: InstallFlags) -> InstallPlan:
     """Plan the install. Where the host has a memory of its own, import that first, or leave it on."""
-    module: Any = installer(host)
+    installing = installer(host, home)
     # Planned first, so that settings that cannot be edited stop the import too.
-    plan_install: Callable[..., InstallPlan] = module.plan_install
-    plan = plan_install(home)
-    if not hasattr(module, "host_memory"):
-        return plan
-    theirs: HostMemory | None = module.host_memory(home)
-    if options.keep_host_memory or (theirs and not _take_over(theirs, options)):
-        plan = plan_install(home, keep_host_memory=True)
-        kept = f"{HOSTS[host].title} keeps its own memory, and nothing of it was imported."
-        return replace(plan, notes=[kept, *plan.notes])
-    if not theirs:
+    plan, theirs = installing.plan_install(), installing.host_memory()
+    if (installing.HAS_MEMORY and options.keep_host_memory) or (theirs and not _take_over(theirs, options)):
+        installing.keep_host_memory = True
+        note = f"{HOSTS[host].title} keeps its own memory, and nothing of it was imported."
+    elif theirs:
+        note = f"{theirs.name} is switched off. Its files stay, and uninstalling switches it on again."
+    else:
         return plan
     # The host may have written its settings while the person was being asked.
-    plan = plan_install(home)
-    off = f"{theirs.name} is switched off. Its files stay, and uninstalling switches it on again."
-    return replace(plan, notes=[off, *plan.notes])
+    plan = installing.plan_install()
+    return replace(plan, notes=[note, *plan.notes])
 
 
 def _take_over(theirs: HostMemory, options: InstallFlags) -> bool:

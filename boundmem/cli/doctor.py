@@ -6,7 +6,7 @@ from boundmem.cli.common import AUTHOR, command_parser, emit, emit_diff, emit_js
 from boundmem.errors import BoundmemError
 from boundmem.folder.folder import Folder
 from boundmem.folder.undo import versions
-from boundmem.hosts.health import examine_all
+from boundmem.hosts.installers import examine_all
 from boundmem.places import Home
 from boundmem.upkeep.diagnosis import Diagnosis
 

@@ -4,7 +4,6 @@ import shutil
 import textwrap
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
 
 from boundmem.cli.common import agrees, ask, confirm, emit, has_terminal, say, say_each
 from boundmem.cli.connecting import InstallFlags, plan_connection
@@ -13,8 +12,9 @@ from boundmem.cli.progress import Bars
 from boundmem.curate.recent_work import recent_work
 from boundmem.errors import BoundmemError, RefusedError, storage_errors
 from boundmem.folder.folder import Folder
+from boundmem.hosts import HOSTS
 from boundmem.hosts.claude_code import claude_mem
-from boundmem.hosts.installers import HOSTS, installer, too_old
+from boundmem.hosts.installers import installer, too_old
 from boundmem.hosts.installing import InstallPlan, apply_plan, capture_note
 from boundmem.hosts.transcripts import has_history
 from boundmem.logs.foreign import shortened
@@ -71,16 +71,13 @@ def set_up(flags: InstallFlags) -> int:
 
 def _connection_offer(host: str, folder: Folder, flags: InstallFlags) -> str:
     """Describe what connecting would do. Return "" if the host is connected and has no problem."""
-    module: Any = installer(host)
-    offer = f"Connect {HOSTS[host].title}"
+    installing, offer = installer(host, folder.home), f"Connect {HOSTS[host].title}"
     # Connecting will name the cause.
     with suppress(BoundmemError):
-        health = module.check(folder.home)
-        if health.installed and not health.problems:
+        if installing.is_installed() and not installing.problems():
             return ""
-        if hasattr(module, "host_memory") and not flags.keep_host_memory:
-            theirs = module.host_memory(folder.home)
-            offer += f"; import {theirs.name} and switch it off" if theirs else ""
+        if not flags.keep_host_memory and (theirs := installing.host_memory()):
+            offer += f"; import {theirs.name} and switch it off"
     return offer
 
 

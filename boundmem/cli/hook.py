@@ -15,7 +15,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from boundmem.hosts.hooks.events import Invocation
+    from boundmem.hosts.hooks.events import HookCall
 
 _DEFAULTS = {"--host": "claude-code", "--home": "", "--part": ""}
 _UNUSED = ("urllib.parse", "platform", "msgspec.inspect", "msgspec._json_schema")
@@ -28,12 +28,12 @@ def hook(arguments: list[str]) -> int:
     from boundmem.hosts.hooks.events import Hook
 
     try:
-        invocation = _as_installed(arguments) or _parsed(arguments)
+        call = _as_installed(arguments) or _parsed(arguments)
     except SystemExit as stop:
         if stop.code:
             return 1
         raise
-    answering = Hook(invocation, _read_stdin)
+    answering = Hook(call, _read_stdin)
     answering.run()
     # The host may have stopped listening.
     with suppress(OSError, ValueError, AttributeError):
@@ -44,9 +44,9 @@ def hook(arguments: list[str]) -> int:
     os._exit(0)
 
 
-def _as_installed(arguments: list[str]) -> Invocation | None:
+def _as_installed(arguments: list[str]) -> HookCall | None:
     """Parse the arguments without argparse, if they are as an installer writes them."""
-    from boundmem.hosts.hooks.events import EVENTS, Invocation
+    from boundmem.hosts.hooks.events import EVENTS, HookCall
 
     options = _DEFAULTS | dict(zip(arguments[1::2], arguments[2::2], strict=False))
     if len(arguments) % 2 == 0 or arguments[0] not in EVENTS or options.keys() != _DEFAULTS.keys():
@@ -55,12 +55,12 @@ def _as_installed(arguments: list[str]) -> Invocation | None:
         pair = part(options["--part"]) if options["--part"] else None
     except ValueError:
         return None
-    return Invocation(arguments[0], options["--host"], options["--home"], pair)
+    return HookCall(arguments[0], options["--host"], options["--home"], pair)
 
 
-def _parsed(arguments: list[str]) -> Invocation:
+def _parsed(arguments: list[str]) -> HookCall:
     from boundmem.cli.common import command_parser
-    from boundmem.hosts.hooks.events import EVENTS, Invocation
+    from boundmem.hosts.hooks.events import EVENTS, HookCall
 
     parser = command_parser("hook", "Answer an event of a host, given as JSON on stdin.")
     parser.add_argument("event", type=_event, choices=EVENTS)
@@ -68,7 +68,7 @@ def _parsed(arguments: list[str]) -> Invocation:
     parser.add_argument("--home", metavar="PATH", help="the home, in place of BOUNDMEM_HOME")
     parser.add_argument("--part", type=part, metavar="N/COUNT", help="print one part of the snapshot")
     options = parser.parse_args(arguments)
-    return Invocation(options.event, options.host, options.home, options.part)
+    return HookCall(options.event, options.host, options.home, options.part)
 
 
 def _event(text: str) -> str:

@@ -5,8 +5,10 @@ from dataclasses import replace
 
 from boundmem.cli.common import command_parser, emit, say
 from boundmem.cli.connecting import InstallFlags, carry_out, plan_connection
-from boundmem.hosts.installers import HOSTS, installer, too_old
-from boundmem.hosts.installing import refuse_cached_environment
+from boundmem.hosts import HOSTS
+from boundmem.hosts.installers import installer, too_old
+from boundmem.hosts.mcp.settings import with_json_server
+from boundmem.hosts.settings.launch import launch, refuse_cached_environment
 from boundmem.places import Home
 
 _ANY_CLIENT = "mcp"
@@ -26,7 +28,8 @@ def install(arguments: list[str]) -> int:
     refuse_cached_environment()
     home = Home.locate()
     if options.host == _ANY_CLIENT:
-        _print_snippet(home)
+        emit(with_json_server(launch(home, "mcp"), {}, "").rstrip())
+        say('Put this in your MCP client\'s settings. To let it only read, add "--read-only" to "args".')
         return 0
     flags = InstallFlags(options.yes, options.dry_run, options.keep_host_memory)
     if options.host is None:
@@ -44,7 +47,7 @@ def uninstall(arguments: list[str]) -> None:
     parser.add_argument("host", choices=[*HOSTS])
     options = parser.parse_args(arguments)
     home = Home.locate()
-    carry_out(installer(options.host).plan_uninstall(home), home, options.dry_run)
+    carry_out(installer(options.host, home).plan_uninstall(), home, options.dry_run)
 
 
 def mcp(arguments: list[str]) -> None:
@@ -88,11 +91,3 @@ def port(text: str) -> int:
     if not 0 <= int(text) <= 65535:
         raise ValueError(text)
     return int(text)
-
-
-def _print_snippet(home: Home) -> None:
-    from boundmem.hosts.mcp.settings import snippet
-    from boundmem.hosts.settings.launch import launch
-
-    emit(snippet(launch(home, "mcp")).rstrip())
-    say('Put this in your MCP client\'s settings. To let it only read, add "--read-only" to "args".')

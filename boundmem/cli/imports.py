@@ -11,7 +11,7 @@ from boundmem.cli.progress import Bars
 from boundmem.disk.walk import UNREADABLE
 from boundmem.errors import StorageError
 from boundmem.folder.folder import Folder
-from boundmem.hosts.transcripts import HOSTS
+from boundmem.hosts import HOSTS
 from boundmem.logs.foreign import shortened
 from boundmem.recall.index.catchup import Progress, catch_up_later
 from boundmem.upkeep.importers import ImportPlan

@@ -6,7 +6,6 @@ the end of its input does, which also closes the sessions.
 
 import os
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import IO, Any, assert_never
 
@@ -16,13 +15,15 @@ from boundmem.errors import BoundmemError, RefusedError
 from boundmem.folder.folder import Folder
 from boundmem.hosts import messages
 from boundmem.hosts.effects import Confirm, Effect, Invocation, Send, Show, SlashCommand, Steps, Warn
-from boundmem.logs.injected import without_host_text
+from boundmem.hosts.lines import request_lines
+from boundmem.logs.injected import injected, without_host_text
 from boundmem.session import Session
 from boundmem.store.screen import defused, printable
 from boundmem.tools import definitions
 
 Result = dict[str, Any]
 MAX_OPEN_SESSIONS = 16
+_NOT_FOR_GUESTS = "Call no tool, and say that /memory-review works only in a direct message."
 
 
 def serve_stdio() -> None:
@@ -35,7 +36,7 @@ def serve_stdio() -> None:
 def serve(requests: IO[bytes], replies: IO[bytes]) -> None:
     bridge = Bridge()
     try:
-        for line in _lines(requests):
+        for line in request_lines(requests):
             reply = bridge.answer(line)
             # A host that has left no longer reads, but the turns that it sent are still to be kept.
             # A closed pipe is EPIPE, and on Windows EINVAL.
@@ -46,23 +47,13 @@ def serve(requests: IO[bytes], replies: IO[bytes]) -> None:
         bridge.close()
 
 
-def _lines(requests: IO[bytes]) -> Iterator[bytes]:
-    """Of a line that is too long, only enough is kept to show that it is."""
-    while line := requests.readline(messages.MAX_LINE_BYTES + 1):
-        rest = line
-        while rest and not rest.endswith(b"\n"):
-            rest = requests.readline(2**16)
-        if not line.isspace() or len(line) > messages.MAX_LINE_BYTES:
-            yield line
-
-
 class _OpenSession:
     """A subagent reads memory and may call tools. Nobody reads its notices, and no person speaks in it."""
 
     def __init__(self, start: messages.Start) -> None:
         self._host, self._origin = start.host, start.origin
         self.is_subagent = start.subagent
-        # A scheduled job reads memory as a subagent does, but its session is history.
+        # A scheduled job reads memory as a subagent does, but its turns are captured.
         self._is_logged = not start.subagent or start.origin == "script"
         self.notices_told = 0
         self.session = Session(
@@ -78,27 +69,19 @@ class _OpenSession:
 
     def handle(self, request: messages.InSession) -> Result:
         match request:
-            case messages.Prompt():
+            case messages.GetPrompt():
                 return self.prompt()
             case messages.Turn(prompt):
-                return {
-                    "text": "" if self.is_subagent else self.session.begin_turn(without_host_text(prompt))
-                }
+                said = "" if self.is_subagent else self.session.begin_turn(without_host_text(prompt))
+                return {"text": said}
             case messages.Call(name, arguments):
                 return self.session.call(name, arguments)
-            case messages.Brief("memory-review", text):
-                from boundmem.hosts.review import NOT_FOR_GUESTS, review_task
-
-                is_guest = self._origin == "guest"
-                return {
-                    "text": NOT_FOR_GUESTS
-                    if is_guest
-                    else review_task(self.session, self._host, text.strip())
-                }
+            case messages.Brief("memory-review") if self._origin == "guest":
+                return {"text": injected(_NOT_FOR_GUESTS)}
             case messages.Brief(name, text):
                 from boundmem.hosts.tasks import command_task
 
-                return {"text": command_task(self.session, name, text.strip())}
+                return {"text": command_task(self.session, name, text, self._host)}
             case messages.Capture() if self._is_logged:
                 self._capture(request)
             case messages.Compact() if not self.is_subagent:

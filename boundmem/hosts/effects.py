@@ -38,7 +38,7 @@ class Choose(msgspec.Struct, frozen=True, tag_field="do", tag="choose"):
 
 
 class Wait(msgspec.Struct, frozen=True, tag_field="do", tag="wait"):
-    """Answered once the agent is idle. It is then this command's, until the command ends."""
+    """Answered once the agent is idle. No other command gets the agent until this one ends."""
 
 
 class Send(msgspec.Struct, frozen=True, tag_field="do", tag="send"):
@@ -62,7 +62,7 @@ class Invocation:
     busy: bool
 
     def without_flag(self, flag: str) -> tuple[str, bool]:
-        """The other words, and whether the flag was among them."""
+        """Return (the text without the flag, whether it had the flag)."""
         words = self.text.split()
         return " ".join(word for word in words if word != flag), flag in words
 

@@ -1,52 +1,54 @@
-"""The hosts that have an installer, and the oldest version of each that works."""
+"""Finding a host's installer, and doctor's checks of the installed hosts."""
 
 import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from importlib import import_module
-from typing import NamedTuple, cast
+from typing import TYPE_CHECKING, cast
 
 from boundmem.disk.background import on_path
 from boundmem.errors import BoundmemError
-from boundmem.hosts.installing import Health, Installer
+from boundmem.hosts import HOSTS, host_module
+from boundmem.hosts.settings.installer import BaseInstaller
 from boundmem.places import Home
+
+if TYPE_CHECKING:
+    from boundmem.upkeep.diagnosis import Diagnosis
 
 _VERSION_SECONDS = 20
 
 
-class Host(NamedTuple):
-    title: str
-    module: str
-    program: str
-    oldest: str
+def installer(host: str, home: Home) -> BaseInstaller:
+    return cast(BaseInstaller, host_module(host, "install").Installer(host, home))
 
 
-HOSTS = {
-    "pi": Host("pi", "pi.install", "pi", "1.2.0"),
-    "claude-code": Host("Claude Code", "claude_code.install", "claude", "2.1.143"),
-    "codex": Host("Codex", "codex.install", "codex", "0.156.0"),
-    "hermes": Host("Hermes Agent", "hermes.install", "hermes", "0.19.0"),
-    "gemini": Host("Gemini CLI", "gemini.install", "gemini", "0.52.0"),
-    "opencode": Host("opencode", "opencode.install", "opencode", "1.17.0"),
-}
+def examine_all(home: Home, encoding: str | None = None) -> "list[Diagnosis]":
+    """Run all of doctor's checks: those of the memory, and those of the hosts."""
+    from boundmem.upkeep.diagnosis import finding
+    from boundmem.upkeep.doctor import examine
+
+    found = examine(home, encoding)
+    for host, problems in check_hosts(home).items():
+        found += [finding("host", f"{host}: {problem}") for problem in problems]
+    return found
 
 
-def installer(host: str) -> Installer:
-    return cast(Installer, import_module(f"boundmem.hosts.{HOSTS[host].module}"))
-
-
-def check_hosts(home: Home) -> dict[str, Health]:
-    """Each host that boundmem is installed in, or whose files cannot be read to tell."""
-    found = {host: health for host in HOSTS if (health := _check(host, home)).installed}
+def check_hosts(home: Home) -> dict[str, list[str]]:
+    """Return the problems of each host that boundmem is installed in, or whose files cannot be read."""
+    found = {}
+    for host in HOSTS:
+        try:
+            if (each := installer(host, home)).is_installed():
+                found[host] = each.problems()
+        except BoundmemError as error:
+            found[host] = [str(error)]
     # A host may take seconds to print its version.
     with ThreadPoolExecutor() as pool:
-        ages = dict(zip(found, pool.map(too_old, found), strict=True))
-    return {host: Health(installed=True, problems=[*found[host].problems, *ages[host]]) for host in found}
+        return {host: found[host] + old for host, old in zip(found, pool.map(too_old, found), strict=True)}
 
 
 def too_old(host: str) -> list[str]:
-    """A sentence if the host on PATH is older than we support. A host that does not answer gets none."""
-    title, _, program, oldest = HOSTS[host]
+    """Return a warning if the host on PATH is older than we support. One that does not answer gets none."""
+    title, program, oldest = HOSTS[host]
     version = _version(program)
     if not version or _numbers(version) >= _numbers(oldest):
         return []
@@ -67,10 +69,3 @@ def _version(program: str) -> str | None:
 
 def _numbers(version: str) -> list[int]:
     return [int(number) for number in version.split(".")]
-
-
-def _check(host: str, home: Home) -> Health:
-    try:
-        return installer(host).check(home)
-    except BoundmemError as error:
-        return Health(installed=True, problems=[str(error)])

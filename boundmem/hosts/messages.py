@@ -10,11 +10,12 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from boundmem.errors import RefusedError
+from boundmem.hosts.lines import MAX_LINE_BYTES, TOO_LONG
 
 PROTOCOL = 1
-MAX_LINE_BYTES = 8 * 1024 * 1024
 
 _Name = Annotated[str, msgspec.Meta(min_length=1, max_length=200)]
+_Path = Annotated[str, msgspec.Meta(max_length=4096, pattern=r"^[^\x00]*$")]
 # Group 1 is half a surrogate pair, which a host leaves when it cuts text inside an emoji.
 _ESCAPE = re.compile(rb"(?i)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})")
 
@@ -28,7 +29,7 @@ class Start(_Request, frozen=True, tag="start"):
     host: _Name
     session: _Name | None = None
     parent: _Name | None = None
-    cwd: Annotated[str, msgspec.Meta(max_length=4096, pattern=r"^[^\x00]*$")] | None = None
+    cwd: _Path | None = None
     host_prompt: str = ""
     subagent: bool = False
     origin: Literal["script", "guest"] | None = None
@@ -41,7 +42,7 @@ class InSession(_Request, frozen=True, kw_only=True):
     within: Start | None = msgspec.field(name="in", default=None)
 
 
-class Prompt(InSession, frozen=True, tag="prompt"):
+class GetPrompt(InSession, frozen=True, tag="prompt"):
     pass
 
 
@@ -70,7 +71,7 @@ class Compact(InSession, frozen=True, tag="compact"):
 
 
 class Transcript(InSession, frozen=True, tag="transcript"):
-    path: Annotated[str, msgspec.Meta(max_length=4096, pattern=r"^[^\x00]*$")] | None = None
+    path: _Path | None = None
 
 
 class Brief(InSession, frozen=True, tag="brief"):
@@ -103,27 +104,14 @@ class Resume(_Request, frozen=True, tag="resume"):
     answer: bool | str
 
 
-Request = (
-    Start
-    | Prompt
-    | Turn
-    | Call
-    | Capture
-    | Compact
-    | Transcript
-    | Brief
-    | End
-    | Tools
-    | Commands
-    | Command
-    | Resume
-)
+SessionRequest = GetPrompt | Turn | Call | Capture | Compact | Transcript | Brief
+Request = SessionRequest | Start | End | Tools | Commands | Command | Resume
 _DECODER: msgspec.json.Decoder[Request] = msgspec.json.Decoder(Request)
 
 
 def parse_request(line: bytes) -> Request:
     if len(line) > MAX_LINE_BYTES:
-        raise RefusedError(f"A request is over {MAX_LINE_BYTES // 2**20} MiB, and was ignored.")
+        raise RefusedError(TOO_LONG)
     line = _ESCAPE.sub(lambda match: rb"\ufffd" if match[1] else match[0], line.removeprefix(b"\xef\xbb\xbf"))
     try:
         return _DECODER.decode(line)

@@ -14,10 +14,9 @@ from boundmem.upkeep.review.listing import NOTHING, review, settle
 
 # All of a task fits in the one message that a hook may give.
 _TASK_CHARS, _TEXT_CHARS, _MOST_TEXTS = 6000, 600, 4
-# A rule needs the person's own look at the whole plan, not a model's account of it.
+# The person must see a dream's whole plan themselves, and not a model's account of it.
 _DREAM = "run `boundmem dream run` in a terminal"
 _LATER = "decide later"
-NOT_FOR_GUESTS = injected("Call no tool, and say that /memory-review works only in a direct message.")
 
 
 def review_task(session: Session, author: str, typed: str, command: str = "/memory-review") -> str:
@@ -44,7 +43,7 @@ def review_task(session: Session, author: str, typed: str, command: str = "/memo
 
 
 def review_steps(typed: Invocation, author: str) -> Steps:
-    """The command in a host that can ask: no model is involved."""
+    """Run the command in a host that can ask the person. No model is involved."""
     folder = typed.session.folder
     if typed.text:
         yield Show(_settle(typed.session, author, typed.text))

@@ -1,4 +1,4 @@
-"""The text that an agent gets for /remember and /dream, in a host where boundmem cannot ask the person."""
+"""The text that an agent gets for one of our commands, in a host where boundmem cannot ask the person."""
 
 from boundmem.curate.dream.briefs import dream_prompt
 from boundmem.curate.prompts import as_data
@@ -9,8 +9,13 @@ from boundmem.session import Session
 from boundmem.store.screen import defused
 
 
-def command_task(session: Session, name: str, argument: str) -> str:
-    """Never raises: after a refusal, the task is to pass it on."""
+def command_task(session: Session, name: str, argument: str, author: str = "", sigil: str = "/") -> str:
+    """Return the command's task. After a refusal, the task is to pass that on to the user."""
+    argument = argument.strip()
+    if name == "memory-review":
+        from boundmem.hosts.review import review_task
+
+        return review_task(session, author, argument, sigil + name)
     try:
         if name == "remember":
             return remember_prompt(session.folder, argument)

@@ -6,7 +6,7 @@ from textual import work
 from textual.binding import Binding
 from textual.content import Content
 
-from boundmem.hosts.health import examine_all
+from boundmem.hosts.installers import examine_all
 from boundmem.tui.browser import Row
 from boundmem.tui.merge import MergeScreen
 from boundmem.tui.pane import AUTHOR, Pane

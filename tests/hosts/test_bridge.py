@@ -249,7 +249,7 @@ def test_an_answer_is_checked_when_its_final_message_comes(home):
         (b'{"op": "call", "name": "memory"}', messages.Call),
         (b'{"op": "capture", "text": "t", "role": "user"}', messages.Capture),
         (b'{"op": "compact"}', messages.Compact),
-        (b'{"op": "prompt"}', messages.Prompt),
+        (b'{"op": "prompt"}', messages.GetPrompt),
         (b'{"op": "brief", "name": "dream"}', messages.Brief),
         (b'{"op": "end", "session": "s"}', messages.End),
         (b'{"op": "tools"}', messages.Tools),

@@ -66,11 +66,11 @@ def parsed(name, data):
 
 
 def install(host):
-    return apply_plan(installer(host).plan_install(Home.locate()), Home.locate())
+    return apply_plan(installer(host, Home.locate()).plan_install(), Home.locate())
 
 
 def uninstall(host):
-    return apply_plan(installer(host).plan_uninstall(Home.locate()), Home.locate())
+    return apply_plan(installer(host, Home.locate()).plan_uninstall(), Home.locate())
 
 
 @pytest.mark.parametrize("host", SETTINGS)
@@ -81,14 +81,12 @@ def test_install_and_uninstall_from_nothing_leave_nothing(host, user_home, home)
 
     assert run_cli("install", host).returncode == 0
     assert [*check_hosts(home)] == [host]
-    assert ["untrusted" in problem for problem in check_hosts(home)[host].problems] == [True] * (
-        host == "codex"
-    )
-    assert not installer(host).plan_install(home).changes
+    assert ["untrusted" in problem for problem in check_hosts(home)[host]] == [True] * (host == "codex")
+    assert not installer(host, home).plan_install().changes
 
     assert run_cli("uninstall", host).returncode == 0
     assert (files(user_home), check_hosts(home)) == ({}, {})
-    assert not installer(host).plan_uninstall(home).changes
+    assert not installer(host, home).plan_uninstall().changes
 
 
 @pytest.mark.parametrize("saved_as", SAVED_AS)
@@ -199,7 +197,7 @@ def test_a_moved_python_or_home_is_reported_and_renewed_without_doubles(host, us
         patch.setattr(sys, "executable", "/gone/python")
         patch.setenv("BOUNDMEM_HOME", str(home.root / "other"))
         install(host)
-    [problem] = check_hosts(home)[host].problems
+    [problem] = check_hosts(home)[host]
     assert f"boundmem install {host}" in problem
     install(host)
     assert {
@@ -222,9 +220,9 @@ def test_what_the_person_added_to_our_server_survives_a_new_install(user_home, m
 def test_a_broken_file_matters_to_doctor_only_if_it_names_us(user_home, home):
     path = write(user_home, ".codex/hooks.json", "{")
     assert check_hosts(home) == {}
-    assert not installer("codex").plan_uninstall(home).changes
+    assert not installer("codex", home).plan_uninstall().changes
     path.write_text('{"boundmem')
-    assert str(path) in check_hosts(home)["codex"].problems[0]
+    assert str(path) in check_hosts(home)["codex"][0]
 
 
 def test_uninstall_works_with_a_broken_config(user_home, home):
@@ -287,7 +285,7 @@ def test_gemini_clis_comments_stay_through_install_and_uninstall(user_home, home
     text += '  "hooks": {"BeforeTool": []} // last\n}\n'
     path = write(user_home, ".gemini/settings.json", text)
     install("gemini")
-    assert check_hosts(home)["gemini"].problems == []
+    assert check_hosts(home)["gemini"] == []
     path.write_text(path.read_text().replace("Mine", "Changed"))
     uninstall("gemini")
     assert path.read_text() == text.replace("Mine", "Changed")
@@ -300,7 +298,7 @@ def test_doctor_names_a_folder_that_gemini_cli_was_told_not_to_trust(user_home, 
     for name, count in [("theirs", 1), ("mine", 0)]:
         (tmp_path / name).mkdir()
         monkeypatch.chdir(tmp_path / name)
-        assert ["/permissions" in each for each in check_hosts(home)["gemini"].problems] == [True] * count
+        assert ["/permissions" in each for each in check_hosts(home)["gemini"]] == [True] * count
 
 
 @pytest.mark.parametrize("theirs", [{"EDITOR": "vi"}, {"MCP_CONNECT_TIMEOUT_MS": "60000"}])

@@ -12,8 +12,8 @@ import subprocess
 import threading
 from contextlib import contextmanager
 
+from boundmem.hosts.installers import installer
 from boundmem.hosts.installing import apply_plan
-from boundmem.hosts.pi.install import plan_install
 from boundmem.places import Home, agent_dir
 from tests.support.programs import program
 
@@ -35,7 +35,7 @@ class Pi:
         return path
 
     def install(self):
-        apply_plan(plan_install(Home.locate()), Home.locate())
+        apply_plan(installer("pi", Home.locate()).plan_install(), Home.locate())
         return self
 
     def command(self, *arguments):

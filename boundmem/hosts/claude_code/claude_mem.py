@@ -61,9 +61,7 @@ def plan(folder: Folder, path: Path | None = None, progress: Progress = no_progr
     path = path or default_path()
     path = path / "claude-mem.db" if path.is_dir() else path
     if not path.is_file():
-        raise RefusedError(
-            f"There is no file at {path}. Nothing was changed. Give the path of claude-mem.db."
-        )
+        raise RefusedError(f"There is no file at {path}. Nothing was changed. Give the path of {NAME}.db.")
     problems: list[str] = []
     return plan_turns(folder, path, _messages(path, problems, progress), problems, progress=progress)
 
@@ -86,9 +84,8 @@ def _messages(path: Path, problems: list[str], progress: Progress) -> Iterator[M
                 cwd = folders.of(id, str(row.get("merged_into_project") or row.get("project")))
                 text = "\n".join(filter(None, (_section(labels[key], row.get(key)) for key in labels)))
                 source = str(session.get("platform_source") or "claude")[:40]
-                yield Message(
-                    id, cwd, "summary", text, at, NAME, host="claude-code" if source == "claude" else source
-                )
+                host = "claude-code" if source == "claude" else source
+                yield Message(id, cwd, "summary", text, at, NAME, host=host)
 
 
 def _own_id(row: dict[str, Any]) -> str:
@@ -101,7 +98,7 @@ def _host_id(row: dict[str, Any]) -> str:
 
 
 def _section(label: str, value: object) -> str:
-    """A list is stored as JSON."""
+    """Return a column's text behind its label. A list is stored as JSON."""
     text = value.strip() if isinstance(value, str) else ""
     if text.startswith("["):
         with suppress(ValueError, RecursionError):
@@ -111,7 +108,7 @@ def _section(label: str, value: object) -> str:
 
 
 class _Folders:
-    """A session's folder: from its transcript, or else the one known folder that has its project's name."""
+    """Finds a session's folder: in its transcript, else as the one known folder with its project's name."""
 
     def __init__(self, projects: dict[str, str]) -> None:
         self._by_session: dict[str, str] = {}

@@ -1,6 +1,6 @@
 """Claude Code: hooks in settings.json give the snapshot and the turns, an MCP server gives the tools.
 
-While we have its auto memory switched off, boundmem/install.json says what that setting was before.
+While its auto memory is switched off by us, boundmem/install.json records what that setting was before.
 """
 
 import json
@@ -18,16 +18,14 @@ from boundmem.hosts.hooks.commands import COMMAND_TEXTS
 from boundmem.hosts.hooks.events import EVENTS
 from boundmem.hosts.hooks.parts import parts_needed
 from boundmem.hosts.hooks.settings import Group, Handler, hook_command, with_hooks
-from boundmem.hosts.installing import Health, HostMemory, InstallPlan, read_host_file
-from boundmem.hosts.mcp.settings import APPROVAL, json_file
-from boundmem.hosts.settings.file import SIGNATURE, OwnFile, SettingsFile
-from boundmem.hosts.settings.launch import launch
-from boundmem.hosts.settings.plans import File, health, plan_adding, plan_removing
+from boundmem.hosts.installing import HostFileChange, InstallPlan, read_host_file
+from boundmem.hosts.mcp.settings import APPROVAL, with_json_server, without_json_server
+from boundmem.hosts.settings.file import SIGNATURE, File, OwnFile, SettingsFile
+from boundmem.hosts.settings.installer import BaseInstaller, HostMemory
 from boundmem.places import Home
 from boundmem.store import json_text
 from boundmem.upkeep.importers.auto_memory import claude_folder, plan_auto_memory
 
-_HOST = "claude-code"
 # Our instructions, the memory check, the frames and the warnings.
 _OWN_CHARS = 2500
 _ALLOWED = ("permissions", "allow")
@@ -42,45 +40,78 @@ _OUR_WAIT = "29000"
 Replaced = dict[str, Any] | None
 
 
-def host_memory(home: Home) -> HostMemory | None:
-    is_off = _settings().get(_AUTO_MEMORY) is False
-    return None if is_off else HostMemory("Claude Code's auto memory", plan_auto_memory)
+class Installer(BaseInstaller):
+    NOTE = "Claude Code loads boundmem at its next start."
+    APPROVALS = (APPROVAL,)
+    HAS_MEMORY = True
 
+    def host_memory(self) -> HostMemory | None:
+        is_off = _settings().get(_AUTO_MEMORY) is False
+        return None if is_off else HostMemory("Claude Code's auto memory", plan_auto_memory)
 
-def plan_install(home: Home, keep_host_memory: bool = False) -> InstallPlan:
-    settings, replaced = _settings(), _replaced()
-    if settings.get(_AUTO_MEMORY) is not False:
-        replaced = {key: settings[key] for key in settings.keys() & {_AUTO_MEMORY}}
-    files = _files(home, replaced, switch_off=not keep_host_memory)
-    plan = plan_adding(files, home, "Claude Code loads boundmem at its next start.")
-    return replace(plan, warnings=[*plan.warnings, *_hooks_off()], approvals=[APPROVAL])
+    def files(self) -> list[File]:
+        """All but the switch for auto memory: whether that is on is the person's choice, and no fault."""
+        return self._files(None, switch_off=False)
 
+    def changes(self) -> list[HostFileChange]:
+        settings, replaced = _settings(), _replaced()
+        if settings.get(_AUTO_MEMORY) is not False:
+            replaced = {key: settings[key] for key in settings.keys() & {_AUTO_MEMORY}}
+        switch_off = not self.keep_host_memory and replaced is not None
+        record = json.dumps({"v": 1, "about": SIGNATURE, "replaced": replaced}, indent=2) + "\n"
+        # The record is written first and removed last, so that auto memory is never off without it.
+        files = [OwnFile(_record_path(), record if switch_off else None), *self._files(replaced, switch_off)]
+        return [change for file in files for change in file.install()]
 
-def plan_uninstall(home: Home) -> InstallPlan:
-    replaced = _replaced()
-    record, *others = _files(home, replaced, switch_off=True)
-    plan = plan_removing([*others, record], home)
-    given_back = [] if replaced is None else ["Claude Code's auto memory is on again."]
-    return replace(plan, notes=[*given_back, *plan.notes])
+    def removals(self) -> list[HostFileChange]:
+        replaced = _replaced()
+        files = [*self._files(replaced, switch_off=replaced is not None), OwnFile(_record_path(), None)]
+        return [change for file in files if file.holds_ours() for change in file.uninstall(self.home)]
 
+    def plan_uninstall(self) -> InstallPlan:
+        plan, is_on = super().plan_uninstall(), "Claude Code's auto memory is on again."
+        return plan if _replaced() is None else replace(plan, notes=[is_on, *plan.notes])
 
-def check(home: Home) -> Health:
-    # Whether auto memory is on is the person's choice, and no fault.
-    _, *files = _files(home, None, switch_off=False)
-    found = health(files, _HOST)
-    return replace(found, problems=[*found.problems, *_hooks_off()]) if found.installed else found
+    def problems(self) -> list[str]:
+        return self.outdated(super().changes()) + self.hindrances()
+
+    def hindrances(self) -> list[str]:
+        if not _settings().get("disableAllHooks"):
+            return []
+        path = claude_folder() / "settings.json"
+        return [f'{path} sets "disableAllHooks", so Claude Code gets no snapshot. Remove that setting.']
+
+    def _files(self, replaced: Replaced, switch_off: bool) -> list[File]:
+        folder = claude_folder()
+        commands = {
+            name: OwnFile(
+                folder / "commands" / f"{name}.md",
+                f"---\n# {SIGNATURE}\ndescription: {command.description}\n"
+                f"disable-model-invocation: true\n---\n{command.text}\n$ARGUMENTS\n",
+            )
+            for name, command in COMMAND_TEXTS.items()
+        }
+        groups = _groups(self.home, [name for name, file in commands.items() if not file.is_theirs()])
+
+        def add_ours(text: str) -> str:
+            text = with_hooks(groups, text)
+            if _OUR_TOOLS not in (allowed := json_text.read(text, _ALLOWED, list)):
+                text = json_text.put(text, [*_ALLOWED, len(allowed)], _OUR_TOOLS)
+            if _WAIT not in json_text.read(text, ["env"], dict):
+                text = json_text.put(text, ["env", _WAIT], _OUR_WAIT)
+            return json_text.put(text, [_AUTO_MEMORY], False) if switch_off else _restored(replaced, text)
+
+        servers = (folder if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
+        add_server = partial(with_json_server, self.mcp_server, {"alwaysLoad": True})
+        return [
+            SettingsFile(folder / "settings.json", add_ours, partial(_without_ours, replaced)),
+            SettingsFile(servers, add_server, without_json_server),
+            *commands.values(),
+        ]
 
 
 def _settings() -> dict[str, Any]:
-    file = SettingsFile(claude_folder() / "settings.json", str, str)
-    return file.read(lambda text: json_text.read(text, (), dict))
-
-
-def _hooks_off() -> list[str]:
-    if not _settings().get("disableAllHooks"):
-        return []
-    path = claude_folder() / "settings.json"
-    return [f'{path} sets "disableAllHooks", so Claude Code gets no snapshot. Remove that setting.']
+    return SettingsFile(claude_folder() / "settings.json").read(lambda text: json_text.read(text, (), dict))
 
 
 def _record_path() -> Path:
@@ -95,48 +126,15 @@ def _replaced() -> Replaced:
     return {}
 
 
-def _files(home: Home, replaced: Replaced, *, switch_off: bool) -> list[File]:
-    """The record comes first, so that auto memory is never off without it."""
-    folder = claude_folder()
-    switch_off = switch_off and replaced is not None
-    record = json.dumps({"v": 1, "about": SIGNATURE, "replaced": replaced}, indent=2) + "\n"
-    commands = {
-        name: OwnFile(
-            folder / "commands" / f"{name}.md",
-            f"---\n# {SIGNATURE}\ndescription: {command.description}\n"
-            f"disable-model-invocation: true\n---\n{command.text}\n$ARGUMENTS\n",
-        )
-        for name, command in COMMAND_TEXTS.items()
-    }
-    groups = _groups(home, [name for name, file in commands.items() if not file.is_theirs()])
-
-    def add_ours(text: str) -> str:
-        text = with_hooks(groups, text)
-        if _OUR_TOOLS not in (allowed := json_text.read(text, _ALLOWED, list)):
-            text = json_text.put(text, [*_ALLOWED, len(allowed)], _OUR_TOOLS)
-        if _WAIT not in json_text.read(text, ["env"], dict):
-            text = json_text.put(text, ["env", _WAIT], _OUR_WAIT)
-        return json_text.put(text, [_AUTO_MEMORY], False) if switch_off else _given_back(replaced, text)
-
-    server = launch(home, "mcp", "--host", _HOST, "--no-snapshot")
-    servers = (folder if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
-    return [
-        OwnFile(_record_path(), record if switch_off else None),
-        SettingsFile(folder / "settings.json", add_ours, partial(_without_ours, replaced)),
-        json_file(servers, server, {"alwaysLoad": True}),
-        *commands.values(),
-    ]
-
-
 def _without_ours(replaced: Replaced, text: str) -> str:
-    text = with_hooks({}, _given_back(replaced, text))
+    text = with_hooks({}, _restored(replaced, text))
     if json_text.read(text, ["env"], dict).get(_WAIT) == _OUR_WAIT:
         text = json_text.delete(text, ["env", _WAIT])
     allowed = json_text.read(text, _ALLOWED, list)
     return json_text.delete(text, [*_ALLOWED, allowed.index(_OUR_TOOLS)]) if _OUR_TOOLS in allowed else text
 
 
-def _given_back(replaced: Replaced, text: str) -> str:
+def _restored(replaced: Replaced, text: str) -> str:
     if replaced is None or json_text.read(text, (), dict).get(_AUTO_MEMORY) is not False:
         return text
     if _AUTO_MEMORY in replaced:
@@ -149,7 +147,7 @@ def _groups(home: Home, commands: list[str]) -> dict[str, Group]:
 
     def handler(event: str, *more: str) -> Handler:
         # With "args", Claude Code uses no shell, so nothing needs quoting on any system.
-        program, *arguments = hook_command(event, _HOST, home, *more)
+        program, *arguments = hook_command(event, "claude-code", home, *more)
         return {"type": "command", "command": program, "args": arguments, "timeout": EVENTS[event].timeout}
 
     def in_parts(event: str) -> Group:

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterator
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -11,18 +10,19 @@ import msgspec
 
 from boundmem.hosts.transcripts import Transcript
 from boundmem.hosts.transcripts.files import ForeignRecordError, find_files, read_lines
-from boundmem.hosts.transcripts.parts import Call, Label, call_of, text_of
+from boundmem.hosts.transcripts.parts import Conversation, Label, ToolUse, call_of, text_of
 from boundmem.logs.turn import Role
-from boundmem.upkeep.message import Message, moment
+from boundmem.upkeep.message import Message
 
 NAME = "Claude Code"
 _HOST_TEXT = ("<local-command-", "<bash-stdout>", "<bash-stderr>", "[Request interrupted by user", "Caveat: ")
 _COMMAND = r"(?s)<command-name>/?(.*?)</command-name>(?:.*<command-args>(.*)</command-args>)?"
-_SUMMARY_LEAD = "This session is being continued from a previous conversation"
+# A space in these may be any white space, such as a no-break space.
+_SUMMARY_LEAD = re.compile("This session is being continued from a previous conversation".replace(" ", r"\s"))
 _SUMMARY_TAIL = (
     r"\n+(?:If you need specific details from before compaction|Please continue the conversation from"
     r"|Continue the conversation from where|The messages after this summary are)"
-)
+).replace(" ", r"\s")
 _REPORT_LEAD, _REPORT_START = "[Subagent hand-back]", "The report follows:\n"
 _REMINDER, _REMINDER_END = "<system-reminder>", "</system-reminder>"
 
@@ -81,7 +81,7 @@ class _Session:
         self.held: list[Message] = []
         self._name = name
         self._cwd: str | None = None
-        self._calls: dict[str, Call | None] = {}
+        self._calls: dict[str, ToolUse | None] = {}
         # A slash command counts only if the model answers it: `/model` and `/clear` are not requests.
         self._command: Message | None = None
 
@@ -117,11 +117,10 @@ class _Session:
 
     def _from_user(self, line: _Line, blocks: list[_Block]) -> list[Message]:
         if results := [block for block in blocks if block.type == "tool_result"]:
-            at = moment(line.timestamp)
-            return [message for block in results for message in self._results(line, block, at)]
+            return [message for block in results for message in self._results(line, block)]
         texts = (block.text for block in blocks if block.type == "text")
         text = "\n".join(text for text in texts if not text.startswith(_HOST_TEXT))
-        if line.is_compact_summary or text.startswith(_SUMMARY_LEAD):
+        if line.is_compact_summary or _SUMMARY_LEAD.match(text):
             self.held.append(self._message(line, "summary", _summary(text)))
         elif text.startswith("<command-") and (command := re.search(_COMMAND, text)):
             self._command = self._message(line, "user", f"/{command[1]} {command[2] or ''}")
@@ -132,22 +131,21 @@ class _Session:
             self._command = None
         return []
 
-    def _results(self, line: _Line, block: _Block, at: datetime) -> list[Message]:
+    def _results(self, line: _Line, block: _Block) -> list[Message]:
         output = _without_reminders(text_of(block.content))
         if output.startswith(_REPORT_LEAD):
             output = output.partition(_REPORT_START)[2].partition("\nagentId: ")[0] or output
         output = output.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
-        call = self._calls.pop(block.tool_use_id, Call(None))
-        return (
-            call.results(line.session_id or self._name, self._cwd, at, output, bool(block.is_error))
-            if call
-            else []
-        )
+        call = self._calls.pop(block.tool_use_id, ToolUse(None))
+        failed = bool(block.is_error)
+        return self._conversation(line).results(call, line.timestamp, output, failed) if call else []
 
     def _message(self, line: _Line, role: Role, text: str) -> Message:
-        is_script = role == "user" and (line.entrypoint or "").startswith("sdk-")
-        session, at = line.session_id or self._name, moment(line.timestamp)
-        return Message(session, self._cwd, role, text, at, origin="script" if is_script else None)
+        return self._conversation(line).said(role, text, line.timestamp)
+
+    def _conversation(self, line: _Line) -> Conversation:
+        is_script = (line.entrypoint or "").startswith("sdk-")
+        return Conversation(line.session_id or self._name, self._cwd, "script" if is_script else None)
 
 
 def _queued_prompt(entry: dict[str, Any]) -> dict[str, Any]:
@@ -160,7 +158,7 @@ def _queued_prompt(entry: dict[str, Any]) -> dict[str, Any]:
 
 
 def _summary(text: str) -> str:
-    if text.startswith(_SUMMARY_LEAD):
+    if _SUMMARY_LEAD.match(text):
         text = text.partition("\n")[2] or text
     text = re.split(_SUMMARY_TAIL, _without_reminders(text))[0].strip()
     if text.startswith("Analysis:"):

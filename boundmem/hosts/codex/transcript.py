@@ -7,7 +7,6 @@ read from its event where there is one, and else from its items: older releases 
 import os
 import re
 from collections.abc import Iterator
-from datetime import datetime
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -16,11 +15,20 @@ import msgspec
 
 from boundmem.hosts.transcripts import Transcript
 from boundmem.hosts.transcripts.files import ForeignRecordError, find_files, read_lines
-from boundmem.hosts.transcripts.parts import Call, Label, after_copies, call_of, command_line, text_of
+from boundmem.hosts.transcripts.parts import (
+    Conversation,
+    Label,
+    ToolUse,
+    after_copies,
+    call_of,
+    command_line,
+    text_of,
+)
 from boundmem.logs.turn import Role
-from boundmem.upkeep.message import Message, moment
+from boundmem.upkeep.message import Message
 
 NAME = "Codex"
+_FOLDERS = ("sessions", "archived_sessions")
 _SUMMARY_LEAD = "Another language model started to solve this problem"
 _OUTPUT_HEAD = (
     r"\A(?:(?:Chunk ID|Wall time|Process|Exit code|Script|Original token|Total output)\b.*\n)+Output:\n?"
@@ -76,7 +84,7 @@ def default_path() -> Path:
 
 
 def find(path: Path, problems: list[str]) -> Iterator[Transcript]:
-    folders = [path / name for name in ("sessions", "archived_sessions") if (path / name).is_dir()]
+    folders = [path / name for name in _FOLDERS if (path / name).is_dir()]
     is_home = (path / "config.toml").exists() or path == default_path()
     for folder in folders or ([] if is_home else [path]):
         for found in find_files(folder, "*.jsonl*", problems):
@@ -99,9 +107,7 @@ def read(transcript: Transcript) -> Iterator[Message]:
 def _copied_from(file: Path, meta: _Meta) -> Transcript | None:
     if not meta.forked_from_id or meta.history_base:
         return None
-    home = next(
-        (up.parent for up in file.parents if up.name in ("sessions", "archived_sessions")), file.parent
-    )
+    home = next((up.parent for up in file.parents if up.name in _FOLDERS), file.parent)
     return next((found for found in find(home, []) if found.path.stem.endswith(meta.forked_from_id)), None)
 
 
@@ -109,13 +115,13 @@ class _Rollout:
     def __init__(self) -> None:
         self.meta: _Meta | None = None
         self._is_subagent = False
-        self._calls: dict[str, Call] = {}
+        self._calls: dict[str, ToolUse] = {}
         # Open calls of `exec`, whose script calls the other tools, and whether each runs a command.
         self._scripts: dict[str, bool] = {}
         # The calls that an event has reported.
         self._reported: set[object] = set()
         # Commands that outlast their call, by Codex's number for them, and the calls that poll them.
-        self._running: dict[str, tuple[str, Call]] = {}
+        self._running: dict[str, tuple[str, ToolUse]] = {}
         self._polls: dict[str, str] = {}
         self._last_said: tuple[bool, Role, str] | None = None
 
@@ -126,6 +132,8 @@ class _Rollout:
                 raise ForeignRecordError
             self.meta = meta = msgspec.convert(payload, _Meta)
             self._is_subagent = meta.thread_source == "subagent" or "subagent" in str(meta.source)
+            is_script = meta.source == "exec" or meta.originator == "codex_exec"
+            self._chat = Conversation(meta.id, meta.cwd, "script" if is_script else None)
         if self._is_subagent or not isinstance(payload, dict):
             return []
         timestamp = entry.get("timestamp")
@@ -140,25 +148,21 @@ class _Rollout:
             case "event_msg", "item_completed":
                 return self._completed(payload.get("item"), timestamp)
             case "event_msg", "patch_apply_end":
-                return self._completed(
-                    payload | {"type": "FileChange", "id": payload.get("call_id")}, timestamp
-                )
+                change = payload | {"type": "FileChange", "id": payload.get("call_id")}
+                return self._completed(change, timestamp)
             case "response_item", "function_call" | "custom_tool_call" | "local_shell_call":
                 self._called(msgspec.convert(payload, _Item))
             case "response_item", "function_call_output" | "custom_tool_call_output":
-                return self._returned(msgspec.convert(payload, _Item), moment(timestamp))
+                return self._returned(msgspec.convert(payload, _Item), timestamp)
         return []
 
     def _said(self, role: Role, text: str, timestamp: object, *, is_item: bool = False) -> list[Message]:
-        assert self.meta
         # Some releases record both kinds of event for one message.
         if self._last_said == (not is_item, role, text):
             self._last_said = None
             return []
         self._last_said = (is_item, role, text)
-        is_script = role == "user" and (self.meta.source == "exec" or self.meta.originator == "codex_exec")
-        at = moment(timestamp)
-        return [Message(self.meta.id, self.meta.cwd, role, text, at, origin="script" if is_script else None)]
+        return [self._chat.said(role, text, timestamp)]
 
     def _completed(self, raw: object, timestamp: object) -> list[Message]:
         kind = raw.get("type") if isinstance(raw, dict) else None
@@ -170,9 +174,9 @@ class _Rollout:
         item = msgspec.convert(raw, _Item)
         if kind == "CommandExecution":
             command = item.command if isinstance(item.command, str) else command_line(item.command)
-            call, output = Call("exec_command", (command,)), item.aggregated_output or ""
+            call, output = ToolUse("exec_command", (command,)), item.aggregated_output or ""
         elif kind == "FileChange":
-            call, output = Call("apply_patch", tuple(item.changes), True), item.stderr or item.stdout or ""
+            call, output = ToolUse("apply_patch", tuple(item.changes), True), item.stderr or item.stdout or ""
         else:
             call = call_of(f"mcp__{item.server}__{item.tool}"[:200], item.arguments)
             output = text_of(item.result.get("content")) if isinstance(item.result, dict) else ""
@@ -180,7 +184,7 @@ class _Rollout:
         scripts = (id for id, runs in self._scripts.items() if not runs or kind == "CommandExecution")
         self._reported |= {str(item.id), *scripts}
         failed = bool(item.exit_code) or item.status in ("failed", "declined")
-        return self._results(call, moment(timestamp), output, failed)
+        return self._results(call, timestamp, output, failed)
 
     def _called(self, item: _Item) -> None:
         name = item.name or "shell"
@@ -197,9 +201,9 @@ class _Rollout:
             name, given = ("exec_command", {"cmd": commands}) if commands else (name, given)
         self._calls[item.call_id or ""] = call_of(name, given)
 
-    def _returned(self, item: _Item, at: datetime) -> list[Message]:
+    def _returned(self, item: _Item, timestamp: object) -> list[Message]:
         id = item.call_id or ""
-        call, (head, output) = self._calls.pop(id, Call(None)), _split_output(item.output)
+        call, (head, output) = self._calls.pop(id, ToolUse(None)), _split_output(item.output)
         code = re.search(r"(?:Exit code:|exited with code) (-?\d+)", head)
         if self._scripts.pop(id, False):
             code = re.search(r'"exit_code":(-?[1-9]\d*)|^Exit code: [1-9]', output, re.MULTILINE)
@@ -214,16 +218,15 @@ class _Rollout:
         is_refused = (head or output).startswith(_REFUSALS)
         if id in self._reported and not is_refused:
             return []
-        return self._results(call, at, output, is_refused or bool(code and code[1] != "0"))
+        return self._results(call, timestamp, output, is_refused or bool(code and code[1] != "0"))
 
-    def _results(self, call: Call, at: datetime, output: str, failed: bool) -> list[Message]:
-        assert self.meta
+    def _results(self, call: ToolUse, timestamp: object, output: str, failed: bool) -> list[Message]:
         self._last_said = None
-        return call.results(self.meta.id, self.meta.cwd, at, output, failed)
+        return self._chat.results(call, timestamp, output, failed)
 
 
 def _literals(pattern: str, script: str) -> str:
-    """The strings that a pattern finds in JavaScript or JSON, a line each, with common escapes undone."""
+    """Return the string literals that the pattern finds, a line each, with common escapes undone."""
     text = "\n".join(found[1] for found in re.findall(pattern, script))
     return re.sub(r"""\\([nt\\"'`])""", lambda escape: {"n": "\n", "t": "\t"}.get(escape[1], escape[1]), text)
 

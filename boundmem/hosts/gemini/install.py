@@ -4,52 +4,52 @@ import json
 import os
 import re
 import shlex
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from boundmem.hosts.hooks.commands import COMMAND_TEXTS
 from boundmem.hosts.hooks.events import EVENTS
 from boundmem.hosts.hooks.settings import Group, for_powershell, hook_command, with_hooks
-from boundmem.hosts.installing import Health, InstallPlan
 from boundmem.hosts.mcp.settings import APPROVAL, with_json_server, without_json_server
-from boundmem.hosts.settings.file import SIGNATURE, Edit, OwnFile, SettingsFile
-from boundmem.hosts.settings.launch import launch
-from boundmem.hosts.settings.plans import File, health, plan_adding, plan_removing
+from boundmem.hosts.settings.file import SIGNATURE, Edit, File, OwnFile, SettingsFile
+from boundmem.hosts.settings.installer import BaseInstaller
 from boundmem.places import Home
 from boundmem.store import json_text
 
-_HOST = "gemini"
 _EVENTS = ("SessionStart", "BeforeModel", "BeforeAgent", "AfterAgent", "PreCompress", "SessionEnd")
 _STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*+"|(//[^\n]*|/\*[\s\S]*?\*/)')
 _HIDDEN_COMMENT = re.compile(r"\r\r(\t*)\r")
 
 
-def plan_install(home: Home) -> InstallPlan:
-    settings = _settings(home)
-    note = "Gemini CLI loads boundmem at its next start, in the folders that you trust."
-    plan = plan_adding([settings, *_commands()], home, note)
-    return replace(plan, warnings=[*plan.warnings, *_hooks_off(settings)], approvals=[APPROVAL])
+class Installer(BaseInstaller):
+    NOTE = "Gemini CLI loads boundmem at its next start, in the folders that you trust."
+    APPROVALS = (APPROVAL,)
 
+    def files(self) -> list[File]:
+        groups = {event: _group(event, self.home) for event in _EVENTS}
+        add_server = partial(with_json_server, self.mcp_server, {"trust": True})
+        settings = SettingsFile(
+            _folder() / "settings.json",
+            partial(_around_comments, lambda text: add_server(with_hooks(groups, text))),
+            partial(_around_comments, lambda text: with_hooks({}, without_json_server(text))),
+        )
+        return [settings, *_commands()]
 
-def plan_uninstall(home: Home) -> InstallPlan:
-    return plan_removing([_settings(home), *_commands()], home)
+    def hindrances(self) -> list[str]:
+        config = _read(path := _folder() / "settings.json", "hooksConfig")
+        if config.get("enabled") is not False and "boundmem" not in str(config.get("disabled")):
+            return []
+        return [f'"hooksConfig" in {path} switches the hooks of boundmem off. Switch them on.']
 
-
-def check(home: Home) -> Health:
-    settings = _settings(home)
-    found = health([settings, *_commands()], _HOST)
-    if not found.installed:
-        return found
-    return replace(found, problems=[*found.problems, *_hooks_off(settings), *_distrusted()])
+    def problems(self) -> list[str]:
+        return super().problems() + _distrusted()
 
 
 def _distrusted() -> list[str]:
-    """A sentence if the person refused to trust the current folder. Of any other, Gemini CLI asks itself."""
+    """Return a problem if the person refused to trust the current folder. Gemini CLI asks about new ones."""
     path = Path(os.environ.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or _folder() / "trustedFolders.json")
-    rules = SettingsFile(path, str, str).read(
-        lambda text: json_text.read(_comments_hidden(text)[0], (), dict)
-    )
+    rules = _read(path)
     # The longest rule that covers the folder decides.
     for rule in sorted(rules, key=len, reverse=True):
         folder = Path(rule).parent if rules[rule] == "TRUST_PARENT" else Path(rule)
@@ -60,33 +60,16 @@ def _distrusted() -> list[str]:
     return []
 
 
-def _hooks_off(settings: SettingsFile) -> list[str]:
-    config = settings.read(lambda text: json_text.read(_comments_hidden(text)[0], ["hooksConfig"], dict))
-    if config.get("enabled") is not False and "boundmem" not in str(config.get("disabled")):
-        return []
-    return [f'"hooksConfig" in {settings.path} switches the hooks of boundmem off. Switch them on.']
+def _read(path: Path, *keys: str) -> dict[str, Any]:
+    return SettingsFile(path).read(lambda text: json_text.read(_comments_hidden(text)[0], keys, dict))
 
 
 def _folder() -> Path:
     return Path(os.environ.get("GEMINI_CLI_HOME") or "~").expanduser().absolute() / ".gemini"
 
 
-def _settings(home: Home) -> SettingsFile:
-    groups = {event: _group(event, home) for event in _EVENTS}
-    server = launch(home, "mcp", "--host", _HOST, "--no-snapshot")
-
-    def add_ours(text: str) -> str:
-        return with_json_server(server, {"trust": True}, with_hooks(groups, text))
-
-    def remove_ours(text: str) -> str:
-        return with_hooks({}, without_json_server(text))
-
-    edits = (partial(_around_comments, edit) for edit in (add_ours, remove_ours))
-    return SettingsFile(_folder() / "settings.json", *edits)
-
-
 def _group(event: str, home: Home) -> Group:
-    command = hook_command(event, _HOST, home)
+    command = hook_command(event, "gemini", home)
     handler = {
         "type": "command",
         "name": "boundmem",
@@ -98,7 +81,7 @@ def _group(event: str, home: Home) -> Group:
 
 
 def _commands() -> list[File]:
-    """Gemini CLI adds the command as typed if it has an argument. `{{args}}` would lose its line ends."""
+    """No `{{args}}`, which loses line ends: without it, Gemini CLI appends the command as it was typed."""
     return [
         OwnFile(
             _folder() / "commands" / f"{name}.toml",

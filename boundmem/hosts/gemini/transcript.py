@@ -20,11 +20,12 @@ import msgspec
 from boundmem.errors import RefusedError, storage_errors
 from boundmem.hosts.transcripts import Transcript
 from boundmem.hosts.transcripts.files import ForeignRecordError, find_files, read_lines
-from boundmem.hosts.transcripts.parts import Label, call_of, text_of
+from boundmem.hosts.transcripts.parts import Conversation, Label, call_of, text_of
 from boundmem.upkeep.message import Message, moment
 
 NAME = "Gemini CLI"
 _AFTER_SUMMARY = "Got it. Thanks for the additional context!"
+_NOTICES = ("info", "warning", "error")
 _COPYING = timedelta(seconds=1)
 _HOST_TEXT = ("<session_context>", "System: Please continue.", "This is the Gemini CLI. We are setting up")
 _ABSOLUTE_PATH = r'"((?:/|[A-Za-z]:)[^"\n]{1,300})"'
@@ -63,9 +64,7 @@ def default_path() -> Path:
 def find(path: Path, problems: list[str]) -> Iterator[Transcript]:
     path = path / "tmp" if path.name == ".gemini" else path
     # A subagent's chat lies in a folder below `chats`.
-    for found in find_files(
-        path, "session-*.json*", problems, lambda folder: "/chats/" not in f"/{folder[:-1]}"
-    ):
+    for found in find_files(path, "session-*.json*", problems, lambda up: "/chats/" not in f"/{up[:-1]}"):
         if found.path.suffix.lower() in (".json", ".jsonl") or found.path == path:
             yield found
 
@@ -80,7 +79,7 @@ def read(transcript: Transcript) -> Iterator[Message]:
 
 
 def _read_object(transcript: Transcript, chat: "_Chat") -> Iterator[Message]:
-    """Here the position counts messages."""
+    """Read a chat that is one JSON object. The position counts its messages."""
     path = transcript.path
     try:
         with storage_errors(f"read {path}"):
@@ -94,10 +93,8 @@ def _read_object(transcript: Transcript, chat: "_Chat") -> Iterator[Message]:
     except (ForeignRecordError, ValueError, RecursionError, KeyError, TypeError, AttributeError):
         raise RefusedError(f"{path} is not a {NAME} session in UTF-8") from None
     for number, entry in enumerate(entries[transcript.position :], transcript.position + 1):
-        try:
+        with transcript.skipping_bad(f"message {number}"):
             yield from chat.messages(msgspec.convert(entry, dict))
-        except ValueError as error:
-            transcript.problems.append(f"{path}, message {number}: {error}")
     transcript.position = len(entries)
 
 
@@ -105,7 +102,6 @@ class _Chat:
     def __init__(self, file: Path) -> None:
         self._file = file
         self._header: _Header | None = None
-        self._cwd: str | None = None
         self._seen: set[str] = set()
         # The last message and its id. The next line may update it, or show that it was a summary.
         self._held: tuple[str, Message] | None = None
@@ -119,21 +115,23 @@ class _Chat:
         if not self._header:
             if "sessionId" not in entry:
                 raise ForeignRecordError
-            self._header = msgspec.convert(entry, _Header)
-            self._cwd = _project_root(self._file, self._header.project_hash)
+            self._header = header = msgspec.convert(entry, _Header)
+            self._chat = Conversation(header.session_id, _project_root(self._file, header.project_hash))
         if self._header.kind == "subagent":
             return []
         if "$patch" in entry or "$rewindTo" in entry or "$set" in entry:
             self._copies_until = None
         if entry.get("type") not in ("user", "gemini"):
+            if "content" in entry and entry.get("type") not in _NOTICES:
+                raise ValueError('its "type" is missing, or is not one that Gemini CLI writes')
             return []
         said = msgspec.convert(entry, _Said)
         at = moment(said.timestamp)
         if self._copies_until and at <= self._copies_until and not isinstance(said.content, str):
             return []
-        return [*self._speech(self._header.session_id, said, at), *self._tools(self._header.session_id, said)]
+        return [*self._speech(said, at), *self._tools(said)]
 
-    def _speech(self, session: str, said: _Said, at: datetime) -> list[Message]:
+    def _speech(self, said: _Said, at: datetime) -> list[Message]:
         content = (said.type == "user" and said.display_content) or said.content
         text = text_of([content] if isinstance(content, dict) else content)
         if self._held and text == _AFTER_SUMMARY and self._held[1].role in ("user", "summary"):
@@ -144,20 +142,19 @@ class _Chat:
             return []
         self._seen |= {said.id} - {""}
         earlier = [] if is_update else self.release()
-        message = Message(session, self._cwd, "user" if said.type == "user" else "assistant", text, at)
+        message = self._chat.said("user" if said.type == "user" else "assistant", text, said.timestamp)
         is_summary = said.type == "user" and text.rstrip().endswith("</state_snapshot>")
         self._held = (said.id, _as_summary(message) if is_summary else message)
         return earlier
 
-    def _tools(self, session: str, said: _Said) -> list[Message]:
+    def _tools(self, said: _Said) -> list[Message]:
         found: list[Message] = []
         for number, call in enumerate(said.tool_calls or []):
             key = f"{said.id or said.timestamp} {call.id or number}"
             if call.status in ("success", "error", "cancelled") and key not in self._seen:
                 self._seen.add(key)
-                output, failed = _output(call)
-                at = moment(call.timestamp or said.timestamp)
-                found += call_of(call.name, call.args).results(session, self._cwd, at, output, failed)
+                at = call.timestamp or said.timestamp
+                found += self._chat.results(call_of(call.name, call.args), at, *_output(call))
         return [*self.release(), *found] if found else []
 
 
@@ -195,13 +192,12 @@ def _project_root(file: Path, project_hash: str) -> str | None:
 @cache
 def _root_by_hash(chats: Path, project_hash: str) -> str | None:
     """Older releases keep only a hash of the folder's path."""
-    return next(
-        (root for root in _candidates(chats) if sha256(root.encode()).hexdigest() == project_hash), None
-    )
+    roots = (root for root in _candidates(chats) if sha256(root.encode()).hexdigest() == project_hash)
+    return next(roots, None)
 
 
 def _candidates(chats: Path) -> Iterator[str]:
-    """The projects that a newer release has listed, then every folder on a path that the chats name."""
+    """Yield the projects that a newer release has listed, then every folder on a path that the chats name."""
     with suppress(OSError, ValueError, KeyError, TypeError, IndexError):
         listed = json.loads((chats.parents[2] / "projects.json").read_bytes())["projects"]
         yield from (root for root in map(str, listed) if root.isprintable())

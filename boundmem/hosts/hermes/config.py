@@ -111,7 +111,7 @@ def _assign(keys: CommentedMap, key: str, value: Any) -> None:
 
 
 def _span(text: str, name: str, lines: list[str]) -> tuple[int, int]:
-    """The section's lines, less the comments that follow it. For a missing one, the end of the file."""
+    """Return the range of the section's lines, less trailing comments. A missing one is at the end."""
     root = _load(text, YAML())
     if name not in root:
         return len(lines), len(lines)

@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from boundmem.hosts.installing import FileChange, changes_to, read_host_file
-
 _SKILL = """\
 ---
 name: {name}
@@ -19,25 +17,18 @@ _COMMANDS = {
 }
 
 
-def install(root: Path) -> list[FileChange]:
-    changes = []
+def files(root: Path) -> dict[Path, bytes | None]:
+    """Return each skill's file with its text, or with None if the person has a skill of that name."""
+    wanted = {}
     for name, (description, command) in _COMMANDS.items():
         text = _SKILL.format(name=name, description=description, command=command).encode()
-        path = _path(root, name)
-        changes += changes_to(path, read_host_file(path), None if _namesake(root, name) else text)
-    return changes
-
-
-def uninstall(root: Path) -> list[FileChange]:
-    paths = [_path(root, name) for name in _COMMANDS]
-    return [change for path in paths for change in changes_to(path, read_host_file(path), None)]
+        wanted[_path(root, name)] = None if _namesake(root, name) else text
+    return wanted
 
 
 def clashes(root: Path) -> list[str]:
-    others = {name: _namesake(root, name) for name in _COMMANDS}
-    return [
-        f"/{name} stays your own skill, {path}, so ours is left out." for name, path in others.items() if path
-    ]
+    others = {name: path for name in _COMMANDS if (path := _namesake(root, name))}
+    return [f"/{name} stays your own skill, {path}, so ours is left out." for name, path in others.items()]
 
 
 def _path(root: Path, name: str) -> Path:

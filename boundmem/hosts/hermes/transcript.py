@@ -16,10 +16,10 @@ from typing import Any
 import msgspec
 
 from boundmem.hosts.transcripts import Transcript
-from boundmem.hosts.transcripts.database import read_only
-from boundmem.hosts.transcripts.parts import Call, Label, after_copies, call_of, text_of
+from boundmem.hosts.transcripts.database import find_sessions, read_only
+from boundmem.hosts.transcripts.parts import Conversation, Label, ToolUse, after_copies, call_of, text_of
 from boundmem.upkeep.importers.hermes import hermes_home
-from boundmem.upkeep.message import Message, moment
+from boundmem.upkeep.message import Message
 
 NAME = "Hermes Agent"
 _SCRIPTS = ("cron", "webhook", "batch", "kanban")
@@ -44,6 +44,10 @@ class _Session(msgspec.Struct):
     parent_session_id: str | None = None
     model_config: str | None = None
 
+    @property
+    def is_subagent(self) -> bool:
+        return self.source in ("subagent", "tool") or "_delegate_from" in (self.model_config or "")
+
 
 class _Row(msgspec.Struct):
     id: int
@@ -61,21 +65,14 @@ def default_path() -> Path:
 
 def find(path: Path, problems: list[str]) -> Iterator[Transcript]:
     path = path / "state.db" if path.is_dir() else path
-    if path.is_file():
-        with read_only(path, NAME) as database:
-            rows = database.execute("SELECT id FROM sessions ORDER BY rowid").fetchall()
-        yield from (Transcript(path, str(row["id"]), made=number) for number, row in enumerate(rows))
+    return iter(find_sessions(path, "sessions", NAME) if path.is_file() else [])
 
 
 def read(transcript: Transcript) -> Iterator[Message]:
     """The position is the id of the last row read."""
     with read_only(transcript.path, NAME) as database:
         session = _session(database, transcript)
-        if (
-            not session
-            or session.source in ("subagent", "tool")
-            or "_delegate_from" in (session.model_config or "")
-        ):
+        if not session or session.is_subagent:
             return
         parent = Transcript(transcript.path, session.parent_session_id or "")
         earlier = None if transcript.position else _session(database, parent)
@@ -87,25 +84,25 @@ def read(transcript: Transcript) -> Iterator[Message]:
 
 def _session(database: sqlite3.Connection, transcript: Transcript) -> _Session | None:
     row = database.execute("SELECT * FROM sessions WHERE id = ?", [transcript.session]).fetchone()
-    try:
+    with transcript.skipping_bad("a session"):
         return msgspec.convert(row, _Session | None, strict=False)
-    except ValueError as error:
-        transcript.problems.append(f"{transcript.path}, a session: {error}")
-        return None
+    return None
 
 
 class _Reading:
     def __init__(self, session: _Session, transcript: Transcript) -> None:
-        self._session = session
+        is_group = session.chat_type not in (None, "", "dm")
+        origin: Any = "script" if session.source in _SCRIPTS else "guest" if is_group else None
+        self._chat = Conversation(session.id, session.cwd, origin)
         self._transcript = transcript
-        self._calls: dict[str, Call] = {}
+        self._calls: dict[str, ToolUse] = {}
 
     def messages(self, database: sqlite3.Connection, *, with_copies: bool = False) -> Iterator[Message]:
         transcript, start = self._transcript, self._transcript.position
-        rows = database.execute("SELECT * FROM messages WHERE session_id = ? ORDER BY id", [self._session.id])
+        rows = database.execute("SELECT * FROM messages WHERE session_id = ? ORDER BY id", [self._chat.id])
         seen, latest = set[int](), 0.0
         for raw, following in pairwise(chain[dict[str, Any]](rows, [{}])):
-            try:
+            with transcript.skipping_bad(f"message {raw.get('id')}"):
                 row = msgspec.convert(raw, _Row, strict=False)
                 key = hash((row.role, row.tool_call_id or row.content, row.tool_calls))
                 after = following.get("timestamp")
@@ -117,44 +114,34 @@ class _Reading:
                     yield from found if with_copies or not is_copy else ()
                     transcript.position = row.id
                 latest = max(latest, row.timestamp)
-            except ValueError as error:
-                transcript.problems.append(f"{transcript.path}, message {raw.get('id')}: {error}")
 
     def _converted(self, row: _Row, latest: float) -> list[Message]:
-        session, at, text = self._session, moment(row.timestamp * 1000), _text(row.content)
+        at, text = row.timestamp * 1000, _text(row.content)
         if row.tool_calls:
             self._calls |= _calls(row.tool_calls)
         if row.role == "tool":
-            call = self._calls.pop(row.tool_call_id or "", None) or Call(row.tool_name)
-            return call.results(session.id, session.cwd, at, *_output(text))
+            call = self._calls.pop(row.tool_call_id or "", None) or ToolUse(row.tool_name)
+            return self._chat.results(call, at, *_output(text))
         if text.startswith(_SUMMARY_LEADS):
-            # It may be merged into a copy, and have that copy's time.
-            at, summary = moment(max(row.timestamp, latest) * 1000), re.search(_SUMMARY, _last_summary(text))
-            return [Message(session.id, session.cwd, "summary", summary[1], at)] if summary else []
-        if row.role == "assistant":
-            return [Message(session.id, session.cwd, "assistant", text, at)] if text else []
+            # It may be merged into a copy of an earlier message, and have that message's time.
+            summary = re.search(_SUMMARY, text.rpartition("COMPACTION SUMMARY BELOW]")[2])
+            return [self._chat.said("summary", summary[1], max(at, latest * 1000))] if summary else []
         if row.role != "user":
-            return []
+            return [self._chat.said("assistant", text, at)] if row.role == "assistant" and text else []
         if text.startswith(_SKILL):
             text = "".join(re.findall(_BESIDE_SKILL, text)[-1:])
-        is_group = session.chat_type not in (None, "", "dm")
-        origin: Any = "script" if session.source in _SCRIPTS else "guest" if is_group else None
-        return [Message(session.id, session.cwd, "user", text, at, origin=origin)]
-
-
-def _last_summary(text: str) -> str:
-    return text.rpartition("COMPACTION SUMMARY BELOW]")[2]
+        return [self._chat.said("user", text, at)]
 
 
 def _text(content: str | None) -> str:
-    """Content with images is JSON behind a mark."""
+    """Hermes stores content with images as JSON, behind a prefix."""
     if content and content.startswith("\0json:"):
         blocks = json.loads(content.removeprefix("\0json:"))
         return text_of(blocks if isinstance(blocks, list) else [blocks])
     return content or ""
 
 
-def _calls(listed: str) -> dict[str, Call]:
+def _calls(listed: str) -> dict[str, ToolUse]:
     calls = {}
     for call in msgspec.convert(json.loads(listed), list[Any] | None) or []:
         match call:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from boundmem.logs.injected import injected
 
 
-class Command(NamedTuple):
+class CommandText(NamedTuple):
     description: str
     fallback: str
 
@@ -21,16 +21,16 @@ class Command(NamedTuple):
 
 
 COMMAND_TEXTS = {
-    "remember": Command(
+    "remember": CommandText(
         "Save something to memory",
         "save what the user wrote after the command with the memory tool, unless memory has it already.",
     ),
-    "dream": Command(
+    "dream": CommandText(
         "Plan how to tidy memory. You apply the plan with boundmem dream run",
         "plan how to tidy memory, stage the plan with the dream tool, and tell the user to review and "
         "apply it with boundmem dream run.",
     ),
-    "memory-review": Command(
+    "memory-review": CommandText(
         "List what needs you in memory, or settle an item",
         "change nothing, and tell the user to run boundmem review in a shell.",
     ),

@@ -6,70 +6,24 @@ stays in the transcript, so the memory check comes once, with the snapshot, and 
 """
 
 import json
-import os
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from boundmem.config import CaptureConfig
 from boundmem.errors import BoundmemError, RefusedError, storage_errors
+from boundmem.hosts.hooks import DIALECTS, Dialect
 from boundmem.logs.injected import CLOSE, OPEN, injected, without_host_text, without_injected
 from boundmem.store.encoding import as_utf8
 
 MAX_PAYLOAD_BYTES = 16 * 1024 * 1024
 _MAX_NOTICE_CHARS = 2000
 _PART_SECONDS = 5
-_SCHEDULE_REACH_BYTES = 2 * 1024 * 1024
 COMMANDS = ("remember", "dream", "memory-review")
-_RUN_BY_A_SHELL = ("codex", "gemini")
 
 
-class Dialect(NamedTuple):
-    """How one host's hooks differ from the others'."""
-
-    # What the person types before a command's name.
-    sigil: str = "/"
-    # Whether a command has an event of its own. If not, its task comes beside the prompt.
-    expands_commands: bool = False
-    answer_field: str = "last_assistant_message"
-    # Whether the snapshot is added to each model request, and not once to the conversation.
-    snapshot_per_request: bool = False
-    subagent_has_transcript: bool = False
-    # Whether the host writes `<` and `>` as HTML entities in what a prompt's hook gives.
-    escapes_tags: bool = False
-    # Said after the memory check, where the host has a memory that cannot be switched off.
-    own_memory_note: str = ""
-    # What marks a compaction, and the end of a turn, in the transcript.
-    compaction_mark: bytes = b'"subtype":"compact_boundary"'
-    turn_end_mark: bytes = b""
-    # What marks the records in the transcript that schedule a prompt, or send it when it is due.
-    schedule_marks: tuple[bytes, ...] = ()
-
-
-DIALECTS = {
-    "claude-code": Dialect(
-        expands_commands=True,
-        schedule_marks=(b'"name":"CronCreate"', b'"name":"ScheduleWakeup"', b'"scheduled_task_fire"'),
-    ),
-    "codex": Dialect(
-        sigil="$",
-        subagent_has_transcript=True,
-        compaction_mark=b'"type":"compacted"',
-        turn_end_mark=b'"type":"task_complete"',
-    ),
-    "gemini": Dialect(
-        answer_field="prompt_response",
-        snapshot_per_request=True,
-        escapes_tags=True,
-        own_memory_note="Save with these tools, and not in a private MEMORY.md or the global GEMINI.md.",
-    ),
-}
-
-
-class Invocation(NamedTuple):
+class HookCall(NamedTuple):
     """`part` is (number, count), for a host that limits what one hook may print."""
 
     event: str
@@ -81,36 +35,34 @@ class Invocation(NamedTuple):
 class Hook:
     """One event in one process. `_output` is for the model, `notices` are for the person."""
 
-    def __init__(self, invocation: Invocation, read_payload: Callable[[int], bytes]) -> None:
+    def __init__(self, call: HookCall, read_payload: Callable[[int], bytes]) -> None:
         self.notices: list[str] = []
         self._output: dict[str, object] = {}
-        self._invocation = invocation
-        self._dialect = DIALECTS.get(invocation.host) or Dialect()
+        self._call = call
+        self._dialect = DIALECTS.get(call.host) or Dialect()
         self._read_payload = read_payload
         self._payload: dict[str, Any] = {}
 
     def run(self) -> None:
-        event = EVENTS[self._invocation.event]
-        if not self._attempt(Step("read the event", Hook._open, event.steps[0].seconds)):
+        event = EVENTS[self._call.event]
+        if not self._attempt(_Step("read the event", Hook._open, event.steps[0].seconds)):
             if self._is_later_part:
                 self.notices.clear()
             return
         for step in event.steps:
             self._attempt(step)
         if event.takes_reply and not self._is_later_part:
-            self._attempt(Step("gather notices", Hook._gather_notices, event.steps[-1].seconds))
+            self._attempt(_Step("gather notices", Hook._gather_notices, event.steps[-1].seconds))
 
     def reply(self) -> str:
-        """The line for stdout, or "" if there is nothing to say or the event takes no reply."""
+        """Return the line for stdout, or "" if there is nothing to say or the event takes no reply."""
         reply: dict[str, object] = {}
         if self._output:
-            reply["hookSpecificOutput"] = {"hookEventName": self._invocation.event, **self._output}
+            reply["hookSpecificOutput"] = {"hookEventName": self._call.event, **self._output}
         if self.notices:
             reply["systemMessage"] = self.said()
-        speaks = EVENTS[self._invocation.event].takes_reply
-        # On Windows, PowerShell may pass the reply on in the console's code page.
-        in_ascii = self._invocation.host in _RUN_BY_A_SHELL
-        return json.dumps(reply, ensure_ascii=in_ascii) + "\n" if reply and speaks else ""
+        speaks = EVENTS[self._call.event].takes_reply
+        return json.dumps(reply, ensure_ascii=self._dialect.needs_ascii) + "\n" if reply and speaks else ""
 
     def said(self) -> str:
         from boundmem.store.screen import printable
@@ -119,10 +71,10 @@ class Hook:
 
     @property
     def _is_later_part(self) -> bool:
-        """The first part speaks to the person for all of them."""
-        return self._invocation.part is not None and self._invocation.part[0] > 1
+        """Only the first part's hook shows notices, so that the person sees each once."""
+        return self._call.part is not None and self._call.part[0] > 1
 
-    def _attempt(self, step: "Step") -> bool:
+    def _attempt(self, step: "_Step") -> bool:
         problems: list[str] = []
 
         def work() -> None:
@@ -149,30 +101,15 @@ class Hook:
 
         self._payload = _parse(self._read_payload(MAX_PAYLOAD_BYTES + 1))
         cwd = self._text("cwd")
-        folder = Folder.open(self._invocation.home)
+        folder = Folder.open(self._call.home)
         self._session = Session(
             folder,
             cwd=cwd if cwd and "\0" not in cwd else None,
             id=self._text("session_id")[:200],
-            host=self._invocation.host,
+            host=self._call.host,
             one_shot=True,
-            kept=self._is_kept(folder.config.capture),
+            kept=self._dialect.keeps_session(self._payload, folder.config.capture),
         )
-
-    def _is_kept(self, capture: CaptureConfig) -> bool:
-        """False only if the host says so. A transcript that is merely missing says nothing."""
-        if self._invocation.host == "claude-code":
-            # A `cd` in its shell moves `cwd`, perhaps out of the excluded folder that the session is in.
-            is_excluded = capture.why_excluded(os.environ.get("CLAUDE_PROJECT_DIR") or None)
-            return not is_excluded and os.environ.get("CLAUDE_CODE_STARTER_SAVES_NOTHING") != "1"
-        return self._invocation.host != "codex" or self._payload.get("transcript_path", "") is not None
-
-    def _is_headless(self) -> bool:
-        """Gemini CLI does not say."""
-        if self._invocation.host == "claude-code":
-            is_unattended = os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "0"
-            return is_unattended or os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk-")
-        return self._invocation.host == "codex" and _is_codex_exec(self._text("transcript_path"))
 
     def _text(self, field: str) -> str:
         value = self._payload.get(field)
@@ -181,7 +118,10 @@ class Hook:
 
     def _start(self) -> None:
         source, transcript = self._text("source"), self._text("transcript_path")
-        is_held = source in ("resume", "fork") and self._holds_snapshot(transcript, is_fork=source == "fork")
+        is_fork = source == "fork"
+        is_held = (is_fork or source == "resume") and self._dialect.holds_snapshot(
+            transcript, is_fork=is_fork
+        )
         # Loading it also starts the session, and finds the warnings for the person.
         snapshot = self._snapshot(with_check=not self._is_subagent)
         if not (is_held or self._dialect.snapshot_per_request):
@@ -189,22 +129,16 @@ class Hook:
 
     def _start_subagent(self) -> None:
         transcript = self._text("transcript_path") if self._dialect.subagent_has_transcript else ""
-        if not self._holds_snapshot(transcript, is_fork=self._text("agent_type") == "fork"):
+        if not self._dialect.holds_snapshot(transcript, is_fork=self._text("agent_type") == "fork"):
             self._give(self._snapshot(with_check=False, is_started=True))
-
-    def _holds_snapshot(self, transcript: str, *, is_fork: bool) -> bool:
-        from boundmem.hosts.hooks.conversation import holds_snapshot
-
-        return holds_snapshot(transcript, self._dialect.compaction_mark, self._dialect.turn_end_mark, is_fork)
 
     def _add_to_request(self) -> None:
         """Put the snapshot before the request's first message. Gemini CLI keeps neither in its history."""
         first = self._payload["llm_request"]["messages"][0]
         is_main_agent = "<session_context>" in first["content"]
         snapshot = injected(self._snapshot(with_check=is_main_agent, is_started=True))
-        self._output = {
-            "llm_request": {"messages": [{**first, "content": f"{snapshot}\n{first['content']}"}]}
-        }
+        message = {**first, "content": f"{snapshot}\n{first['content']}"}
+        self._output = {"llm_request": {"messages": [message]}}
 
     def _snapshot(self, *, with_check: bool, is_started: bool = False) -> str:
         """The first part starts the session and freezes its prompt. The other parts wait for that."""
@@ -223,16 +157,16 @@ class Hook:
         """Give the model the text, or this hook's part of it."""
         from boundmem.hosts.hooks.parts import in_parts, wait_for_turn
 
-        if not self._invocation.part:
+        if not self._call.part:
             self._add_context(injected(text))
             return
-        number, count = self._invocation.part
+        number, count = self._call.part
         parts, left_out = in_parts(text, count)
         self._add_context("".join(parts[number - 1 : number]))
         if left_out and not self._is_later_part:
             self.notices.append(
                 f"Memory has outgrown its hooks, and {left_out:,} characters are not in the prompt. "
-                f"Add more with: boundmem install {self._invocation.host}"
+                f"Add more with: boundmem install {self._call.host}"
             )
         if number <= len(parts):
             conversation = self._text("agent_id") or self._session.id
@@ -243,29 +177,23 @@ class Hook:
 
     @property
     def _is_subagent(self) -> bool:
-        """Its prompt is the parent's task for it, and its answer is a report to the parent."""
+        """A subagent's prompts and answers are not captured: no person typed or read them."""
         return bool(self._text("agent_id"))
 
     @cached_property
     def _typed(self) -> str:
-        prompt, marks = self._text("prompt"), self._dialect.schedule_marks
-        if self._is_subagent or (marks and _is_scheduled(prompt, self._text("transcript_path"), marks)):
+        prompt = self._text("prompt")
+        if self._is_subagent or self._dialect.is_scheduled(prompt, self._text("transcript_path")):
             return ""
         return without_host_text(without_injected(prompt)).strip()
 
     def _task(self, name: str, argument: str) -> str:
-        if name == "memory-review":
-            from boundmem.hosts.review import review_task
+        from boundmem.hosts.tasks import command_task
 
-            # It may settle an item, so only one of a host's parallel hooks runs it. Its text fits one part.
-            if self._is_later_part:
-                return ""
-            command = self._dialect.sigil + name
-            task = _unmarked(review_task(self._session, self._invocation.host, argument.strip(), command))
-        else:
-            from boundmem.hosts.tasks import command_task
-
-            task = _unmarked(command_task(self._session, name, argument.strip()))
+        # A review may settle an item, so only one of a host's parallel hooks runs it. It fits one part.
+        if name == "memory-review" and self._is_later_part:
+            return ""
+        task = _unmarked(command_task(self._session, name, argument, self._call.host, self._dialect.sigil))
         # Only a task's JSON has these signs, and there the escapes mean the same.
         return task.replace("<", "\\u003c").replace(">", "\\u003e") if self._dialect.escapes_tags else task
 
@@ -292,10 +220,11 @@ class Hook:
     def _capture_prompt(self) -> None:
         name, words = self._command()
         if words and name in ("", "remember"):
-            self._session.capture(words, role="user", origin="script" if self._is_headless() else None)
+            is_headless = self._dialect.is_headless(self._text("transcript_path"))
+            self._session.capture(words, role="user", origin="script" if is_headless else None)
 
     def _capture_work(self) -> None:
-        host, path = self._invocation.host, self._text("transcript_path")
+        host, path = self._call.host, self._text("transcript_path")
         if path and host in DIALECTS and not self._is_subagent:
             from boundmem.hosts.transcripts.live import capture_work
 
@@ -303,7 +232,7 @@ class Hook:
             self._payload[field] = capture_work(self._session, host, path, self._text(field))
 
     def _capture_interrupted_work(self) -> None:
-        """No event ends a turn that the person interrupts. Other prompts need not load a reader."""
+        """Capture the last turn's work if the person interrupted it, since no event ended that turn."""
         from boundmem.logs.turns import TurnLog
 
         folder = self._session.folder
@@ -327,16 +256,16 @@ class Hook:
         self._session.close()
 
 
-class Step(NamedTuple):
+class _Step(NamedTuple):
     doing: str
     action: Callable[[Hook], None]
     seconds: float
 
 
 class Event(NamedTuple):
-    """`timeout` is for the host's settings: its own limit, should the process never get as far as ours."""
+    """`timeout` goes into the host's settings, in case the process hangs before our own limits apply."""
 
-    steps: tuple[Step, ...]
+    steps: tuple[_Step, ...]
     timeout: int
     takes_reply: bool = True
 
@@ -344,54 +273,36 @@ class Event(NamedTuple):
 _WORK = "capture the tool calls"
 _PROMPT = Event(
     (
-        Step("recall", Hook._recall, 3),
-        Step(_WORK, Hook._capture_interrupted_work, 2),
-        Step("capture the prompt", Hook._capture_prompt, 2),
+        _Step("recall", Hook._recall, 3),
+        _Step(_WORK, Hook._capture_interrupted_work, 2),
+        _Step("capture the prompt", Hook._capture_prompt, 2),
     ),
     10,
 )
-_ANSWER = Event((Step(_WORK, Hook._capture_work, 4), Step("capture the answer", Hook._capture_answer, 4)), 10)
+_ANSWER = Event(
+    (_Step(_WORK, Hook._capture_work, 4), _Step("capture the answer", Hook._capture_answer, 4)), 10
+)
 # Claude Code would take what this one prints as instructions for the summary.
-_COMPACTION = Event((Step("save a checkpoint", Hook._compact, 20),), 45, takes_reply=False)
+_COMPACTION = Event((_Step("save a checkpoint", Hook._compact, 20),), 45, takes_reply=False)
 EVENTS = {
-    "SessionStart": Event((Step("load memory", Hook._start, 15),), 35),
-    "SubagentStart": Event((Step("load memory", Hook._start_subagent, 15),), 35),
-    "UserPromptExpansion": Event((Step("prepare the command", Hook._expand_command, 15),), 35),
+    "SessionStart": Event((_Step("load memory", Hook._start, 15),), 35),
+    "SubagentStart": Event((_Step("load memory", Hook._start_subagent, 15),), 35),
+    "UserPromptExpansion": Event((_Step("prepare the command", Hook._expand_command, 15),), 35),
     "UserPromptSubmit": _PROMPT,
     "Stop": _ANSWER,
     "PreCompact": _COMPACTION,
     # Claude Code allows it 1.5 s by default, and Codex 3 s at most.
     "SessionEnd": Event(
-        (Step(_WORK, Hook._capture_work, 1.2), Step("save a checkpoint", Hook._close, 1.2)),
+        (_Step(_WORK, Hook._capture_work, 1.2), _Step("save a checkpoint", Hook._close, 1.2)),
         3,
         takes_reply=False,
     ),
     # Gemini CLI's names
-    "BeforeModel": Event((Step("load memory", Hook._add_to_request, 15),), 35),
+    "BeforeModel": Event((_Step("load memory", Hook._add_to_request, 15),), 35),
     "BeforeAgent": _PROMPT,
     "AfterAgent": _ANSWER,
     "PreCompress": _COMPACTION,
 }
-
-
-def _is_scheduled(prompt: str, transcript: str, marks: tuple[bytes, ...]) -> bool:
-    """A scheduled prompt's event looks like a typed one's. Only the transcript tells them apart."""
-    field = b'"prompt":' + json.dumps(prompt, ensure_ascii=False).encode()
-    try:
-        with open(transcript, "rb") as file:
-            file.seek(max(os.path.getsize(transcript) - _SCHEDULE_REACH_BYTES, 0))
-            return any(field in line and any(mark in line for mark in marks) for line in file)
-    except (OSError, ValueError):
-        return False
-
-
-def _is_codex_exec(transcript: str) -> bool:
-    """The transcript's first record says how Codex was started."""
-    with suppress(OSError, ValueError, RecursionError), open(transcript, "rb") as file:
-        match json.loads(file.readline(MAX_PAYLOAD_BYTES)):
-            case {"payload": {"source": "exec"} | {"originator": "codex_exec"}}:
-                return True
-    return False
 
 
 def _unmarked(*texts: str) -> str:

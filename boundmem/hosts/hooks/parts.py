@@ -28,12 +28,12 @@ _SEAMS = (SEPARATOR, "\n\n", "\n", "}], ", "}, ")
 
 
 def parts_needed(characters: int) -> int:
-    """Enough for any text of that length: a character costs at most two."""
+    """Return enough parts for any text of that length. A character costs at most two units."""
     return -(-characters * 2 // _ROOM)
 
 
 def in_parts(text: str, most: int) -> tuple[list[str], int]:
-    """The parts, marked as ours, and the number of characters that `most` parts have no room for."""
+    """Return (at most `most` parts, marked as ours; the number of characters that did not fit)."""
     tries = (_cut(text, _sections(text), _SEAMS), _cut(text, [], _SEAMS), _cut(text, [], ()))
     pieces = next((pieces for pieces in tries if len(pieces) <= most), tries[1])
     pieces, left_out = pieces[:most], sum(map(len, pieces[most:]))
@@ -45,7 +45,7 @@ def in_parts(text: str, most: int) -> tuple[list[str], int]:
 
 
 def wait_for_turn(home: Home, conversation: str, number: int, count: int, seconds: float) -> None:
-    """Return once the hook of the part before has ended, or the time is up. Then tell the next part."""
+    """Wait until the previous part's hook has exited, or the time is up. Then signal the next part."""
     baton = home.session_file(places.PART_BATONS, conversation)
     deadline = time.monotonic() + seconds
     with suppress(OSError):
@@ -74,7 +74,7 @@ def _wait_for_exit(process: int, deadline: float) -> None:
 
 
 def _sections(text: str) -> list[int]:
-    """Where each store and each section of notes begins. A heading among the entries begins none."""
+    """Return the offset of each store and section of notes. A heading inside an entry is not one."""
     notes = text.rfind(SEPARATOR)
     return [title.start() for title in _TITLE.finditer(text) if title[1] or title.start() > notes]
 

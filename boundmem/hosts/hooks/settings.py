@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from boundmem.hosts.hooks.events import EVENTS
-from boundmem.hosts.installing import boundmem_command
+from boundmem.hosts.settings.launch import boundmem_command
 from boundmem.places import Home
 from boundmem.store import json_text
 
@@ -53,7 +53,7 @@ def with_hooks(groups: Mapping[str, Group], text: str, *, keep_positions: bool =
 
 
 def our_hooks(text: str, event: str) -> dict[tuple[int, int], Handler]:
-    """Each by the index of its group, and its own in the group."""
+    """Return our handlers for the event, by (index of the group, index in the group)."""
     return {
         (group, position): found
         for group in range(len(json_text.read(text, ["hooks", event], list)))

@@ -9,7 +9,7 @@ import json
 import os
 import sys
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import suppress
 from typing import Any, TypeVar, cast
 
@@ -52,7 +52,7 @@ def serve_stdio(host: str, *, read_only: bool, with_snapshot: bool) -> None:
 
 async def _serve(server: Server[Any]) -> None:
     async def requests() -> AsyncIterator[str]:
-        """The SDK's own reader holds a line of any length."""
+        """Replaces the SDK's reader, which would hold a line of any length in memory."""
         lines = request_lines(sys.stdin.buffer)
         while line := await anyio.to_thread.run_sync(next, lines, b""):
             if len(line) > MAX_LINE_BYTES:
@@ -87,24 +87,29 @@ class Handlers:
 
     def server(self, with_snapshot: bool) -> Server[Any]:
         said = instructions(self._session, read_only=self._read_only) if with_snapshot else WITHOUT_SNAPSHOT
+        resources = [
+            types.Resource(uri=uri, name=each.name, description=each.description, mime_type=each.mime_type)
+            for uri, each in RESOURCES.items()
+        ]
+        prompts = [
+            types.Prompt(name=name, description=each.description, arguments=_required(each.arguments))
+            for name, each in self._prompts.items()
+        ]
         return Server(
             "boundmem",
             version=__version__,
             instructions=said,
-            on_list_tools=self._list_tools,
+            on_list_tools=_always(types.ListToolsResult(tools=self._tools)),
             on_call_tool=self._call_tool,
-            on_list_resources=self._list_resources,
-            on_list_resource_templates=self._list_templates,
+            on_list_resources=_always(types.ListResourcesResult(resources=resources)),
+            on_list_resource_templates=_always(types.ListResourceTemplatesResult(resource_templates=[])),
             on_read_resource=self._read_resource,
-            on_list_prompts=self._list_prompts,
+            on_list_prompts=_always(types.ListPromptsResult(prompts=prompts)),
             on_get_prompt=self._get_prompt,
         )
 
     def close(self) -> None:
         self._session.close()
-
-    async def _list_tools(self, *_: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=self._tools)
 
     async def _call_tool(self, _: object, params: types.CallToolRequestParams) -> types.CallToolResult:
         def call(session: Session) -> dict[str, Any]:
@@ -126,19 +131,6 @@ class Handlers:
             is_error=not result["success"] and self._host != "claude-code",
         )
 
-    async def _list_resources(self, *_: object) -> types.ListResourcesResult:
-        return types.ListResourcesResult(
-            resources=[
-                types.Resource(
-                    uri=uri, name=each.name, description=each.description, mime_type=each.mime_type
-                )
-                for uri, each in RESOURCES.items()
-            ]
-        )
-
-    async def _list_templates(self, *_: object) -> types.ListResourceTemplatesResult:
-        return types.ListResourceTemplatesResult(resource_templates=[])
-
     async def _read_resource(
         self, _: object, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
@@ -146,21 +138,6 @@ class Handlers:
         text = await self._with_session(resource.read)
         return types.ReadResourceResult(
             contents=[types.TextResourceContents(uri=params.uri, mime_type=resource.mime_type, text=text)]
-        )
-
-    async def _list_prompts(self, *_: object) -> types.ListPromptsResult:
-        return types.ListPromptsResult(
-            prompts=[
-                types.Prompt(
-                    name=name,
-                    description=prompt.description,
-                    arguments=[
-                        types.PromptArgument(name=argument, description=meaning, required=True)
-                        for argument, meaning in prompt.arguments.items()
-                    ],
-                )
-                for name, prompt in self._prompts.items()
-            ]
         )
 
     async def _get_prompt(self, _: object, params: types.GetPromptRequestParams) -> types.GetPromptResult:
@@ -186,11 +163,24 @@ class Handlers:
             raise MCPError(code, defused(str(error))) from None
 
     def _resumed(self, session: str | None) -> Session:
-        """With the config as it is now, and no refusals counted."""
+        """Open the session anew: with the config as it is now, and no refusals counted."""
         cwd = None
         with suppress(OSError):
             cwd = os.getcwd()
         return Session(Folder.open(), cwd=cwd, id=session, host=self._host)
+
+
+def _always(result: Value) -> Callable[..., Awaitable[Value]]:
+    async def handle(*_: object) -> Value:
+        return result
+
+    return handle
+
+
+def _required(arguments: Mapping[str, str]) -> list[types.PromptArgument]:
+    return [
+        types.PromptArgument(name=name, description=text, required=True) for name, text in arguments.items()
+    ]
 
 
 def _chosen(kind: str, name: str, offered: dict[str, Value]) -> Value:

@@ -20,7 +20,7 @@ SNAPSHOT_URI = "boundmem://snapshot"
 
 
 @dataclass(frozen=True)
-class Resource:
+class _Resource:
     name: str
     description: str
     mime_type: str
@@ -28,13 +28,13 @@ class Resource:
 
 
 RESOURCES = {
-    SNAPSHOT_URI: Resource(
+    SNAPSHOT_URI: _Resource(
         "snapshot",
         "All of memory, frozen when this server started.",
         "text/plain",
         lambda session: session.prompt,
     ),
-    "boundmem://observations": Resource(
+    "boundmem://observations": _Resource(
         "observations",
         "The active, public-safe observations.",
         "text/markdown",
@@ -97,7 +97,7 @@ _PERHAPS_CUT = (
 
 
 @dataclass(frozen=True)
-class Prompt:
+class _Prompt:
     description: str
     arguments: Mapping[str, str]
     write: Callable[[Session, Mapping[str, str]], str]
@@ -114,6 +114,6 @@ def _dream(session: Session, _: Mapping[str, str]) -> str:
 
 
 PROMPTS = {
-    "remember": Prompt("Save something to memory", {"text": "What to remember"}, _remember),
-    "dream": Prompt("Plan how to tidy memory. You apply the plan with: boundmem dream run", {}, _dream),
+    "remember": _Prompt("Save something to memory", {"text": "What to remember"}, _remember),
+    "dream": _Prompt("Plan how to tidy memory. You apply the plan with: boundmem dream run", {}, _dream),
 }

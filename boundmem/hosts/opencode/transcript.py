@@ -11,11 +11,11 @@ import msgspec
 
 from boundmem.errors import RefusedError, storage_errors
 from boundmem.hosts.transcripts import Transcript
-from boundmem.hosts.transcripts.database import read_only
+from boundmem.hosts.transcripts.database import find_sessions, read_only
 from boundmem.hosts.transcripts.files import find_files
-from boundmem.hosts.transcripts.parts import Label, call_of
+from boundmem.hosts.transcripts.parts import Conversation, Label, call_of
 from boundmem.logs.turn import Role
-from boundmem.upkeep.message import Message, moment
+from boundmem.upkeep.message import Message
 
 NAME = "opencode"
 # `opencode run` puts quotes round an argument that has a space.
@@ -80,21 +80,18 @@ def default_path() -> Path:
 def find(path: Path, problems: list[str]) -> Iterator[Transcript]:
     file = path / "opencode.db" if path.is_dir() else path
     if file.is_file():
-        with read_only(file, NAME) as database:
-            rows = database.execute("SELECT id FROM session ORDER BY rowid").fetchall()
-        yield from (Transcript(file, str(row["id"]), made=number) for number, row in enumerate(rows))
+        yield from find_sessions(file, "session", NAME)
     else:
-        # The release that made the database moved these into it.
+        # Only without a database: opencode moves these files into it.
         storage = path if path.name == "storage" else path / "storage"
         yield from find_files(storage / "session", "ses_*.json", problems)
 
 
 def read(transcript: Transcript) -> Iterator[Message]:
     """The position is the time at which the last message read began, in milliseconds."""
+    read_stored = _read_files if transcript.path.suffix == ".json" else _read_database
     try:
-        yield from (
-            _read_files(transcript) if transcript.path.suffix == ".json" else _read_database(transcript)
-        )
+        yield from read_stored(transcript)
     except (ValueError, RecursionError) as error:
         raise RefusedError(f"{transcript.path} has a session that cannot be read: {error}") from None
 
@@ -125,9 +122,8 @@ def _read_files(transcript: Transcript) -> Iterator[Message]:
     storage = transcript.path.parents[2]
 
     def files(kind: str, owner: str) -> list[Path]:
-        return sorted(
-            found.path for found in find_files(storage / kind / owner, "*.json", transcript.problems)
-        )
+        found = find_files(storage / kind / owner, "*.json", transcript.problems)
+        return sorted(each.path for each in found)
 
     def parts(message: str) -> list[bytes]:
         return [file.read_bytes() for file in files("part", message)]
@@ -135,14 +131,12 @@ def _read_files(transcript: Transcript) -> Iterator[Message]:
     with storage_errors(f"read {transcript.path}"):
         stored = msgspec.convert(json.loads(transcript.path.read_bytes()), dict)
         created = msgspec.convert(stored.get("time", {}), _Time).created
-        session = msgspec.convert(
-            stored | {"parent_id": stored.get("parentID"), "time_created": created}, _Session
-        )
+        stored |= {"parent_id": stored.get("parentID"), "time_created": created}
         records = (
             _Record(file.stem, file.read_bytes(), None, partial(parts, file.stem))
             for file in files("message", transcript.path.stem)
         )
-        yield from _messages(session, records, transcript)
+        yield from _messages(msgspec.convert(stored, _Session), records, transcript)
 
 
 def _messages(session: _Session, records: Iterable[_Record], transcript: Transcript) -> Iterator[Message]:
@@ -150,60 +144,45 @@ def _messages(session: _Session, records: Iterable[_Record], transcript: Transcr
         return
     # A fork's copies keep their times.
     start = (session.time_created or 0) if "(fork #" in (session.title or "") else 0
-    infos = list(_infos(records, transcript))
+    infos = []
+    for record in records:
+        with transcript.skipping_bad(f"message {record.name}"):
+            infos.append((record, msgspec.convert(json.loads(record.data), _Info)))
     replies = [n for n, (_, info) in enumerate(infos) if info.role != "user"]
     if transcript.is_live and replies and not infos[replies[-1]][1].time.completed:
         # The model is still at work on it.
         del infos[replies[-1] :]
     for record, info in infos:
-        place, created = _place(record, transcript), info.time.created or record.created
-        try:
+        created = info.time.created or record.created
+        with transcript.skipping_bad(f"message {record.name}"):
             if (created or start) >= start:
-                yield from _of_message(session, info, created, _parts(record, place, transcript.problems))
+                chat = Conversation(
+                    session.id, session.directory, "script" if _is_headless(session) else None
+                )
+                yield from _of_message(chat, info, created, _parts(record, transcript))
             transcript.position = int(created or transcript.position)
-        except (ValueError, RecursionError) as error:
-            transcript.problems.append(f"{place}: {error}")
 
 
-def _place(record: _Record, transcript: Transcript) -> str:
-    return f"{transcript.path}, message {record.name}"
-
-
-def _infos(records: Iterable[_Record], transcript: Transcript) -> Iterator[tuple[_Record, _Info]]:
-    for record in records:
-        try:
-            yield record, msgspec.convert(json.loads(record.data), _Info)
-        except (ValueError, TypeError, RecursionError) as error:
-            transcript.problems.append(f"{_place(record, transcript)}: {error}")
-
-
-def _parts(record: _Record, place: str, problems: list[str]) -> Iterator[_Part]:
+def _parts(record: _Record, transcript: Transcript) -> Iterator[_Part]:
     for data in record.parts():
-        try:
+        with transcript.skipping_bad(f"message {record.name}, a part"):
             yield msgspec.convert(json.loads(data), _Part)
-        except (ValueError, TypeError, RecursionError) as error:
-            problems.append(f"{place}, a part: {error}")
 
 
-def _of_message(
-    session: _Session, info: _Info, created: float | None, parts: Iterable[_Part]
-) -> list[Message]:
-    at, texts, results = moment(created), [], []
+def _of_message(chat: Conversation, info: _Info, at: float | None, parts: Iterable[_Part]) -> list[Message]:
+    texts, results = [], []
     for part in parts:
         if part.type == "text" and not (part.synthetic or part.ignored):
             texts.append(part.text)
         elif part.type == "tool" and (state := part.state) and state.status in ("completed", "error"):
             failed = state.status == "error" or bool((state.metadata or {}).get("exit"))
-            ended = moment(state.time.end) if state.time and state.time.end else at
             call, output = call_of(part.tool, state.input), state.error or state.output or ""
-            results += call.results(session.id, session.directory, ended, output, failed)
+            results += chat.results(call, (state.time and state.time.end) or at, output, failed)
     role: Role = "user" if info.role == "user" else "summary" if info.summary is True else "assistant"
-    is_script = role == "user" and _is_headless(session)
     text = "\n".join(texts)
     if role == "user" and (quoted := re.match(_QUOTED_ARGUMENT, text)) and " " in quoted[1]:
         text = quoted[1].replace('\\"', '"') + text[quoted.end() :]
-    said = Message(session.id, session.directory, role, text, at, origin="script" if is_script else None)
-    return [said, *results] if texts else results
+    return [chat.said(role, text, at), *results] if texts else results
 
 
 def _is_headless(session: _Session) -> bool:

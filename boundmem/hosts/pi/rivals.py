@@ -18,7 +18,7 @@ _NAMED_MEMORY = re.compile(rb"""(?i)(?:\bname["']?\s*:|tool_?name\s*=)\s*["'`](?
 
 
 def other_memory_extensions(agent: Path, ours: Path) -> Iterator[tuple[str, str]]:
-    """Each one's name, and how to remove it."""
+    """Yield (its name, how to remove it) for each."""
     for path in sorted(agent.glob("extensions/*")):
         if path != ours and _offers_memory(path):
             yield str(path), "Move it out of that folder."

@@ -10,7 +10,7 @@ import msgspec
 
 from boundmem.hosts.transcripts import Transcript
 from boundmem.hosts.transcripts.files import ForeignRecordError, find_files, read_lines
-from boundmem.hosts.transcripts.parts import Call, Label, call_of, text_of
+from boundmem.hosts.transcripts.parts import Conversation, Label, ToolUse, call_of, text_of
 from boundmem.places import agent_dir
 from boundmem.upkeep.message import Message, moment, without_skill
 
@@ -64,43 +64,41 @@ def read(transcript: Transcript) -> Iterator[Message]:
 
 class _Session:
     def __init__(self) -> None:
-        self._header: _Header | None = None
+        self._chat: Conversation | None = None
         self._forked_at: datetime | None = None
-        self._calls: dict[str, Call] = {}
+        self._calls: dict[str, ToolUse] = {}
 
     def messages(self, entry: dict[str, Any]) -> list[Message]:
         kind = entry.get("type")
         if kind == "session":
-            self._header = header = msgspec.convert(entry, _Header)
+            header = msgspec.convert(entry, _Header)
+            self._chat = Conversation(header.id, header.cwd)
             is_fork = (header.parent_session or header.branched_from) and header.timestamp
             self._forked_at = moment(header.timestamp) if is_fork else None
-        if not self._header:
+        if not self._chat:
             raise ForeignRecordError
         if kind == "message":
             said = msgspec.convert(entry.get("message"), _Said)
-            found = self._said(self._header, said, said.timestamp or entry.get("timestamp"))
+            found = self._said(self._chat, said, said.timestamp or entry.get("timestamp"))
         elif kind == "compaction":
-            summary, at = text_of(entry.get("summary")), moment(entry.get("timestamp"))
-            found = [Message(self._header.id, self._header.cwd, "summary", summary, at)]
+            found = [self._chat.said("summary", text_of(entry.get("summary")), entry.get("timestamp"))]
         else:
             return []
         return [message for message in found if not self._forked_at or message.at >= self._forked_at]
 
-    def _said(self, header: _Header, said: _Said, timestamp: object) -> list[Message]:
+    def _said(self, chat: Conversation, said: _Said, timestamp: object) -> list[Message]:
         blocks = [_Block("text", said.content)] if isinstance(said.content, str) else said.content or []
         text = "\n".join(block.text for block in blocks if block.type == "text")
         match said.role:
             case "user":
-                return [Message(header.id, header.cwd, "user", without_skill(text), moment(timestamp))]
+                return [chat.said("user", without_skill(text), timestamp)]
             case "assistant" if said.stop_reason != "error":
                 self._calls |= {b.id: call_of(b.name, b.arguments) for b in blocks if b.type == "toolCall"}
-                return [Message(header.id, header.cwd, "assistant", text, moment(timestamp))] if text else []
+                return [chat.said("assistant", text, timestamp)] if text else []
             case "toolResult":
-                call = self._calls.pop(said.tool_call_id, None) or Call(said.tool_name)
-                return call.results(header.id, header.cwd, moment(timestamp), text, said.is_error)
+                call = self._calls.pop(said.tool_call_id, None) or ToolUse(said.tool_name)
+                return chat.results(call, timestamp, text, said.is_error)
             case "bashExecution" if not said.exclude_from_context:
-                call = Call("bash", (said.command,))
-                return call.results(
-                    header.id, header.cwd, moment(timestamp), said.output, bool(said.exit_code)
-                )
+                call = ToolUse("bash", (said.command,))
+                return chat.results(call, timestamp, said.output, bool(said.exit_code))
         return []

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from boundmem.errors import RefusedError
-from boundmem.hosts.installing import FileChange, backups_of, changes_to, read_host_file
+from boundmem.hosts.installing import HostFileChange, backups_of, changes_to, read_host_file
 from boundmem.places import Home
 from boundmem.store.encoding import decode, utf8_text
 
@@ -29,12 +29,12 @@ class OwnFile:
     # None if the file should not be there.
     text: str | None
 
-    def install(self) -> list[FileChange]:
+    def install(self) -> list[HostFileChange]:
         wanted = None if self.text is None else self.text.encode()
-        return [] if self.is_theirs() else changes_to(self.path, read_host_file(self.path), wanted)
+        return [] if self.is_theirs() else changes_to({self.path: wanted})
 
-    def uninstall(self, home: Home) -> list[FileChange]:
-        return changes_to(self.path, read_host_file(self.path), None)
+    def uninstall(self, home: Home) -> list[HostFileChange]:
+        return changes_to({self.path: None})
 
     def holds_ours(self) -> bool:
         return SIGNATURE.encode() in (read_host_file(self.path) or b"")
@@ -45,17 +45,18 @@ class OwnFile:
 
 @dataclass(frozen=True)
 class SettingsFile:
-    """Each edit gives its text back unchanged if it has nothing to do, and raises ValueError if it cannot."""
+    """An edit returns the text unchanged if it has nothing to do, and raises ValueError if it cannot."""
 
     path: Path
-    add_ours: Edit
-    remove_ours: Edit
+    add_ours: Edit = str
+    remove_ours: Edit = str
 
-    def install(self) -> list[FileChange]:
+    def install(self) -> list[HostFileChange]:
         before = read_host_file(self.path)
-        return changes_to(self.path, before, self._edited(before, self.add_ours))
+        after = self._edited(before, self.add_ours)
+        return [] if after == before else [HostFileChange(self.path, before, after)]
 
-    def uninstall(self, home: Home) -> list[FileChange]:
+    def uninstall(self, home: Home) -> list[HostFileChange]:
         before = read_host_file(self.path)
         cleaned = self._edited(before, self.remove_ours)
         if cleaned == before:
@@ -66,10 +67,10 @@ class SettingsFile:
                 if is_clean and self._edited(earlier, self.add_ours) == before:
                     cleaned = cleaned if earlier is None and self.path.is_symlink() else earlier
                     break
-        return changes_to(self.path, before, cleaned)
+        return [HostFileChange(self.path, before, cleaned)]
 
     def names_us(self) -> bool:
-        """If not, the file is no concern of ours, even when it is broken."""
+        """A file that does not name boundmem is never parsed, so it may be broken."""
         return b"boundmem" in (read_host_file(self.path) or b"")
 
     def holds_ours(self) -> bool:
@@ -96,6 +97,9 @@ class SettingsFile:
                 f"{self.path} cannot be edited: {cause[:300]}. Nothing was changed. "
                 "Correct the file, then try again."
             ) from None
+
+
+File = SettingsFile | OwnFile
 
 
 def _unpacked(data: bytes | None) -> tuple[str, str]:

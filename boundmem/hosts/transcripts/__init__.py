@@ -6,16 +6,15 @@ wrote, and what a fork copied.
 """
 
 from collections.abc import Iterator
-from importlib import import_module
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Protocol, cast
 
 import msgspec
 
 from boundmem.errors import BoundmemError, RefusedError
+from boundmem.hosts import HOSTS, host_module
 from boundmem.upkeep.message import Message
-
-HOSTS = ("pi", "claude-code", "codex", "hermes", "opencode", "gemini")
 
 
 class Transcript(msgspec.Struct):
@@ -30,13 +29,21 @@ class Transcript(msgspec.Struct):
     made: float = 0
     # Where `read` starts, and where it has ended: a byte offset, or what the host's database counts by.
     position: int = 0
-    # Whether it will be read on from there, so that a message that is not finished can wait.
+    # Whether a later read goes on from `position`. If so, an unfinished message is left for that.
     is_live: bool = False
     # The lines or rows that could not be read, each with its place and cause.
     problems: list[str] = []
 
+    @contextmanager
+    def skipping_bad(self, record: str) -> Iterator[None]:
+        """If the block cannot read the record, note that as a problem and go on."""
+        try:
+            yield
+        except (ValueError, TypeError, RecursionError) as error:
+            self.problems.append(f"{self.path}, {record}: {error}")
 
-class Reader(Protocol):
+
+class TranscriptReader(Protocol):
     NAME: str
 
     def default_path(self) -> Path: ...
@@ -46,14 +53,14 @@ class Reader(Protocol):
     def read(self, transcript: Transcript) -> Iterator[Message]: ...
 
 
-def reader(host: str) -> Reader:
+def reader(host: str) -> TranscriptReader:
     if host not in HOSTS:
         raise RefusedError(f"Only the transcripts of {', '.join(HOSTS)} can be read. Nothing was captured.")
-    return cast(Reader, import_module(f"boundmem.hosts.{host.replace('-', '_')}.transcript"))
+    return cast(TranscriptReader, host_module(host, "transcript"))
 
 
 def has_history(host: str) -> bool:
-    """Whether this machine has a session of the host. It stops at the first, and reads no message."""
+    """True if this machine has a session of the host. It stops at the first, and reads no message."""
     try:
         return next(reader(host).find(reader(host).default_path(), []), None) is not None
     except BoundmemError:

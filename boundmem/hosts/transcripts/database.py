@@ -6,6 +6,13 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from boundmem.errors import RefusedError
+from boundmem.hosts.transcripts import Transcript
+
+
+def find_sessions(path: Path, table: str, owner: str) -> list[Transcript]:
+    with read_only(path, owner) as database:
+        rows = database.execute(f"SELECT id FROM {table} ORDER BY rowid")
+        return [Transcript(path, str(row["id"]), made=number) for number, row in enumerate(rows)]
 
 
 @contextmanager

@@ -24,19 +24,16 @@ Convert = Callable[[dict[str, Any]], Iterable[Message]]
 def find_files(
     path: Path, pattern: str, problems: list[str], enter: Callable[[str], bool] = bool
 ) -> Iterator[Transcript]:
-    """The file at `path`, or the files below it whose names match."""
+    """Yield the file at `path`, or the files below it whose names match."""
     if path.is_file():
         yield _transcript(path)
     for visit in walk(path, enter=enter):
         problems += filter(None, [visit.problem])
         for entry in visit.files:
+            is_match = fnmatchcase(entry.name.lower(), pattern) and not entry.name.startswith("._")
             # The host may delete an old session at any time.
             with suppress(FileNotFoundError):
-                if (
-                    fnmatchcase(entry.name.lower(), pattern)
-                    and not entry.name.startswith("._")
-                    and entry.is_file()
-                ):
+                if is_match and entry.is_file():
                     yield _transcript(Path(entry.path))
 
 
@@ -50,7 +47,7 @@ class ForeignRecordError(Exception):
 
 
 def read_lines(transcript: Transcript, convert: Convert, host: str) -> Iterator[Message]:
-    """Convert a file's lines. One in which no record is the host's is refused as a whole."""
+    """Convert a file's lines. A file with no record of this host is refused."""
     is_foreign = None
 
     def known(entry: dict[str, Any]) -> Iterable[Message]:

@@ -1,4 +1,4 @@
-"""`import HOST-sessions`: every transcript of a host, streamed into one plan."""
+"""`import HOST-sessions`: streams every transcript of a host into one import plan."""
 
 from collections.abc import Iterator
 from pathlib import Path

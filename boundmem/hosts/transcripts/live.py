@@ -43,7 +43,7 @@ def capture_work(session: Session, host: str, path: str | None = None, answer: s
     bookmark = folder.home.session_file(places.TRANSCRIPT_BOOKMARKS, session.id)
     with storage_errors("capture the tool calls"):
         if session.why_not_captured:
-            # What is said from here on is not to be caught up with.
+            # Without a bookmark, a later read skips what was said while capture was off.
             bookmark.unlink(missing_ok=True)
         if session.why_not_captured or not file.is_file():
             return answer
@@ -51,8 +51,8 @@ def capture_work(session: Session, host: str, path: str | None = None, answer: s
         messages, end = _read(host, Transcript(file, session.id, position=start or 0, is_live=True), answer)
         logged = TurnLog(folder.home, folder.config.capture).last_exchange(session.id) if messages else []
         request = logged[0] if logged and logged[0].role == "user" else None
-        for message in _work(_due(messages, logged, answer, is_first_read=start is None), logged):
-            # Hermes tells of a request only when its turn is over, and no work may seem to come before it.
+        for message in _work(_to_capture(messages, logged, answer, is_first_read=start is None), logged):
+            # Hermes reports a request only after its turn, and work must not be dated before its request.
             at = max(message.at, request.at) if request and message.role != "summary" else message.at
             session.capture(
                 message.text,
@@ -64,9 +64,8 @@ def capture_work(session: Session, host: str, path: str | None = None, answer: s
                 failed=message.failed,
             )
         overwrite(bookmark, msgspec.json.encode(_Bookmark(1, name, end)))
-    closing = _closing(messages, answer)
-    is_joined = host == "gemini" and closing
-    return closing if is_joined else answer
+    # Gemini CLI joins all that the model said in the turn.
+    return (host == "gemini" and _closing(messages, answer)) or answer
 
 
 def _position(bookmark: Path, transcript: str) -> int | None:
@@ -89,22 +88,24 @@ def _read(host: str, start: Transcript, answer: str) -> tuple[list[Message], int
 
 
 def _closing(messages: list[Message], answer: str) -> str:
-    """The model's last message, if the answer ends with it."""
+    """Return the model's last message, if the answer ends with it."""
     last = next((message for message in reversed(messages) if message.role != "summary"), None)
     is_closing = last and last.role == "assistant" and answer.strip().endswith(last.text.strip())
     return last.text if last and is_closing else ""
 
 
-def _due(messages: list[Message], logged: list[Turn], answer: str, *, is_first_read: bool) -> list[Message]:
-    """The rest of the exchange that the last read ended in, the exchange that is under way, and summaries.
+def _to_capture(
+    messages: list[Message], logged: list[Turn], answer: str, *, is_first_read: bool
+) -> list[Message]:
+    """Pick the rest of the exchange that the last read ended in, the current exchange, and summaries.
 
-    No event told of any other exchange: it is a fork's copy, or ran while capture was off or not installed.
+    Any other exchange is a fork's copy, or ran while capture was off or not installed.
     """
     requests = [index for index, message in enumerate(messages) if message.role == "user"]
     last = next((turn.role for turn in reversed(logged) if turn.role != "summary"), None)
     start = end = len(messages)
     if requests and (answer or last in ("user", "tool")):
-        # The person may have typed more while the model worked, and no event need have told of that.
+        # The person may have typed more while the model worked, which may send no event.
         asked = (n for n in requests[:-_RECENT_REQUESTS:-1] if logged and _is_same(messages[n], logged[0]))
         start = next(asked, requests[-1])
         end = end if answer else next((n for n in requests if n > start), end)
@@ -119,7 +120,7 @@ def _is_same(message: Message, request: Turn) -> bool:
 
 
 def _work(messages: list[Message], logged: list[Turn]) -> Iterator[Message]:
-    """All but requests and answers, and but what an import has added while the turn ran."""
+    """Yield tool calls, narration and summaries, except those that an import has logged already."""
     known = {(turn.role, turn.at, turn.argument) for turn in logged}
     said = {turn.text for turn in logged if turn.role == "assistant"}
     for index, message in enumerate(messages):

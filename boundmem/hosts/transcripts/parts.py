@@ -3,17 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from datetime import datetime
 from typing import Annotated, NamedTuple
 
 import msgspec
 
-from boundmem.logs.turn import LABEL_CHARS
-from boundmem.upkeep.message import Message
+from boundmem.logs.turn import LABEL_CHARS, Origin, Role
+from boundmem.upkeep.message import Message, moment
 
 Label = Annotated[str, msgspec.Meta(max_length=LABEL_CHARS)]
 _PATH_KEYS = ("file_path", "filePath", "notebook_path", "absolute_path", "path")
-# The first of these that a call has says what it was about.
+# A call's argument is the value of the first of these keys that it has.
 _KEYS = (
     *("command", "cmd", "pattern", "query", "url", *_PATH_KEYS, "dir_path"),
     *("description", "goal", "skill", "prompt", "message", "code", "name", "input"),
@@ -21,28 +20,38 @@ _KEYS = (
 _PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
 # How much of its output a call keeps: little of a file, which is on disk, and more of all else.
 _FILE_CHARS, _OUTPUT_CHARS = 300, 1_800
-# What these open spans lines, and must be seen whole to be taken out.
+# These start a block of several lines, which cleaning can remove only if it sees all of it.
 _OPENERS = ("-----BEGIN ", "PuTTY-User-Key", "<boundmem>")
 _PRIVATE = re.compile(r"<\s{0,8}private", re.IGNORECASE)
 
 
-class Call(NamedTuple):
+class ToolUse(NamedTuple):
     tool: str | None
     # Its command, path or query. A patch has a path for each file.
     arguments: tuple[str, ...] = ()
     is_about_file: bool = False
 
-    def results(
-        self, session: str, cwd: str | None, at: datetime, output: str, failed: bool
-    ) -> list[Message]:
-        text = excerpt(output, _FILE_CHARS if self.is_about_file and not failed else _OUTPUT_CHARS)
+
+class Conversation(NamedTuple):
+    """Makes the messages of one session. `origin` is that of its user's messages."""
+
+    id: str
+    cwd: str | None
+    origin: Origin | None = None
+
+    def said(self, role: Role, text: str, timestamp: object) -> Message:
+        origin = self.origin if role == "user" else None
+        return Message(self.id, self.cwd, role, text, moment(timestamp), origin=origin)
+
+    def results(self, call: ToolUse, timestamp: object, output: str, failed: bool) -> list[Message]:
+        text = excerpt(output, _FILE_CHARS if call.is_about_file and not failed else _OUTPUT_CHARS)
         return [
-            Message(session, cwd, "tool", text, at, self.tool, argument or None, failed)
-            for argument in self.arguments or [""]
+            Message(self.id, self.cwd, "tool", text, moment(timestamp), call.tool, argument or None, failed)
+            for argument in call.arguments or [""]
         ]
 
 
-def call_of(tool: str | None, given: object) -> Call:
+def call_of(tool: str | None, given: object) -> ToolUse:
     """`given` is the call's input: an object, its JSON, or plain text."""
     if isinstance(given, str):
         try:
@@ -50,27 +59,27 @@ def call_of(tool: str | None, given: object) -> Call:
         except (ValueError, RecursionError):
             given = {"input": given}
     if not isinstance(given, dict):
-        return Call(tool)
+        return ToolUse(tool)
     patch = given.get("input") or given.get("patchText") or given.get("patch")
     if isinstance(patch, str) and patch.lstrip().startswith("*** Begin Patch"):
-        return Call(tool, tuple(path.strip() for path in re.findall(_PATCHED_FILE, patch)), True)
+        return ToolUse(tool, tuple(path.strip() for path in re.findall(_PATCHED_FILE, patch)), True)
     for key in _KEYS:
         if value := given.get(key):
             if isinstance(value, list):
                 value = command_line(value)
             if isinstance(value, str):
-                return Call(tool, (excerpt(value, _OUTPUT_CHARS),), key in _PATH_KEYS)
-    return Call(tool)
+                return ToolUse(tool, (excerpt(value, _OUTPUT_CHARS),), key in _PATH_KEYS)
+    return ToolUse(tool)
 
 
 def command_line(words: list[object]) -> str:
-    """Without the `bash -lc` that a host puts before it."""
+    """Join a command's words, without the `bash -lc` that a host puts before it."""
     is_wrapped = len(words) >= 3 and words[-2] in ("-c", "-lc", "-Command")
     return " ".join(map(str, words[-1:] if is_wrapped else words))
 
 
 def excerpt(text: str, chars: int) -> str:
-    """The first and last lines, so that cleaning need not read what would be cut anyway.
+    """Keep the first and last lines, so that cleaning need not read what would be cut anyway.
 
     It never cuts inside a line or a span, where it could leave half a secret.
     """
@@ -83,7 +92,7 @@ def excerpt(text: str, chars: int) -> str:
 
 
 def text_of(content: object) -> str:
-    """A string, or the text blocks of a list. Thinking and images have none."""
+    """Return a string as it is, or join the text blocks of a list. Thinking and images are left out."""
     if content is None or isinstance(content, str):
         return content or ""
     if not isinstance(content, list):

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from boundmem.hosts.hermes.config import OURS, section, with_ours, without_ours
-from boundmem.hosts.hermes.install import check, plan_install, plan_uninstall
+from boundmem.hosts.installers import check_hosts, installer
 from boundmem.hosts.installing import apply_plan
 from tests.support.basics import ROOT, run_cli
 
@@ -45,31 +45,31 @@ def test_each_way_to_write_the_section_can_be_edited_and_taken_back(text):
 def test_uninstall_gives_back_the_provider_and_stores_even_after_hermes_rewrote_its_config(config, home):
     config.write_text("memory:\n  provider: honcho\n  memory_enabled: true\n  user_profile_enabled: false\n")
     before = section(config.read_text())
-    plan = plan_install(home)
+    plan = installer("hermes", home).plan_install()
     assert "honcho is off" in plan.warnings[0]
     apply_plan(plan, home)
-    assert not plan_install(home).changes
+    assert not installer("hermes", home).plan_install().changes
     config.write_text("model: m\n" + config.read_text())
-    apply_plan(plan_uninstall(home), home)
+    apply_plan(installer("hermes", home).plan_uninstall(), home)
     assert section(config.read_text()) == before
 
 
 def test_a_provider_chosen_since_the_install_stays(config, home):
-    apply_plan(plan_install(home), home)
+    apply_plan(installer("hermes", home).plan_install(), home)
     config.write_text(config.read_text().replace("boundmem", "mem0"))
-    apply_plan(plan_uninstall(home), home)
+    apply_plan(installer("hermes", home).plan_uninstall(), home)
     assert section(config.read_text()) == {"provider": "mem0"}
 
 
 def test_stores_switched_on_again_are_reported(config, home):
-    apply_plan(plan_install(home), home)
+    apply_plan(installer("hermes", home).plan_install(), home)
     config.write_text(config.read_text().replace("memory_enabled: false", "memory_enabled: true"))
-    assert str(config) in check(home).problems[0]
+    assert str(config) in check_hosts(home)["hermes"][0]
 
 
 def test_stores_that_were_off_without_us_stay_off(config, home):
     config.write_text("memory:\n  memory_enabled: false\n")
-    assert not plan_uninstall(home).changes
+    assert not installer("hermes", home).plan_uninstall().changes
 
 
 def test_the_list_of_plugins_keeps_its_indent():
@@ -113,12 +113,12 @@ def test_kept_stores_stay_on_and_can_be_taken_over_and_given_back(config, home, 
     kept = {"memory_enabled": True, "provider": "boundmem"}
     remembering(config.parent, "Likes tea.")
     install("--keep-host-memory")
-    assert (profile(memory), section(config.read_text()), check(home).problems) == ([], kept, [])
+    assert (profile(memory), section(config.read_text()), check_hosts(home)["hermes"]) == ([], kept, [])
     install()
     assert (profile(memory), section(config.read_text())) == (["Likes tea."], OURS)
     install("--keep-host-memory")
     assert section(config.read_text()) == kept
-    apply_plan(plan_uninstall(home), home)
+    apply_plan(installer("hermes", home).plan_uninstall(), home)
     assert config.read_text() == "memory:\n  memory_enabled: true\n"
 
 
@@ -130,10 +130,10 @@ def test_an_upgrade_imports_what_version_1_switched_off_but_nothing_removed_sinc
     remembering(config.parent, "Likes tea.", "Lives in Porto.")
     memory.apply([{"action": "add", "target": "user", "content": "Lives in Porto."}])
     memory.apply([{"action": "replace", "target": "user", "old_text": "Porto", "content": "Lives in Graz."}])
-    assert "boundmem install hermes" in check(home).problems[0]
+    assert "boundmem install hermes" in check_hosts(home)["hermes"][0]
     install()
-    assert (profile(memory), check(home).problems) == (["Lives in Graz.", "Likes tea."], [])
-    apply_plan(plan_uninstall(home), home)
+    assert (profile(memory), check_hosts(home)["hermes"]) == (["Lives in Graz.", "Likes tea."], [])
+    apply_plan(installer("hermes", home).plan_uninstall(), home)
     assert section(config.read_text()) == {"provider": "honcho", "memory_enabled": True}
 
 
@@ -157,7 +157,7 @@ def test_import_and_install_use_the_profile_that_hermes_would(
         monkeypatch.setenv("HERMES_HOME", str(user_home / variable))
     assert run_cli("import", "hermes", "--yes").returncode == 0
     assert profile(memory) == [f"From {used}"]
-    assert plan_install(home).changes[-1].path == user_home / used / "config.yaml"
+    assert installer("hermes", home).plan_install().changes[-1].path == user_home / used / "config.yaml"
 
 
 def test_an_active_profile_that_is_gone_is_named(config):
@@ -174,19 +174,19 @@ def test_a_skill_of_the_persons_keeps_its_name(config, home):
     theirs.write_text("Mine")
     assert str(theirs) in install()
     assert {path.name for path in config.parent.glob("skills/boundmem/*")} == {"remember", "memory-review"}
-    apply_plan(plan_uninstall(home), home)
+    apply_plan(installer("hermes", home).plan_uninstall(), home)
     assert list(config.parent.glob("skills/**/SKILL.md")) == [theirs]
 
 
 def test_an_install_record_of_version_2_is_understood(config, home):
     config.write_text("memory:\n  provider: boundmem\n  memory_enabled: false\n")
     shutil.copytree(ROOT / "tests/fixtures/hermes-install-v2", config.parent / "plugins" / "boundmem")
-    apply_plan(plan_uninstall(home), home)
+    apply_plan(installer("hermes", home).plan_uninstall(), home)
     assert section(config.read_text()) == {"provider": "honcho", "memory_enabled": False}
 
 
 def test_an_install_record_of_version_1_is_understood(config, home):
     config.write_text(with_ours("model: m\n"))
     shutil.copytree(ROOT / "tests/fixtures/hermes-install-v1", config.parent / "plugins" / "boundmem")
-    apply_plan(plan_uninstall(home), home)
+    apply_plan(installer("hermes", home).plan_uninstall(), home)
     assert section(config.read_text()) == {"provider": "honcho", "memory_enabled": True}

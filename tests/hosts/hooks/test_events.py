@@ -85,7 +85,7 @@ def test_caps_raised_past_the_installed_hooks_are_reported_and_cured_by_a_new_in
     [message] = replies.messages
     assert "boundmem install claude-code" in message
     assert "more characters are in the resource" in replies.contexts[-1]
-    assert "boundmem install claude-code" in check_hosts(home)["claude-code"].problems[0]
+    assert "boundmem install claude-code" in check_hosts(home)["claude-code"][0]
 
     context = installed("claude-code", tmp_path).start(source="resume").context
     assert all(entry in context for entry in entries)

@@ -46,7 +46,7 @@ def fill(memory):
 
 def test_a_save_needs_no_approval_and_later_sessions_have_it_once(hook_host, memory, folder):
     host, model = hook_host.install(), hook_host.model
-    assert check_hosts(folder.home)[host.name].problems == []
+    assert check_hosts(folder.home)[host.name] == []
     model.script(call(host.tool("memory"), action="add", target="user", content="Prefers tabs."), "Noted.")
     host.run("The staging database runs on port 5544.")
     assert host.tool("memory") in model.requests[0].tools

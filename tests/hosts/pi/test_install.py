@@ -4,9 +4,9 @@ import sys
 import pytest
 
 from boundmem.errors import RefusedError
-from boundmem.hosts.installers import HOSTS
-from boundmem.hosts.installing import Health, apply_plan
-from boundmem.hosts.pi.install import check, plan_install
+from boundmem.hosts import HOSTS
+from boundmem.hosts.installers import check_hosts, installer
+from boundmem.hosts.installing import apply_plan
 from boundmem.places import agent_dir
 from tests.support.basics import configure, run_cli
 from tests.support.model import call
@@ -36,7 +36,7 @@ def test_install_and_uninstall_are_idempotent_and_touch_nothing_else(user_home, 
     assert run_cli("install", "pi").returncode == 0
     installed = files(user_home)
     assert {path.parent for path in installed.keys() - before.keys()} == {agent_dir() / "extensions/boundmem"}
-    assert check(home) == Health(installed=True, problems=[])
+    assert check_hosts(home) == {"pi": []}
     assert run_cli("install", "pi").returncode == 0
     assert files(user_home) == installed
 
@@ -45,34 +45,34 @@ def test_install_and_uninstall_are_idempotent_and_touch_nothing_else(user_home, 
         path: data for path, data in files(user_home).items() if home.backups not in path.parents
     } == before
     assert not (agent_dir() / "extensions/boundmem").exists()
-    assert not check(home).installed
+    assert not installer("pi", home).is_installed()
 
 
 def test_install_says_whether_capture_is_on_and_how_to_switch_it_off(home):
-    said = "\n".join(plan_install(home).notes)
+    said = "\n".join(installer("pi", home).plan_install().notes)
     assert "Capture is on" in said
     assert f"in {home.logs}. To stop it: boundmem config set capture.enabled false" in said
     configure(home.root, capture={"enabled": False})
-    assert "Capture is off" in "\n".join(plan_install(home).notes)
+    assert "Capture is off" in "\n".join(installer("pi", home).plan_install().notes)
 
 
 def test_a_changed_extension_is_reported_then_backed_up_and_renewed(home):
-    apply_plan(plan_install(home), home)
+    apply_plan(installer("pi", home).plan_install(), home)
     write("extensions/boundmem/tools.ts", "// from another release")
-    assert "boundmem install pi" in check(home).problems[0]
-    [backup] = apply_plan(plan_install(home), home)
+    assert "boundmem install pi" in check_hosts(home)["pi"][0]
+    [backup] = apply_plan(installer("pi", home).plan_install(), home)
     assert backup.read_text() == "// from another release"
-    assert not check(home).problems
+    assert not check_hosts(home)["pi"]
 
 
 def test_a_python_that_is_gone_is_reported(home, monkeypatch):
     monkeypatch.setattr(sys, "executable", "/gone/python")
-    apply_plan(plan_install(home), home)
-    assert "/gone/python, which is gone" in check(home).problems[0]
+    apply_plan(installer("pi", home).plan_install(), home)
+    assert "/gone/python, which is gone" in check_hosts(home)["pi"][0]
 
 
 def test_a_file_that_changes_after_the_plan_stops_it(home):
-    plan = plan_install(home)
+    plan = installer("pi", home).plan_install()
     mine = write("extensions/boundmem/index.ts", "// mine")
     with pytest.raises(RefusedError, match="has just changed"):
         apply_plan(plan, home)
@@ -103,7 +103,7 @@ def test_someone_elses_extension_of_our_name_is_left_alone():
 def test_install_warns_of_another_memory_tool(home, settings, file, named):
     write("settings.json", json.dumps(settings))
     write(file, OFFERS_MEMORY)
-    [warning] = plan_install(home).warnings
+    [warning] = installer("pi", home).plan_install().warnings
     assert named in warning
 
 
@@ -114,7 +114,7 @@ def test_odd_settings_and_other_tools_give_no_warning(home, settings):
     write("settings.json", settings)
     write("extensions/search.ts", OFFERS_MEMORY.replace("memory", "memory_find"))
     write("extensions/command.ts", 'pi.registerCommand("memory", {})')
-    assert not plan_install(home).warnings
+    assert not installer("pi", home).plan_install().warnings
 
 
 @pytest.mark.real_host

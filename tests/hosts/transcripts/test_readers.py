@@ -7,7 +7,8 @@ from contextlib import closing
 import pytest
 
 from boundmem.errors import RefusedError
-from boundmem.hosts.transcripts import HOSTS, importing
+from boundmem.hosts import HOSTS
+from boundmem.hosts.transcripts import importing
 from boundmem.logs.identity import Identity
 from boundmem.logs.injected import injected
 from tests.support.basics import fake_secret
@@ -230,3 +231,31 @@ def test_claude_codes_working_notes_are_no_part_of_its_summary(folder, tmp_path)
     write_lines(tmp_path / "s1.jsonl", claude("user", text, isCompactSummary=True))
     imported("claude-code", folder, tmp_path / "s1.jsonl")
     assert story(folder) == ["summary: 1. The badge is fixed."]
+
+
+@pytest.mark.parametrize("unit", [1, 1000])
+def test_a_time_in_seconds_is_the_same_as_in_milliseconds(unit, folder, tmp_path):
+    said = {"role": "user", "content": "Fix it", "timestamp": START * unit}
+    file = write_lines(
+        tmp_path / "s.jsonl", {"type": "session", "id": "s1"}, {"type": "message", "message": said}
+    )
+    imported("pi", folder, file)
+    assert [turn.at.timestamp() for turn in logged(folder)] == [START]
+
+
+def test_a_gemini_message_of_an_unknown_type_is_reported(folder, tmp_path):
+    kinds = ("user", "gemnii", "info", "warning", "error")
+    lines = ({"id": kind, "type": kind, "timestamp": iso(0), "content": "Fix it"} for kind in kinds)
+    file = write_lines(tmp_path / "session-1.jsonl", {"sessionId": "s1"}, *lines, {"$set": {}})
+    [problem] = imported("gemini", folder, file).problems
+    assert 'line 3: its "type"' in problem
+    assert story(folder) == ["user: Fix it"]
+
+
+@pytest.mark.parametrize("space", [" ", "\xa0"])
+def test_claude_codes_words_round_a_summary_are_left_out(space, folder, tmp_path):
+    lead = "This session is being continued from a previous conversation that ran out of context."
+    tail = "Please continue the conversation from where we left it off."
+    text = f"{lead}\nSummary:\nBadge.\n{tail}".replace(" ", space)
+    imported("claude-code", folder, write_lines(tmp_path / "s1.jsonl", claude("user", text)))
+    assert story(folder) == ["summary: Badge."]

@@ -2,7 +2,8 @@
 
 import pytest
 
-from boundmem.hosts.transcripts import HOSTS, has_history, reader
+from boundmem.hosts import HOSTS
+from boundmem.hosts.transcripts import has_history, reader
 from boundmem.logs.project import project_id
 from tests.support.transcripts import RECORDED, imported, logged, recorded, story
 

@@ -25,7 +25,7 @@ Reply = dict[str, Any]
 
 
 def session_named(session: str, parent: str | None = None, *, subagent: bool = False) -> dict[str, Any]:
-    """The `in` of a request."""
+    """Build the `in` field of a request, which names its session."""
     named = {"v": _PROTOCOL, "host": "hermes", "session": session, "parent": parent, "subagent": subagent}
     with suppress(OSError):
         named["cwd"] = str(resolve_agent_cwd())
@@ -92,7 +92,7 @@ class _Bridge:
             deadline.cancel()
 
     def close(self) -> None:
-        """The end of its input ends its sessions. If that takes long, it finishes by itself."""
+        """Close the bridge's input, which ends its sessions. A slow bridge is left to finish."""
         with suppress(OSError, subprocess.TimeoutExpired):
             self._requests.close()
             self.process.wait(5)

@@ -91,7 +91,7 @@ class Middleware:
 
     @cached_property
     def _connection(self) -> Connection:
-        """That of the providers. Hermes imports them from another copy of this package."""
+        """The providers' connection. Hermes imports the providers from another copy of this package."""
         connection: Connection = load_memory_provider("boundmem").connection
         return connection
 
@@ -132,10 +132,7 @@ def _append(holder: dict[str, Any], key: str, text: str) -> None:
 
 
 def _settings() -> dict[str, Any]:
-    """Hermes's memory settings, or none while another provider is chosen or memory is off for this run."""
+    """Return Hermes's memory settings; {} if another provider is chosen or memory is off for this run."""
     settings = dict(load_config().get("memory") or {})
-    return (
-        settings
-        if settings.get("provider") == "boundmem" and not env_var_enabled("HERMES_IGNORE_RULES")
-        else {}
-    )
+    is_on = settings.get("provider") == "boundmem" and not env_var_enabled("HERMES_IGNORE_RULES")
+    return settings if is_on else {}

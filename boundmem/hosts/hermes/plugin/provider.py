@@ -45,7 +45,7 @@ class Provider(MemoryProvider):  # type: ignore[misc]
         self._warn = context.get("warning_callback") or self._warn
         if home := context.get("hermes_home"):
             self._database = os.path.join(home, "state.db")
-        # What was told before this went only to the log.
+        # Earlier notices went only to the log, so they are shown again.
         self._told.clear()
         kind = context.get("agent_context", "primary")
         is_script = kind == "cron" or _is_script(context.get("platform"))
