@@ -41,7 +41,7 @@ def repository(tmp_path):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
-@pytest.mark.real_host(downloads=True)
+@pytest.mark.real_host(downloads=True, seconds=900)
 def test_an_installed_boundmem_carries_a_preference_to_the_next_pi_session(source, repository, tmp_path):
     requirement = f"git+{repository.as_uri()}"
     if source == "wheel":

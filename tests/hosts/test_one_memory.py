@@ -15,7 +15,7 @@ from tests.support.pi import Pi
 HOSTS = {"pi": Pi, "hermes": Hermes, "opencode": Opencode, **HOOK_HOSTS}
 
 
-@pytest.mark.real_host
+@pytest.mark.real_host(seconds=600)
 def test_each_of_the_six_hosts_saves_a_fact_that_all_the_others_see(tmp_path):
     def adding(name):
         return {"action": "add", "target": "user", "content": f"Said this to {name}."}

@@ -2,6 +2,7 @@
 
 The test runs in a forked copy of pytest, so its fixtures, its scripted model and every process that it
 starts are inside. One marked `real_host(downloads=True)` starts outside, and calls `enter()` itself.
+It fails after five minutes, or after the marker's `seconds`. Its process group is killed when it ends.
 
 `python -m tests.support.namespace` says whether this machine can make such a namespace. Given a command,
 it runs that inside one.
@@ -10,11 +11,14 @@ it runs that inside one.
 import ctypes
 import json
 import os
+import select
+import signal
 import socket
 import struct
 import sys
 import traceback
 import warnings
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -22,6 +26,7 @@ from _pytest.runner import runtestprotocol
 
 # A test that uses a fixture of one of these names needs no marker.
 HOST_FIXTURES = {"pi", "hermes", "opencode", "hook_host"}
+_SECONDS = 300
 _NEW_USER, _NEW_NETWORK = 0x10000000, 0x40000000
 _SET_INTERFACE_FLAGS, _UP = 0x8914, 1
 
@@ -77,7 +82,7 @@ def pytest_runtest_protocol(item, nextitem):
 
 
 def _reports(item):
-    config = item.config
+    config, seconds = item.config, item.get_closest_marker("real_host").kwargs.get("seconds", _SECONDS)
     reading, writing = os.pipe()
     # Python warns of forking beside xdist's thread, which the child never needs.
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
@@ -85,6 +90,10 @@ def _reports(item):
     if not child:
         try:
             os.close(reading)
+            os.setpgid(0, 0)
+            # The alarm fails the test where it waits. The parent's limit is for a teardown that hangs too.
+            signal.signal(signal.SIGALRM, lambda *_: pytest.fail(f"The test took over {seconds} s."))
+            signal.alarm(seconds)
             reports = _run_inside(item)
             data = [config.hook.pytest_report_to_serializable(config=config, report=each) for each in reports]
             with open(writing, "w") as pipe:
@@ -92,11 +101,16 @@ def _reports(item):
         finally:
             os._exit(0)
     os.close(writing)
-    with open(reading) as pipe:
-        data = json.loads(pipe.read() or "[]")
+    try:
+        with open(reading) as pipe:
+            has_ended = select.select([pipe], [], [], seconds * 1.1 + 1)[0]
+            data = json.loads((has_ended and pipe.read()) or "[]")
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(child, signal.SIGKILL)
     status = os.waitpid(child, 0)[1]
     reports = [config.hook.pytest_report_from_serializable(config=config, data=each) for each in data]
-    return reports or [_failure(item, f"The test's process ended with no result (status {status}).")]
+    return reports or [_failure(item, f"The test gave no result within {seconds} s (status {status}).")]
 
 
 def _run_inside(item):

@@ -135,7 +135,7 @@ SHELLS = {
 }
 
 
-def test_commands_are_captured_with_their_failure_and_an_import_adds_nothing(hook_host, folder):
+def test_commands_and_summaries_are_captured_and_a_fork_leaves_one_snapshot(hook_host, memory, folder):
     host, (shell, field, approval) = hook_host.install(), SHELLS[hook_host.name]
     span = "<private>zebra4471</private>"
     good, bad = (call(shell, **{field: line}) for line in (f"echo attic #{span}", "ls no-such-dir"))
@@ -151,12 +151,9 @@ def test_commands_are_captured_with_their_failure_and_an_import_adds_nothing(hoo
     ]
     again = imported(host.name, folder)
     assert (again.new, again.already_here, again.problems) == (0, 5, ())
+    if host.name == "gemini":
+        return
 
-
-@only("claude-code", "codex")
-def test_a_fork_and_a_compaction_leave_one_snapshot_and_the_summary_is_captured(hook_host, memory, folder):
-    host = hook_host.install()
-    host.run("Hello")
     memory.apply([{"action": "add", "content": "Likes tea."}])
     if host.name == "codex":
         [transcript] = host.folder.glob("sessions/**/*.jsonl")

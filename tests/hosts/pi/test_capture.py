@@ -23,20 +23,6 @@ def test_finished_messages_are_captured_without_secrets_or_our_own_text(pi, mode
     assert (answered.role, answered.text) == ("assistant", "You need milk.")
 
 
-def test_a_skills_text_is_not_taken_for_what_the_person_said(pi, model, home):
-    pi.write("skills/tidy/SKILL.md", "---\nname: tidy\ndescription: Tidies.\n---\nAlways use semicolons.")
-    pi.print("/skill:tidy the parser")
-    assert "Always use semicolons." in model.requests[0].conversation
-    assert [turn.text for turn in turns(home)] == ["the parser", "ok"]
-
-
-def test_a_failed_answer_is_not_captured(pi, model, home):
-    model.script(Raw(400, "No."))
-    with pi.rpc() as rpc:
-        rpc.prompt("Hello.")
-    assert [turn.text for turn in turns(home)] == ["Hello."]
-
-
 def test_a_session_that_pi_does_not_keep_reads_memory_and_is_not_captured(pi, model, memory, home):
     memory.apply([{"action": "add", "content": "Kim likes jazz."}])
     pi.print("Plan a surprise party for Kim.", options=["--no-session"])
@@ -44,15 +30,22 @@ def test_a_session_that_pi_does_not_keep_reads_memory_and_is_not_captured(pi, mo
     assert files_holding(home, "surprise party") == []
 
 
-def test_a_message_that_an_extension_sends_is_a_scripts(pi, home):
+def test_a_failed_answer_a_skills_text_and_an_extensions_message_are_not_the_persons(pi, model, home):
+    pi.write("skills/tidy/SKILL.md", "---\nname: tidy\ndescription: Tidies.\n---\nAlways use semicolons.")
     send = 'pi.registerCommand("tick", { handler: async () => pi.sendUserMessage("I prefer ticks.") })'
     pi.write("extensions/tick.ts", f"export default (pi) => {send};")
+    model.script(Raw(400, "No."))
     with pi.rpc() as rpc:
+        rpc.prompt("Hello.")
+        rpc.prompt("/skill:tidy the parser")
+        assert "Always use semicolons." in model.requests[-1].conversation
+        since = len(rpc.events)
         rpc.prompt("/tick")
-        rpc.until(lambda event: event["type"] == "agent_settled")
+        rpc.until(lambda event: event["type"] == "agent_settled", since)
         rpc.prompt("I prefer tea. <private>Code 4471x.</private>")
+    assert [turn.text for turn in turns(home)][:3] == ["Hello.", "the parser", "ok"]
     asked = [(turn.origin, turn.text) for turn in turns(home) if turn.role == "user"]
-    assert asked == [("script", "I prefer ticks."), ("person", "I prefer tea.")]
+    assert asked[2:] == [("script", "I prefer ticks."), ("person", "I prefer tea.")]
 
 
 def test_nothing_is_captured_when_capture_is_off(pi, home):
