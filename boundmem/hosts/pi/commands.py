@@ -60,10 +60,10 @@ def dream(typed: Invocation) -> Steps:
         yield Show(plan.summary)
         return
     if not typed.interactive and (typed.text or any(item.evidence for item in plan.items)):
-        # The words may have been "only show it", and a lesson is the person's to judge by its evidence.
+        # The argument may say "only show it", and the person must judge a lesson by its evidence.
         yield Show(f"{plan.text}\nNothing was changed yet. To apply this plan: boundmem dream run")
         return
-    # With nobody to ask, typing /dream was the person's act.
+    # Where nobody can be asked, typing /dream counts as agreeing.
     if not typed.interactive:
         yield Show(plan.text)
     elif not (yield Confirm("Apply this dream?", plan.text)):
@@ -79,7 +79,7 @@ def dream(typed: Invocation) -> Steps:
 
 
 def _item_by_item(plan: Dream) -> Generator[Effect, bool, Dream | None]:
-    """After a no to the whole plan: the items that the person wants, or None to drop it."""
+    """Ask about each item. Return the plan with the chosen ones, or None to drop it."""
     total, chosen = len(plan.items), []
     if total == 1 and not plan.items[0].evidence:
         return None

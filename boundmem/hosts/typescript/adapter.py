@@ -57,7 +57,7 @@ class AdapterInstaller(BaseInstaller):
         return problems
 
     def _files(self, launch: Mapping[str, object]) -> dict[Path, bytes]:
-        """What the host loads comes last, so that it is never found without the files that it imports."""
+        """Return the files' texts. The entry point is last, so that it never lacks what it imports."""
         launch = {**launch, "host": self.host, "oldest": HOSTS[self.host].oldest}
         line = f"const LAUNCH = {json.dumps(launch)};".encode()
         sources = sorted([_BRIDGE, *self.SOURCE.glob("*.ts")], key=lambda ts: (ts.stem == "index", ts.name))

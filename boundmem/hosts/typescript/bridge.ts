@@ -22,7 +22,7 @@ export class Bridge {
 
   constructor() {
     const [program, ...rest] = LAUNCH.command;
-    // Its own process group, so that Ctrl+C cannot stop it before the host has said goodbye.
+    // Its own process group, so that Ctrl+C cannot stop it before the host has closed the session.
     const detached = process.platform !== "win32";
     const env = { ...LAUNCH.env, ...process.env };
     this.child = spawn(program, rest, { env, detached, windowsHide: true });

@@ -5,7 +5,7 @@
   A job's turn is captured here too, as a script's.
 - The message of one of our commands gets its task, for that turn.
 
-A hook's `context` would not do: Hermes moves what is over 10,000 characters to a file.
+A hook's `context` cannot carry these: Hermes moves what is over 10,000 characters to a file.
 """
 
 import re

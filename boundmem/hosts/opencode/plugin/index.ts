@@ -26,7 +26,7 @@ export async function Boundmem({ client }: { client: Client }) {
   const tools: Tool[] = listed.result?.tools ?? [];
   const ourCommands = new Set<string>();
   const prompts = new Map<string, string>();
-  // What the agent has written so far, by message. A fork repeats old messages, but not their writing.
+  // The text streamed so far, by message. A fork's copies are not streamed, so they are not captured.
   const written = new Map<string, string[]>();
   let agents: ReturnType<Client["app"]["agents"]> | undefined;
 
@@ -35,7 +35,7 @@ export async function Boundmem({ client }: { client: Client }) {
       const reply = await connection.ask(sessionID, { op: "call", name, arguments: given }, PATIENCE_MS.work);
       return JSON.stringify(reply.result ?? { success: false, error: reply.error });
     }
-    // With no `args`, opencode checks nothing and the bridge is the judge. "tool.definition" gives the schema.
+    // With no `args`, opencode leaves all checks to the bridge. "tool.definition" gives the schema.
     return { description, args: {}, execute };
   }
 

@@ -49,7 +49,7 @@ export async function offerCommands(pi: ExtensionAPI, connection: Connection) {
     return ctx.ui.confirm(title, `${text.split("\n", 1)[0]} All of it is shown above.`);
   }
 
-  /** Whether the agent finished its answer. `sendUserMessage` would not do: with -p, pi exits first. */
+  /** Sends text, and returns whether the agent finished. With -p, `sendUserMessage` lets pi exit first. */
   async function converse(content: string, ctx: ExtensionCommandContext): Promise<boolean> {
     const before = ctx.sessionManager.getEntries().length;
     const message = { customType: "boundmem", content, display: false };

@@ -64,7 +64,7 @@ export class Connection {
     if (this.startedOn) void this.startedOn.send(request).then((reply) => this.reported(ctx, reply));
   }
 
-  /** They need no session, so that a command typed under a bad config gets the reason. */
+  /** Listed without a session, so that a command typed under a bad config can show the error. */
   async commands(): Promise<{ name: string; description: string }[]> {
     return (await this.bridge?.ask({ op: "commands" }, PATIENCE_MS.turn))?.result?.commands ?? [];
   }

@@ -30,13 +30,13 @@ export default function (pi: ExtensionAPI) {
   // Messages that another extension has sent in the user's role, such as a scheduled prompt.
   const scripted = new Set<string>();
 
-  pi.registerMessageRenderer("boundmem", folded);
+  pi.registerMessageRenderer("boundmem", renderFolded);
 
   pi.on("input", ({ text, source }) => {
     if (source === "extension") scripted.add(text);
   });
 
-  /** Returns what is said once, and stays in the transcript. A turn that no person began has no prompt. */
+  /** Returns the turn's recall, as a message for the transcript. `prompt` is "" if no person typed it. */
   async function beginTurn(ctx: ExtensionContext, prompt: string) {
     const { result } = await connection.ask(ctx, { op: "turn", prompt }, PATIENCE_MS.turn);
     const canSave = prompt && usableTools(pi, connection, ctx).includes("memory");
@@ -110,7 +110,7 @@ export default function (pi: ExtensionAPI) {
     return { messages: [...messages, { role: "user", content, timestamp: Date.now() }] };
   });
 
-  pi.on("before_provider_request", ({ payload }) => cachedBefore(forNextRequest, payload));
+  pi.on("before_provider_request", ({ payload }) => moveCacheMark(forNextRequest, payload));
 
   pi.on("session_before_compact", async (_event, ctx) => {
     await connection.ask(ctx, { op: "compact" });
@@ -119,8 +119,8 @@ export default function (pi: ExtensionAPI) {
   pi.on("session_shutdown", () => connection.close());
 }
 
-/** What the model was given beside a message: one line, which opens as a tool's output does. */
-const folded: MessageRenderer = ({ content }, { expanded, outputPad, keyHint }, theme) => {
+/** Shows our message to the model as one line, which expands as a tool's output does. */
+const renderFolded: MessageRenderer = ({ content }, { expanded, outputPad, keyHint }, theme) => {
   const lines = String(content).split("\n").slice(1, -1);
   const heading = lines.findIndex((line) => line.startsWith("Recalled "));
   const count = heading < 0 ? 0 : lines.slice(heading).filter((line) => line.startsWith("- ")).length;
@@ -137,8 +137,8 @@ function typed(text: string): string {
   return skill ? (skill.userMessage ?? "") : text;
 }
 
-/** Some providers cache up to a marked block. Were that block the check, no later request would match. */
-function cachedBefore(check: string, payload: any) {
+/** Moves a provider's cache mark from the memory check, which no later request has, to the block before. */
+function moveCacheMark(check: string, payload: any) {
   const messages: any[] = check && Array.isArray(payload?.messages) ? payload.messages : [];
   const at = messages.findLastIndex(
     ({ content }) => content?.[0]?.text === check && content[0].cache_control,

@@ -19,7 +19,7 @@ export function offerTool(pi: ExtensionAPI, connection: Connection, { name, desc
     description,
     parameters: schema,
     executionMode: "sequential",
-    // pi would reject "ADD" or a list sent as a string. The bridge is the judge, so those pass in a wrapper.
+    // pi would reject "ADD" or a list sent as a string. The bridge accepts them, so they pass in a wrapper.
     prepareArguments: (sent) => (Check(schema, sent) ? sent : { ...Object.fromEntries(standIns), sent }),
     async execute(_id, given: any, _signal, _onUpdate, ctx) {
       const reply = await connection.ask(ctx, { op: "call", name, arguments: given.sent ?? given });
