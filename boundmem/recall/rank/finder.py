@@ -10,13 +10,14 @@ from boundmem.folder.folder import Folder
 from boundmem.language import vocabulary
 from boundmem.language.words import words
 from boundmem.recall.index.file_feed import is_unchanged
-from boundmem.recall.index.passage import THREAD_SHIFT, Passage
+from boundmem.recall.index.passage import ONLY_ASKS, THREAD_SHIFT, Passage
 from boundmem.recall.index.tables import TURN_LOG, Index, Scope
 from boundmem.recall.rank.matches import Matches, find_matches
 from boundmem.recall.rank.query import Query
 from boundmem.recall.rank.ranking import Meaning, Ranked, rank
 
 _DEPTH = 30
+_EXACT_PLACE = 4
 _FILLER = (vocabulary.STOP_WORDS | vocabulary.STEERING_WORDS) - vocabulary.DENIALS
 _REMARK_WORDS = 3
 # Longer passages are repeats only if they are the same to the letter.
@@ -51,7 +52,8 @@ class Finder(msgspec.Struct, frozen=True):
         """Return the best passages, from at least `limit` turns, entries or sections if there are so many."""
         matches = find_matches(self.index, query, scope)
         meaning = self.models.meaning(self.index, query, matches, scope) if self.models else Meaning()
-        found = _best(rank(self.index, query, matches, meaning, limit, hidden), max(limit, _DEPTH))
+        scored = rank(self.index, query, matches, meaning, limit, hidden)
+        found = _best(_with_exact_match(scored, matches), max(limit, _DEPTH))
         threads = {one.passage.address >> THREAD_SHIFT: one.passage for one in found}
         current = {thread for thread, passage in threads.items() if self.is_current(passage)}
         ranked = [one for one in found if one.passage.address >> THREAD_SHIFT in current]
@@ -80,6 +82,16 @@ def one_of_each(ranked: list[Ranked]) -> list[Ranked]:
 
 def telling_words(text: str) -> tuple[str, ...]:
     return tuple(word for word in words(text.lower()) if word not in _FILLER)
+
+
+def _with_exact_match(ranked: list[Ranked], matches: Matches) -> list[Ranked]:
+    """Keep the best passage that states all of the terms among the first. Many like questions can bury it."""
+    for place, one in enumerate(ranked):
+        if matches.is_exact(one.held) and not (one.passage.traits & ONLY_ASKS or one.signals.narration):
+            if place > _EXACT_PLACE:
+                ranked.insert(_EXACT_PLACE, replace(ranked.pop(place), score=ranked[_EXACT_PLACE].score))
+            break
+    return ranked
 
 
 def _best(ranked: list[Ranked], wholes: int) -> list[Ranked]:

@@ -32,6 +32,8 @@ AFTERMATH_DAYS = 10
 _DATED_AT_MOST, _MENTIONS_AT_MOST = 10_000, 1_000
 # Rarity is judged as if the index held this many more passages; in a young one every word looks common.
 _UNSEEN_PASSAGES = 50
+# A word in so few passages names one thing.
+_RARE = 20
 _SEEDS = 50
 _SEEDS_PER_EXCHANGE = 3
 _PLENTY = 2_000
@@ -48,6 +50,10 @@ class Match(msgspec.Struct, frozen=True):
     passages: list[int]
     # Those in which it is part of a question.
     asked: list[int]
+
+    @property
+    def is_rare(self) -> bool:
+        return len(self.passages) <= _RARE
 
     def within(self, start: int, stop: int) -> list[int]:
         return between(self.passages, start, stop)
@@ -66,6 +72,11 @@ class Matches(msgspec.Struct, frozen=True):
     date_weight: float
     # How many passages were searched.
     searched: int
+
+    def is_exact(self, held: frozenset[str]) -> bool:
+        """Whether these are all of the terms, and one of them is rare."""
+        needed = [match for match in self.terms if not match.term.optional]
+        return all(one.term.text in held for one in needed) and any(one.is_rare for one in needed)
 
 
 def find_matches(index: Index, query: Query, scope: Scope) -> Matches:
@@ -117,6 +128,9 @@ def candidates(
         if len(seeds) < count and taken[address >> EXCHANGE_SHIFT] <= _SEEDS_PER_EXCHANGE:
             seeds.append(address)
     seeds += _visible(similar, hidden)[: count // 2]
+    # The rarest word's passages are always scored, however many others have the commoner words.
+    rarest = min((one.passages for one in matches.terms if one.passages and one.is_rare), key=len, default=[])
+    seeds += _visible(rarest, hidden)
     exchanges = {start_of(seed, EXCHANGE_SHIFT) + step * EXCHANGE for seed in seeds for step in (-1, 0, 1, 2)}
     shapes = index.shapes(exchanges)
     replies = {shape.last_reply for shape in shapes.values() if shape.last_reply}

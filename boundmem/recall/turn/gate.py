@@ -36,8 +36,6 @@ _BESIDE, _IN_EXCHANGE = 0.8, 0.3
 # as two more. Less will do if the prompt is in the past tense, or the index too young to match by chance.
 _NEW, _LESS_NEW, _WHOLE = 2.2, 0.7, 2
 _YOUNG = 100
-# A word in so few passages names one thing.
-_RARE = 20
 # How much more a term that was never said weighs, for each e-fold by which the index has grown.
 _NEVER_SAID = 0.3
 _REMARK_WORDS = 8
@@ -102,6 +100,9 @@ def passing(ranking: Ranking, focus: Focus, said: set[int]) -> list[Ranked]:
     if period := _lone_period(focus):
         return [one for one in ranked if period.first <= (one.passage.day or 0) <= period.last]
     judge, ranked = _Judge(ranking, focus, said), [one for one in ranked if not _is_bystander(one)]
+    exact = next((one for one in ranked if ranking.matches.is_exact(one.held)), None)
+    if exact and exact not in ranked[:_DECIDING]:
+        ranked = [exact, *(one for one in ranked if one is not exact)]
     ranked = [one for one in ranked if not judge.is_sibling(one, ranked[0])]
     news = [(one, judge.news_in(one)) for one in ranked[:_CANDIDATES]]
     sure = [(one, value) for one, value in news if value is not None]
@@ -163,16 +164,15 @@ class _Judge:
                 used[address & -EXCHANGE].add(text)
         # The terms that each of the session's exchanges holds.
         self._used = [*used.values()] or [set()]
-        rare = {text for text, match in terms.items() if len(match.passages) <= _RARE}
+        rare = {text for text, match in terms.items() if match.is_rare}
         self._rare_and_unused = rare.difference(*self._used)
 
     def is_sibling(self, one: Ranked, best: Ranked) -> bool:
         """Whether it shares words with the prompt, but is about another order, host or key than the best."""
         if best.signals.literal >= 1 and not one.signals.literal:
             return bool(one.held)
-        terms = [match for match in self._matches.terms if not match.term.optional]
-        lacks_rare = any(len(match.passages) <= _RARE and not _share(one, match) for match in terms)
-        return lacks_rare and all(match.term.text in best.held for match in terms)
+        rare = (m for m in self._matches.terms if m.is_rare and not m.term.optional)
+        return self._matches.is_exact(best.held) and not all(_share(one, match) for match in rare)
 
     def news_in(self, one: Ranked) -> float | None:
         """Return how much a passage covers beyond the session, or None if it is not sure."""

@@ -150,3 +150,15 @@ def test_the_same_question_about_another_thing_is_new(grown):
     asking = say(grown, "Which port does the staging database listen on?")
     hits = asking.recall("Which port does the reporting database listen on?")
     assert [hit.text for hit in hits] == ["The reporting database listens on port 6000."]
+
+
+def test_the_passage_with_all_of_the_words_is_given_among_many_like_questions(grown):
+    say(grown, "The ledger module listens on port 7410.")
+    for number in range(3):
+        session = grown.session()
+        for name in "abcde":
+            session.capture(f"Which port does the {name}{number} module listen on?")
+            session.capture(
+                f"That is set in the deployment chart {name}, with the rest of them.", role="assistant"
+            )
+    assert "7410" in recalled(grown, "Which port does the ledger module listen on?")[0]
