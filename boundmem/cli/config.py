@@ -2,10 +2,12 @@
 
 import argparse
 import json
+from pathlib import Path
 
 from boundmem.cli.common import command_parser, emit, emit_json, say, styled
 from boundmem.cli.syncing import change_settings, offer_past_sessions
 from boundmem.config import Setting, load_config, settings_of
+from boundmem.errors import ConfigError
 from boundmem.places import Home
 from boundmem.upkeep.settings import settings_under, typed_value
 
@@ -71,12 +73,25 @@ def _set(home: Home, words: list[str], yes: bool) -> None:
 
 
 def _save(home: Home, values: dict[str, object], unset: list[str]) -> None:
+    excluded = _excluded(home)
     if not change_settings(home, values, unset):
         say("That is already so; nothing changed.")
         return
     say(f"Saved in {home.config_file}. Running agents get it when they start again.")
     if "directory" in (*values, *unset):
         say("To bring the entries and notes of the previous directory along, run: boundmem init")
+    kept = _excluded(home)
+    if dropped := [old for old in excluded if not any(map(Path(old).is_relative_to, kept))]:
+        say(f"No longer excluded from capture: {', '.join(dropped)}")
+        if kept:
+            say(f"To exclude several folders, set capture.exclude to one list: {_spelt([*dropped, *kept])}")
+
+
+def _excluded(home: Home) -> list[str]:
+    try:
+        return list(load_config(home.config_file).capture.exclude)
+    except ConfigError:
+        return []
 
 
 def _in_effect(home: Home, setting: Setting) -> Setting:

@@ -125,3 +125,19 @@ def test_a_linked_file_is_written_through_and_keeps_its_mode(config, path, tmp_p
     config("set", "userCharLimit", "9")
     assert (path.is_symlink(), load_config(target).user_char_limit) == (True, 9)
     assert os.stat(target).st_mode & 0o777 == 0o644
+
+
+def test_a_folder_that_is_no_longer_excluded_is_named(tmp_path, capsys):
+    def told(*words):
+        assert main(["config", *words]) == 0
+        return capsys.readouterr().err
+
+    bank, client = str(tmp_path / "bank"), str(tmp_path / "client")
+    assert "No longer" not in told("set", "capture.exclude", bank)
+    replaced = told("set", "capture.exclude", client)
+    assert f"No longer excluded from capture: {bank}\n" in replaced
+    both = replaced.rpartition("one list: ")[2].strip()
+    assert json.loads(both) == [bank, client]
+    assert "No longer" not in told("set", "capture.exclude", both)
+    assert "No longer" not in told("set", "capture.exclude", str(tmp_path))
+    assert told("unset", "capture").endswith(f"No longer excluded from capture: {tmp_path}\n")
