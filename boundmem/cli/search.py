@@ -11,6 +11,7 @@ from boundmem.disk.sqlite import remove_index
 from boundmem.errors import LocalModelError
 from boundmem.folder.folder import Folder
 from boundmem.logs.project import project_id
+from boundmem.logs.sessions.catalog import with_catalog
 from boundmem.recall import search as searching
 from boundmem.recall.hits import Hit
 from boundmem.recall.listing import NOTHING, heading, quotation
@@ -51,13 +52,22 @@ def search(arguments: list[str]) -> None:
         return
     if not results.hits and not claims:
         say(NOTHING)
+    short_ids = _short_ids(folder, {hit.session for hit in [*results.hits, *results.related] if hit.session})
     for label, hits in (("", results.hits), ("related · ", results.related)):
         for hit in hits:
-            emit(label + heading(hit), "dim")
+            session = f" · session {short_ids[hit.session]}" if hit.session else ""
+            emit(label + heading(hit) + session, "dim")
             emit(f"  {quotation(hit, results)}")
     for claim in claims:
         emit(f"claim · {claim.heading}", "dim")
         emit(f"  {claim.told}")
+
+
+def _short_ids(folder: Folder, sessions: set[str]) -> dict[str, str]:
+    """Return the start of each id that `sessions show` takes."""
+    if not sessions:
+        return {}
+    return with_catalog(folder, lambda catalog: {id: catalog.short_id(id) for id in sessions})
 
 
 def index(arguments: list[str]) -> None:

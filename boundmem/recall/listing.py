@@ -1,5 +1,6 @@
 """Search results as a person reads them, in a terminal or in a host."""
 
+from boundmem.logs.said import project_name
 from boundmem.recall.hits import Hit
 from boundmem.recall.rank.excerpt import excerpt
 from boundmem.recall.search import Results
@@ -10,7 +11,7 @@ _WIDTH = 300
 
 
 def heading(hit: Hit) -> str:
-    parts = [hit.day, preview(hit.source, 120), hit.id, hit.project]
+    parts = [hit.day, preview(hit.source, 120), hit.id, project_name(hit.project or "")]
     return " · ".join(filter(None, parts))
 
 

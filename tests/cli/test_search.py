@@ -14,11 +14,23 @@ from tests.support.recall import MODEL_CACHE, model_folders, say
 
 @pytest.fixture(autouse=True)
 def said(memory):
-    say(memory, "The kayak is [bold]red", speaker="Ana", at=datetime(2026, 1, 5, tzinfo=UTC), ref="r1")
+    at = datetime(2026, 1, 5, tzinfo=UTC)
+    say(memory, "The kayak is [bold]red", session="s1", speaker="Ana", at=at, ref="r1")
 
 
 def test_search_prints_hits_with_date_and_speaker():
-    assert run_cli("search", "-", stdin="kayak").stdout == "2026-01-05 · Ana\n  The kayak is [bold]red\n"
+    printed = run_cli("search", "-", stdin="kayak").stdout
+    assert printed == "2026-01-05 · Ana · session s1\n  The kayak is [bold]red\n"
+
+
+def test_a_hit_names_its_project_and_a_session_that_can_be_shown(memory, tmp_path, capsys):
+    (tmp_path / "shop").mkdir()
+    say(memory, "A canoe leaks", session="01a2bff4-95b5-7810", cwd=tmp_path / "shop")
+    say(memory, "Other work", session="01a2bff4-7f71-7341")
+    main(["search", "canoe"])
+    assert capsys.readouterr().out.splitlines()[0].endswith(" · user · shop · session 01a2bff4-9")
+    assert main(["sessions", "show", "01a2bff4-9"]) == 0
+    assert "A canoe leaks" in capsys.readouterr().out
 
 
 def test_json_is_data_alone_also_when_the_mode_falls_back(monkeypatch, tmp_path):

@@ -22,6 +22,7 @@ from boundmem.folder.history import OUTSIDE
 from boundmem.folder.removals import Removals
 from boundmem.folder.settled import Settled, dated_record, pair_record, record_settled
 from boundmem.language.clashes import Clash, Shelf, clash
+from boundmem.logs.said import project_name
 from boundmem.notes.topics import draft_topic, supersede
 from boundmem.store.edits import Operation
 from boundmem.store.entry import STORE_FILES, Entry, Store
@@ -198,7 +199,7 @@ def _was_said_before(mention: Mention, moment: datetime) -> bool:
 
 def _said_quote(claim: Standing) -> Quote:
     said = claim.latest
-    where = f" in the project {said.project}" if said.project else ""
+    where = f" in the project {project_name(said.project)}" if said.project else ""
     kept = f", kept in {claim.noted.note}" if claim.noted else ""
     return Quote(said.reading.text, f"said by you{where}{kept}", said.at)
 

@@ -116,7 +116,7 @@ def test_later_words_are_listed_against_the_entry_which_is_left_alone(laptop):
     laptop.save("MEMORY.md", store_text(OLD))
     say(laptop, NEW)
     assert listed(laptop) == [("said", OLD, NEW)]
-    assert "said by you" in items(laptop)[0].quotes[1].source
+    assert items(laptop)[0].quotes[1].source == f"said by you in the project {laptop.home.parent.name}"
     assert laptop.entries() == [OLD]
 
 
