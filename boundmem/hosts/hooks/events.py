@@ -223,13 +223,21 @@ class Hook:
             is_headless = self._dialect.is_headless(self._text("transcript_path"))
             self._session.capture(words, role="user", origin="script" if is_headless else None)
 
-    def _capture_work(self) -> None:
+    def _capture_work(self, *, is_ending: bool = False) -> None:
         host, path = self._call.host, self._text("transcript_path")
         if path and host in DIALECTS and not self._is_subagent:
             from boundmem.hosts.transcripts.live import capture_work
 
             field = self._dialect.answer_field
-            self._payload[field] = capture_work(self._session, host, path, self._text(field))
+            answer = self._text(field)
+            self._payload[field] = capture_work(self._session, host, path, answer, is_ending=is_ending)
+
+    def _capture_last_turn(self) -> None:
+        """Quitting right after an answer can cancel the hook that would have captured it."""
+        self._payload.pop(self._dialect.answer_field, None)
+        self._capture_work(is_ending=True)
+        if self._text(self._dialect.answer_field):
+            self._capture_answer()
 
     def _capture_interrupted_work(self) -> None:
         """Capture the last turn's work if the person interrupted it, since no event ended that turn."""
@@ -293,7 +301,7 @@ EVENTS = {
     "PreCompact": _COMPACTION,
     # Claude Code allows it 1.5 s by default, and Codex 3 s at most.
     "SessionEnd": Event(
-        (_Step(_WORK, Hook._capture_work, 1.2), _Step("save a checkpoint", Hook._close, 1.2)),
+        (_Step(_WORK, Hook._capture_last_turn, 1.2), _Step("save a checkpoint", Hook._close, 1.2)),
         3,
         takes_reply=False,
     ),

@@ -33,10 +33,13 @@ class _Bookmark(msgspec.Struct):
     position: int
 
 
-def capture_work(session: Session, host: str, path: str | None = None, answer: str = "") -> str:
+def capture_work(
+    session: Session, host: str, path: str | None = None, answer: str = "", *, is_ending: bool = False
+) -> str:
     """Capture what the transcript has gained. Without a path, it is the host's one database.
 
-    Returns `answer`, less any narration that the host has put before it.
+    Returns `answer`, less any narration that the host has put before it. If the session `is_ending`, returns
+    the last answer that no event has reported, if there is one.
     """
     file = Path(path).expanduser() if path else reader(host).default_path()
     folder, name = session.folder, places.session_name(str(file))
@@ -51,7 +54,8 @@ def capture_work(session: Session, host: str, path: str | None = None, answer: s
         messages, end = _read(host, Transcript(file, session.id, position=start or 0, is_live=True), answer)
         logged = TurnLog(folder.home, folder.config.capture).last_exchange(session.id) if messages else []
         request = logged[0] if logged and logged[0].role == "user" else None
-        for message in _work(_to_capture(messages, logged, answer, is_first_read=start is None), logged):
+        due = _to_capture(messages, logged, answer, is_first_read=start is None)
+        for message in _work(due, logged):
             # Hermes reports a request only after its turn, and work must not be dated before its request.
             at = max(message.at, request.at) if request and message.role != "summary" else message.at
             session.capture(
@@ -64,6 +68,8 @@ def capture_work(session: Session, host: str, path: str | None = None, answer: s
                 failed=message.failed,
             )
         overwrite(bookmark, msgspec.json.encode(_Bookmark(1, name, end)))
+    if is_ending and logged and logged[-1].role in ("user", "tool") and due and due[-1].role == "assistant":
+        return due[-1].text
     # Gemini CLI joins all that the model said in the turn.
     return (host == "gemini" and _closing(messages, answer)) or answer
 

@@ -1,8 +1,10 @@
+import json
 import threading
 
 import pytest
 
 from boundmem.folder.folder import Folder
+from boundmem.hosts.hooks.events import EVENTS, Hook, HookCall
 from boundmem.hosts.transcripts.live import capture_work
 from boundmem.session import Session
 from tests.support.basics import configure
@@ -44,6 +46,25 @@ def test_each_turn_is_read_from_where_the_last_ended_and_an_import_adds_nothing(
     run_turn(folder, file, "build", "make", 0)
     run_turn(folder, file, "build", "make", 10)
     assert story(folder) == told("build", "make") * 2
+    assert imported("claude-code", folder, file).new == 0
+
+
+@pytest.mark.parametrize("has_stopped", [False, True])
+def test_the_last_answer_is_captured_once_whether_or_not_quitting_cancels_its_hook(has_stopped, folder, file):
+    def fire(event, **fields):
+        payload = json.dumps({"session_id": "s1", "transcript_path": str(file), **fields}).encode()
+        hook = Hook(HookCall(event, "claude-code", None, None), lambda most: payload)
+        # Without the steps' time limits, which a busy machine overruns.
+        for action in (Hook._open, *(step.action for step in EVENTS[event].steps)):
+            action(hook)
+
+    fire("UserPromptSubmit", prompt="build")
+    write_lines(file, *exchange("build", "make", 0))
+    if has_stopped:
+        fire("Stop", last_assistant_message="Ran make.")
+    fire("SessionEnd")
+    fire("SessionEnd")
+    assert story(folder) == told("build", "make")
     assert imported("claude-code", folder, file).new == 0
 
 
