@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from boundmem.tui.editor import Form
 
 AUTHOR = "tui"
+NOTICE_SECONDS = 4
 Loaded = TypeVar("Loaded")
 Value = TypeVar("Value", bound=Hashable)
 Result = TypeVar("Result")
@@ -126,7 +127,7 @@ class Pane(Vertical, Generic[Loaded, Value]):
         await self.load_and_show()
         if said:
             self.app.clear_notifications()
-            self.notify(printable(said), timeout=4, markup=False)
+            self.notify(printable(said), timeout=NOTICE_SECONDS, markup=False)
 
     async def ask(self, question: str, *answers: str) -> str | None:
         """Return the chosen answer, or None for Cancel. Call it from a worker."""

@@ -5,6 +5,7 @@ import functools
 import time
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime, timedelta
+from unittest.mock import patch
 
 import msgspec
 
@@ -58,9 +59,11 @@ class Driver:
 
 @asynccontextmanager
 async def inspecting(home, size=(80, 24)):
-    async with Inspector(home).run_test(size=size, notifications=True) as pilot:
-        await pilot.pause()
-        yield Driver(pilot)
+    # On a busy machine, a notice could expire before it is drawn.
+    with patch("boundmem.tui.pane.NOTICE_SECONDS", 60):
+        async with Inspector(home).run_test(size=size, notifications=True) as pilot:
+            await pilot.pause()
+            yield Driver(pilot)
 
 
 def furnish(root, project):
