@@ -27,11 +27,19 @@ def model(laptop, monkeypatch):
         yield model
 
 
-def await_answer_on_page(device):
+def await_answer_in(files):
     deadline = time.monotonic() + PATIENCE
-    while not any(ANSWER in path.read_text() for path in device.pages()):
+    while not any(ANSWER in path.read_text() for path in files()):
         assert time.monotonic() < deadline
         time.sleep(0.1)
+
+
+def quit_after_the_answer(terminal, command, device):
+    """The hook at the end has about a second, too little on a busy machine to capture the turn as well."""
+    terminal.screen_with(ANSWER)
+    await_answer_in(lambda: device.home.rglob("turns*.jsonl"))
+    terminal.enter(command)
+    await_answer_in(device.pages)
 
 
 def test_stop_in_claude_code_and_ask_pi_on_the_other_device(
@@ -52,9 +60,7 @@ def test_stop_in_claude_code_and_ask_pi_on_the_other_device(
     # Interactive, because a headless run is a script's.
     command = ["env", *(f"{name}={value}" for name, value in claude.environment.items()), program("claude")]
     with terminal_with([*STAYING, *command, REQUEST], shop, lines=60) as terminal:
-        terminal.screen_with(ANSWER)
-        terminal.enter("/exit")
-        await_answer_on_page(laptop)
+        quit_after_the_answer(terminal, "/exit", laptop)
     assert f"[[{laptop.page().stem}|session]]" in laptop.read(laptop.folder.names("daily")[0])
 
     with Pair(laptop, desktop).connected():
@@ -80,7 +86,7 @@ HOSTS = {
 @pytest.mark.parametrize("host", HOSTS)
 def test_the_page_is_there_when_the_host_has_ended(laptop, model, shop, host):
     HOSTS[host](model, shop)
-    await_answer_on_page(laptop)
+    await_answer_in(laptop.pages)
     assert laptop.page().read_text().count(f"> {REQUEST}\n") == 1
 
 
@@ -92,6 +98,4 @@ def test_the_page_is_there_when_codex_has_ended(laptop, model, shop):
     # Its daemon would outlive the test, and ends a session only a minute after the terminal has left it.
     command = ["env", "MOCK_KEY=x", program("codex"), "--no-daemon", REQUEST]
     with terminal_with([*STAYING, *command], shop, lines=60) as terminal:
-        terminal.screen_with(ANSWER)
-        terminal.enter("/quit")
-        await_answer_on_page(laptop)
+        quit_after_the_answer(terminal, "/quit", laptop)
