@@ -37,6 +37,9 @@ def user_home(tmp_path_factory, monkeypatch, mute_hosts):
     monkeypatch.setenv("PATH", str(mute_hosts), prepend=os.pathsep)
     for name in [name for name in os.environ if name.startswith(HOST_VARIABLES)]:
         monkeypatch.delenv(name)
+    if os.name == "nt":
+        # There Hermes's home is in LOCALAPPDATA, unless it is named.
+        monkeypatch.setenv("HERMES_HOME", str(root / ".hermes"))
     return root
 
 

@@ -29,7 +29,7 @@ from boundmem.notes.names import (
     stem,
     topic_name,
 )
-from boundmem.store.portable import folded
+from boundmem.store.portable import folded, is_reserved
 from boundmem.store.screen import preview
 
 _WRITABLE = ("projects", TOPICS, SKILLS)
@@ -169,4 +169,6 @@ def _skill_title(called: str) -> str:
 
 def _is_there(folder: Folder, name: str) -> bool:
     is_hidden = any(not part or part.startswith(".") for part in name.split("/"))
-    return not is_hidden and is_note(name) and os.path.lexists(folder.directory / name)
+    # On Windows, aux.md is a device, which is there in every folder.
+    is_device = os.name == "nt" and any(map(is_reserved, name.split("/")))
+    return not (is_hidden or is_device) and is_note(name) and os.path.lexists(folder.directory / name)

@@ -216,6 +216,7 @@ def test_a_folder_below_the_users_home_is_the_same_on_every_device(tmp_path, ide
     assert identify("~/thesis", "desktop") == project
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("name", ["My Café (2)", "..hidden", "日本語", "CON", "a" * 200, "line\nbreak"])
 def test_any_folder_name_gives_a_safe_id(tmp_path, identify, name):
     assert re.fullmatch(r"[a-z0-9][a-z0-9-]{0,31}-[0-9a-f]{8}", identify(tmp_path / name))

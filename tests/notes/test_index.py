@@ -42,6 +42,7 @@ def test_the_index_has_a_line_for_each_note_newest_first(folder):
     ]
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("count", [3, 600])
 def test_a_note_just_edited_synced_in_or_deleted_is_current(folder, count):
     paths = [put(folder, own(f"n{n}"), "Port 80.", modified=1000 + n) for n in range(count)]

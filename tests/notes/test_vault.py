@@ -50,6 +50,7 @@ def test_every_name_that_we_make_is_portable(title):
         assert skill_slug(name) == name
 
 
+@pytest.mark.linux
 def test_doctor_names_a_file_that_would_not_sync(folder):
     for name in ("topics/why?.md", "topics/ana.md", "Topics/bo.md", "Diary/aux.md"):
         put(folder, name, "Text.\n")

@@ -137,6 +137,7 @@ def test_an_upgrade_imports_what_version_1_switched_off_but_nothing_removed_sinc
     assert section(config.read_text()) == {"provider": "honcho", "memory_enabled": True}
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize(
     ("variable", "active", "used"),
     [

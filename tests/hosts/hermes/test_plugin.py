@@ -9,6 +9,8 @@ from boundmem.tools.guidance import MEMORY_CHECK
 from tests.support.basics import configure, run_cli
 from tests.support.hermes import hermes_session, in_hermes
 
+pytestmark = pytest.mark.posix
+
 
 @pytest.fixture(autouse=True)
 def installed():
