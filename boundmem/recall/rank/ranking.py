@@ -149,6 +149,9 @@ class _Scorer:
         regions = _regions(sorted(shapes))
         for match in found:
             self._spread(match, addresses, regions)
+        earlier = {one.exchange - EXCHANGE for one in passages if one.role == "user"}
+        asking = [start for start in earlier if self._asked.get(start >> PART_SHIFT)]
+        self._askers = {one.address: one.speaker for one in index.passages(asking)}
         stretches = {one.address >> STRETCH_SHIFT << STRETCH_SHIFT for one in passages}
         self._stretches = densities(index, found, stretches)
 
@@ -213,7 +216,10 @@ class _Scorer:
             return 0
         before = passage.exchange - EXCHANGE
         shape = self._shapes.get(before)
-        return self._asked[((shape and shape.last_reply) or before) >> PART_SHIFT]
+        if shape and shape.last_reply:
+            return self._asked[shape.last_reply >> PART_SHIFT]
+        # In a chat the next person answers. One who goes on after their own question does not.
+        return self._asked[before >> PART_SHIFT] * (self._askers.get(before) != passage.speaker)
 
     def _literal(self, passage: Passage, is_answer: bool, aptness: float) -> float:
         literals = self._query.literals

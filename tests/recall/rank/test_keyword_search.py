@@ -199,3 +199,11 @@ def test_related_turns_share_an_entity_or_finish_the_exchange(memory, folder):
 def test_bad_arguments_are_refused(memory, arguments):
     with pytest.raises(RefusedError):
         memory.search(*arguments)
+
+
+@pytest.mark.parametrize(("asker", "follower"), [(None, None), ("Ana", "Ana"), ("Ana", "Ben")])
+def test_only_another_speakers_next_turn_answers_a_question(memory, asker, follower):
+    question, following = "why did the sync lose my push setting?", "one more thing about pelicans"
+    say(memory, question, session="s", speaker=asker)
+    say(memory, following, session="s", speaker=follower)
+    assert found(memory, "push setting")[0] == (question if asker == follower else following)
