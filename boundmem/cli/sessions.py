@@ -96,8 +96,9 @@ def _delete(folder: Folder, id: str, yes: bool, as_json: bool) -> int:
     deletion = Deletion(folder, AUTHOR, id)
     report, show = deletion.preview(), say if as_json else emit
     show(f"Session {deletion.session}: {deletion.title}".removesuffix(": "))
-    turns = counted(report.turns, "turn", "turns")
-    show(f"Goes: {turns} and {counted(report.checkpoints, 'checkpoint', 'checkpoints')}")
+    counts = {"turn": report.turns, "checkpoint": report.checkpoints}
+    logged = " and ".join(counted(count, unit, f"{unit}s") for unit, count in counts.items() if count)
+    show(f"Goes: {logged or 'what is kept of it here (this device has none of its turns)'}")
     for label, texts in (("claim", report.claims), ("name", report.names), ("page", report.pages)):
         for text in texts:
             show(f"  - the {label}: {preview(text, 200)}")

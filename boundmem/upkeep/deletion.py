@@ -10,11 +10,13 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from boundmem import places
+from boundmem.claims.extraction import findings_in
 from boundmem.errors import RefusedError, StorageError, storage_errors
 from boundmem.folder.draft import Draft
 from boundmem.folder.folder import Folder
 from boundmem.folder.history import History, Revision
 from boundmem.folder.removals import DEVICES
+from boundmem.language.sentences import sentences
 from boundmem.logs.checkpoints.due import Due
 from boundmem.logs.checkpoints.log import Checkpoints
 from boundmem.logs.identity import Identity, namings_in
@@ -24,7 +26,7 @@ from boundmem.logs.sessions.story import title
 from boundmem.logs.turns import TurnLog
 from boundmem.notes.names import SKILLS, TOPICS
 from boundmem.notes.topics import Claim, reinstate
-from boundmem.store.entry import STORE_OF_FILE
+from boundmem.store.entry import STORE_FILES, STORE_OF_FILE
 from boundmem.upkeep.forget.directory import directories
 from boundmem.upkeep.forget.erasers import ERASERS, before_checkpoints, before_turns
 from boundmem.upkeep.forget.history import HistoryRewrite
@@ -43,7 +45,7 @@ _LEAST_WORDS = 4
 
 @dataclass(frozen=True)
 class Saved:
-    """An entry, or with no text a note, that was saved in the session and is still there."""
+    """An entry, or with no text a note, that was saved in or from the session and is still there."""
 
     file: str
     text: str | None = None
@@ -130,6 +132,19 @@ class Deletion:
                     yield from (Saved(change.file, entry.text) for entry in entries)
                 elif not change.file.startswith(DEVICES) and self._folder.files.path(change.file).exists():
                     yield Saved(change.file)
+        # A review, a dream or the person may have copied its words into an entry later.
+        said = self._said()
+        for store, state in states.items():
+            copies = (entry for entry in state.entries if any(words in entry.text for words in said))
+            yield from (Saved(STORE_FILES[store], entry.text) for entry in copies)
+
+    def _said(self) -> set[str]:
+        """Return the person's sentences and claims, without their full stops."""
+        turns = [turn for turn in self._job.turns if turn.by_person]
+        whole = (one for turn in turns for one in sentences(turn.text) if len(one.split()) >= _LEAST_WORDS)
+        found = [*findings_in(turns), *(one for each in self._checkpoints for one in each.findings)]
+        claims = (one.text for one in found if one.role == "user")
+        return {text.removesuffix(".") for text in (*whole, *claims, *self._claims)} - {""}
 
     def _is_from_session(self, revision: Revision) -> bool:
         """A tool's revision that could not name its session counts if it was made while this one ran."""

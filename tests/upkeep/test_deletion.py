@@ -9,6 +9,7 @@ from boundmem.folder.folder import Folder
 from boundmem.logs.turns import TurnLog
 from boundmem.session import Session
 from boundmem.upkeep.deletion import Deletion, Saved
+from boundmem.upkeep.review.listing import review
 from tests.support.basics import ROOT, configure, run_cli
 from tests.support.privacy import files_holding, logged
 from tests.support.transcripts import claude, imported, write_lines
@@ -104,7 +105,7 @@ def test_what_an_mcp_server_saved_meanwhile_is_listed(folder, tmp_path):
 def test_a_session_whose_turns_expired_can_still_be_deleted(talk, folder):
     talk("one", "I prefer rooibos.")
     TurnLog(folder.home, folder.config.capture).clear()
-    delete(folder, "one")
+    assert "Goes: 1 checkpoint\n" in run_cli("sessions", "delete", "one", "--yes").stdout
     assert files_holding(folder.home, "rooibos") == []
 
 
@@ -148,7 +149,7 @@ def test_an_import_leaves_out_an_excluded_folder(folder, transcripts):
     )
     configure(folder.home.root, capture={"exclude": ["/srv/shop"]})
     done = run_cli("import", "claude-code-sessions", transcripts, "--yes")
-    assert "1 new, 5 excluded" in done.stdout and "capture.exclude" in done.stderr
+    assert "1 new turn, 5 excluded" in done.stdout and "capture.exclude" in done.stderr
     assert [turn.text for turn in logged(folder)] == ["Elsewhere."]
 
 
@@ -166,3 +167,16 @@ def test_stored_marks_of_a_deleted_session_and_of_a_recalled_line_still_hold(fol
     shutil.copytree(ROOT / "tests" / "fixtures" / "privacy-v1", folder.home.root)
     assert imported("claude-code", folder, transcripts).new == 1
     assert 'first: "The staging database runs on port 5544."' in run_cli("sessions", "show", "second").stdout
+
+
+@pytest.mark.parametrize(
+    "said", ["We moved the NAS to 10.0.0.21.", "By the way, we moved the NAS to 10.0.0.21."]
+)
+def test_its_words_that_a_review_put_in_an_entry_are_listed(talk, memory, folder, said):
+    memory.session().call("memory", {"action": "add", "content": "The NAS is at 10.0.0.20."})
+    memory.session().call("memory", {"action": "add", "content": "The printer is upstairs."})
+    talk("one", said)
+    (item,) = review(folder).items
+    item.settle("cli", "2")
+    (saved,) = Deletion(folder, "cli", "one").preview().saved
+    assert saved.file == "MEMORY.md" and "moved the NAS to 10.0.0.21" in saved.text
