@@ -14,7 +14,7 @@ from boundmem.logs.project import project_id
 from boundmem.logs.sessions.catalog import with_catalog
 from boundmem.recall import search as searching
 from boundmem.recall.hits import Hit
-from boundmem.recall.listing import NOTHING, heading, quotation
+from boundmem.recall.listing import NOTHING, heading, lacks_words, quotation
 from boundmem.recall.maintenance import index_status, update_index
 from boundmem.recall.semantic.modes import MODES, NO_EXTRA, Mode
 
@@ -56,7 +56,8 @@ def search(arguments: list[str]) -> None:
     for label, hits in (("", results.hits), ("related · ", results.related)):
         for hit in hits:
             session = f" · session {short_ids[hit.session]}" if hit.session else ""
-            emit(label + heading(hit) + session, "dim")
+            mark = " · has none of the words" * (not label and lacks_words(hit, results))
+            emit(label + heading(hit) + session + mark, "dim")
             emit(f"  {quotation(hit, results)}")
     for claim in claims:
         emit(f"claim · {claim.heading}", "dim")

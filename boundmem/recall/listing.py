@@ -2,12 +2,14 @@
 
 from boundmem.logs.said import project_name
 from boundmem.recall.hits import Hit
-from boundmem.recall.rank.excerpt import excerpt
+from boundmem.recall.index.passage import PASSAGE_CHARS
+from boundmem.recall.rank.excerpt import excerpt, match_spans
 from boundmem.recall.search import Results
 from boundmem.store.screen import preview
 
 NOTHING = "Nothing matches."
-_WIDTH = 300
+# A whole passage, with a mark at each end.
+_WIDTH = PASSAGE_CHARS + 2
 
 
 def heading(hit: Hit) -> str:
@@ -16,7 +18,13 @@ def heading(hit: Hit) -> str:
 
 
 def quotation(hit: Hit, results: Results) -> str:
-    return excerpt(hit.passage, results.query.terms, _WIDTH)
+    return excerpt(hit.passage, results.query.terms, _WIDTH, hit.text)
+
+
+def lacks_words(hit: Hit, results: Results) -> bool:
+    """Whether a turn was found only by its neighbours or its meaning."""
+    terms = results.query.terms
+    return hit.kind == "turn" and bool(terms) and not match_spans(f"{hit.speaker or ''} {hit.text}", terms)
 
 
 def listing(results: Results) -> str:

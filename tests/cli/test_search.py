@@ -93,3 +93,15 @@ def test_a_terminal_gets_a_progress_bar(memory, monkeypatch):
                 shown += chunk
     os.close(terminal)
     assert b"Indexing turns" in shown
+
+
+def test_a_turn_found_only_by_its_neighbour_is_marked(memory, capsys):
+    say(memory, "The build is called quokka99", session="s2")
+    say(memory, "I will keep that in mind for the next release.", role="assistant", session="s2")
+    main(["search", "quokka99"])
+    printed = capsys.readouterr().out.splitlines()
+    marked = {
+        text.strip()[:6]: "has none of the words" in head
+        for head, text in zip(*[iter(printed)] * 2, strict=True)
+    }
+    assert marked == {"The bu": False, "I will": True}

@@ -8,9 +8,15 @@ from boundmem.language.words import is_unspaced, plain, plain_with_places
 from boundmem.recall.rank.query import Term
 
 
-def excerpt(text: str, terms: Iterable[Term], width: int) -> str:
-    """At most `width` characters on one line, round the place where the most terms are."""
+def excerpt(text: str, terms: Iterable[Term], width: int, whole: str = "") -> str:
+    """At most `width` characters on one line, round the place where the most terms are.
+
+    "…" marks each cut, also those that took `text` out of `whole`.
+    """
+    before, found, after = whole.partition(text) if text else ("", "", "")
     line = " ".join(text.split())
+    if found:
+        line = "…" * bool(before.strip()) + line + "…" * bool(after.strip())
     if len(line) <= width:
         return line
     start = _best_start(line, terms, width - 2)

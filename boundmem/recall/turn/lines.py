@@ -182,7 +182,7 @@ class Chooser:
         elsewhere = " (other project)" if hit.project not in (None, self._project) else ""
         source = preview(hit.source.rpartition("/")[2] if hit.kind != "turn" else hit.source, width // 5)
         head = f"- {day}{source}{elsewhere}: "[: width // 2]
-        quote = excerpt(hit.passage, focus.query.terms, width - len(head) - 2)
+        quote = excerpt(hit.passage, focus.query.terms, width - len(head) - 2, hit.text)
         start = " ".join(hit.passage.split()).find(quote.strip("…"))
         return RecalledLine(hit, defused(f'{head}"{quote}"')[:width], (passage.digest % _MARKS, start))
 

@@ -31,3 +31,9 @@ def test_an_excerpt_is_one_line_within_the_width_and_holds_the_match(before, aft
 def test_pieces_are_bounded_and_lose_nothing(text):
     assert "".join(pieces(text)) == text
     assert max(map(len, pieces(text))) <= PASSAGE_CHARS
+
+
+def test_a_piece_of_a_longer_text_is_marked_where_it_was_cut():
+    whole = "One goes. Two stays. Three goes.\n"
+    marked = [excerpt(piece, [], 80, whole) for piece in ("One goes. ", "Two stays. ", "Three goes.", whole)]
+    assert marked == ["One goes.…", "…Two stays.…", "…Three goes.", whole.strip()]

@@ -254,3 +254,9 @@ main(["hook", "UserPromptSubmit"])
     assert ("5433" in done.stdout, "sqlite3" in loaded) == (prompt == QUESTION,) * 2
     assert 0 < sum(name.startswith("boundmem") for name in loaded) <= most
     assert {"urllib.parse", "platform", "inspect"}.isdisjoint(loaded)
+
+
+def test_a_line_from_the_middle_of_a_turn_opens_with_an_ellipsis(memory):
+    say(memory, f"{'Some preamble. ' * 19}\n{FACT}")
+    (line,) = lines(memory.session())
+    assert line.endswith(f'"…{FACT}"')
