@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from datetime import UTC, datetime, timedelta
 
@@ -190,3 +191,15 @@ def test_an_interrupted_session_says_where_it_stopped(memory, shop):
     session.capture("3 errors", role="tool", speaker="Bash", argument="make lint", failed=True)
     said = "Last asked: Now make the linter pass too | Stopped unanswered at: Bash make lint (failed)"
     assert said in recent(memory, shop)
+
+
+@pytest.mark.parametrize(("length", "shown"), [(1, "65432"), (40, "654")])
+def test_the_prompt_has_the_last_five_sessions_or_as_many_as_fit(memory, shop, length, shown):
+    for day in range(7):
+        first, last, answer = (
+            f"{verb} part{day} of {'the cart ' * length}" for verb in ("Fix", "Test", "Did")
+        )
+        session = work(memory, shop, f"s{day}", first, day=day)
+        session.capture(last)
+        session.capture(answer, "assistant")
+    assert "".join(re.findall(r"session s(\d)", recent(memory, shop))) == shown
