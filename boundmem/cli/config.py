@@ -75,7 +75,7 @@ def _set(home: Home, words: list[str], yes: bool) -> None:
 def _save(home: Home, values: dict[str, object], unset: list[str]) -> None:
     excluded = _excluded(home)
     if not change_settings(home, values, unset):
-        say("That is already so; nothing changed.")
+        say("The settings say so already.")
         return
     say(f"Saved in {home.config_file}. Running agents get it when they start again.")
     if "directory" in (*values, *unset):

@@ -40,23 +40,25 @@ def _take_over(theirs: HostMemory, options: InstallFlags) -> bool:
     from boundmem.folder.folder import Folder
     from boundmem.logs.foreign import shortened
     from boundmem.recall.index.catchup import catch_up_later
+    from boundmem.store.snapshot import counted
 
     try:
         folder = Folder.open()
         plan = theirs.plan_import(folder)
         new = plan.new if plan else 0
+        items = counted(new, "new item", "new items")
         say_each(shortened(plan.problems if plan else ()), "Cannot be imported")
         if plan and plan.problems and not (new or plan.already_here or plan.forgotten):
             return False
         if options.dry_run:
-            emit(f"Would import {theirs.name} ({new:,} new) and switch it off")
+            emit(f"Would import {theirs.name} ({items}) and switch it off")
             return True
-        if not agrees(f"Import {theirs.name} ({new:,} new) and switch it off?", options.yes, default=True):
+        if not agrees(f"Import {theirs.name} ({items}) and switch it off?", options.yes, default=True):
             return False
         if plan and plan.preview:
             plan.apply()
             catch_up_later(folder)
-            emit(f"Imported {theirs.name} from {plan.path}: {new:,} new")
+            emit(f"Imported {theirs.name} from {plan.path}: {items}")
     except BoundmemError as error:
         say(f"Warning: {theirs.name} could not be imported. {error}")
         return False

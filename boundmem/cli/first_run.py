@@ -126,7 +126,7 @@ def _import(source: str, folder: Folder) -> None:
         plan = plan_import(source, folder, None, bars)
         if plan.preview:
             apply_import(plan, folder)
-    emit(f"Imported {source}: {counts(plan)}", "green")
+    emit(f"Imported {source}: {counts(plan, source)}", "green")
     say_each(shortened(plan.problems), "  Skipped")
     if not source.endswith("-sessions"):
         say(f"  {source} itself is left as it is. Switch it off, or your agent has two memories.")

@@ -14,6 +14,7 @@ from boundmem.folder.folder import Folder
 from boundmem.hosts import HOSTS
 from boundmem.logs.foreign import shortened
 from boundmem.recall.index.catchup import Progress, catch_up_later
+from boundmem.store.snapshot import counted
 from boundmem.upkeep.importers import ImportPlan
 
 
@@ -51,7 +52,7 @@ def import_source(arguments: list[str]) -> int:
         plan = plan_import(options.source, folder, options.path and options.path.expanduser(), bars)
     show = say if options.json else emit
     if not (options.json and (options.yes or options.dry_run)):
-        show(f"{plan.path}: {counts(plan)}")
+        show(f"{plan.path}: {counts(plan, options.source)}")
         for line in plan.preview if options.dry_run else shortened(plan.preview):
             show(f"  + {line}")
         say_each(shortened(plan.problems), "Skipped")
@@ -112,7 +113,7 @@ def _limits(folder: Folder) -> str:
     return " or ".join(f"capture.{key} ({limit:,})" for key, limit in limits.items() if limit)
 
 
-def counts(plan: ImportPlan) -> str:
+def counts(plan: ImportPlan, source: str) -> str:
     others = {
         "already here": plan.already_here,
         "past retention": plan.expired,
@@ -121,4 +122,5 @@ def counts(plan: ImportPlan) -> str:
         "skipped": len(plan.problems),
     }
     nonzero = (f"{count:,} {label}" for label, count in others.items() if count)
-    return ", ".join([f"{plan.new:,} new", *nonzero])
+    unit = "new turn" if source.endswith("-sessions") else "new item"
+    return ", ".join([counted(plan.new, unit, f"{unit}s"), *nonzero])

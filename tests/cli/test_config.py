@@ -5,7 +5,7 @@ import pytest
 
 from boundmem.cli import main
 from boundmem.config import Config, load_config, settings_of
-from tests.support.basics import ROOT, fake_secret
+from tests.support.basics import ROOT, configure, fake_secret, run_cli
 
 
 @pytest.fixture
@@ -141,3 +141,11 @@ def test_a_folder_that_is_no_longer_excluded_is_named(tmp_path, capsys):
     assert "No longer" not in told("set", "capture.exclude", both)
     assert "No longer" not in told("set", "capture.exclude", str(tmp_path))
     assert told("unset", "capture").endswith(f"No longer excluded from capture: {tmp_path}\n")
+
+
+def test_setting_sync_again_does_not_deny_the_pages_that_it_adds(home, memory):
+    with memory.session() as session:
+        session.capture("Fix the cart badge on the checkout page")
+    configure(home.root, capture={"sync": True})
+    told = run_cli("config", "set", "capture.sync", "true", "--yes").stderr
+    assert "Added 1 past session." in told and "nothing changed" not in told

@@ -43,7 +43,7 @@ def test_it_connects_and_imports_all_and_ends_with_the_latest_work(machine, path
     assert "Asked: Fix the cart badge\n  Ended: The badge now counts" in done.stdout
     again = install(path, "--yes").stdout
     assert "Connected already: pi, Claude Code" in again
-    assert "0 new, 2 already here" in again
+    assert "0 new turns, 2 already here" in again
 
 
 @pytest.mark.posix

@@ -18,7 +18,7 @@ def test_it_previews_asks_imports_and_leaves_the_source_alone(memory):
     assert (done["applied"], done["new"]) == (True, 1)
     assert [hit.text for hit in memory.search("spare key")] == ["The spare key is under the geranium"]
     again = run_cli("import", "pi-sessions")
-    assert (again.returncode, "0 new, 1 already here" in again.stdout) == (0, True)
+    assert (again.returncode, "0 new turns, 1 already here" in again.stdout) == (0, True)
     assert source.read_bytes() == before
 
 
@@ -29,7 +29,7 @@ def test_turns_that_retention_would_drop_are_not_said_to_be_here(home):
     write_session("fork", said[0], {"type": "message"})
 
     told = run_cli("import", "pi-sessions")
-    assert (told.returncode, "0 new, 3 past retention, 1 skipped" in told.stdout) == (0, True)
+    assert (told.returncode, "0 new turns, 3 past retention, 1 skipped" in told.stdout) == (0, True)
     assert "capture.maxAgeDays" in told.stderr
     counts = json.loads(run_cli("import", "pi-sessions", "--yes", "--json").stdout)
     assert (counts["new"], counts["already_here"], counts["expired"]) == (0, 0, 3)

@@ -91,7 +91,7 @@ def inbox_items(stores: Stores) -> Iterator[Item]:
         if candidate.record in stores.settled:
             continue
         steps, review = candidate.operations, candidate.review
-        is_add = [step.action for step in steps] == ["add"]
+        is_add = [step.action for step in steps] == ["add"] and not _is_blank(steps[0])
         text = steps[0].content if is_add else "\n".join(map(_spelt_out, steps))
         # An item has no date of its own.
         source = f"for {STORE_FILES[candidate.mutation.target]}, in {path.name}, last changed"
@@ -106,6 +106,8 @@ def inbox_items(stores: Stores) -> Iterator[Item]:
             where = "SYSTEM.md" if review.source == "system" else "an entry"
             quotes.append(Quote(review.evidence, f"{where} that it clashed with, as pi-memory quoted it"))
         choices: dict[Choice, str] = _ALONE if is_add else {"1": "make these changes", "none": "archive them"}
+        if all(map(_is_blank, steps)):
+            choices = {"none": "dismiss it"}
         settle = partial(_settle_candidate, stores, candidate, rival)
         title = "pi-memory held back a change"
         yield Item("inbox", title, tuple(quotes), _BESIDE if rival else choices, settle, candidate.id)
@@ -124,7 +126,13 @@ def _read_inbox(path: Path) -> tuple[_Candidate, ...]:
     return ()
 
 
+def _is_blank(step: Operation) -> bool:
+    return not (step.old_text + step.content).strip()
+
+
 def _spelt_out(step: Operation) -> str:
+    if _is_blank(step):
+        return f"{step.action}, with no text"
     return f"{step.action}: {' → '.join(filter(None, [step.old_text, step.content]))}"
 
 

@@ -61,7 +61,7 @@ def test_at_a_terminal_the_person_is_asked(answer, agrees, settings, folder):
     done = subprocess.run(command, stdin=terminal, capture_output=True, text=True, check=True, timeout=120)
     os.close(keyboard)
     os.close(terminal)
-    assert "(1 new) and switch it off? [Y/n]" in done.stderr
+    assert "(1 new item) and switch it off? [Y/n]" in done.stderr
     assert (is_on(settings), bool(notes(folder))) == (not agrees, agrees)
 
 

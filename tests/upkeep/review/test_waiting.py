@@ -166,3 +166,11 @@ def test_a_start_that_found_nothing_looks_again_once_the_stores_change(laptop):
     assert daily_line(laptop.folder) is daily_line(laptop.folder) is None
     laptop.add("Lives in Graz.")
     assert "1 contradiction" in daily_line(laptop.folder)
+
+
+def test_an_inbox_change_with_no_text_says_so_and_can_be_dismissed(laptop):
+    fill_inbox(laptop, {"action": "add", "target": "memory"})
+    assert listed(laptop) == [("inbox", "add, with no text")]
+    assert list(items(laptop)[0].choices) == ["none"]
+    settle(laptop, "none")
+    assert listed(laptop) == archived(laptop) == []
