@@ -41,7 +41,7 @@ def flags(folder: Folder, applied: Applied) -> list[Flag]:
             continue
         later = set(added[position:])
         held = [(store, entry) for store in stores for entry in stores[store] if (store, entry) not in later]
-        for text, clash in clashing(new.text, (entry.text for _, entry in held)).items():
+        for text, clash in clashing(new.text, [entry.text for _, entry in held]).items():
             verb = _VERBS[clash.relation]
             found += [Flag(new, verb, *one) for one in held if one[1].text == text and not objection(text)]
     return found[:_MOST_FLAGS]

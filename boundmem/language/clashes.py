@@ -4,7 +4,7 @@
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from heapq import nlargest
 from itertools import chain
 from typing import Literal, NamedTuple
@@ -14,6 +14,8 @@ from boundmem.language.compare import Sign, compare, repeats, signs
 _NEAREST = 5
 # The part of the shorter sentence that the two must share.
 _SHARED = 0.4
+# For two sentences: the old one's text, its count of signs, the new one's count, and how many they share.
+_Overlap = tuple[str, int, int, int]
 
 
 class Clash(NamedTuple):
@@ -53,19 +55,34 @@ class Shelf:
 
     def clashing(self, new: str) -> dict[str, Clash]:
         """Return the texts that clash with the new one, the most alike first."""
-        likeness = {new: 2.0} if new in self._texts else {}
-        for sentence in signs(new):
-            shared = Counter(chain.from_iterable(self._positions.get(sign, ()) for sign in sentence))
-            for position, count in shared.items():
-                text, size = self._sentences[position]
-                if count >= _SHARED * min(size, len(sentence)):
-                    likeness[text] = max(likeness.get(text, 0), count / (size + len(sentence) - count))
-        nearest = nlargest(_NEAREST, sorted(likeness), key=likeness.__getitem__)
-        return {old: found for old in nearest if (found := clash(new, old))}
+        overlaps = (
+            (*self._sentences[position], len(sentence), count)
+            for sentence in signs(new)
+            for position, count in self._sharing(sentence).items()
+        )
+        return _clashes(new, overlaps, is_held=new in self._texts)
+
+    def _sharing(self, sentence: frozenset[Sign]) -> Counter[int]:
+        """Count the signs that the sentence at each position shares with this one."""
+        return Counter(chain.from_iterable(self._positions.get(sign, ()) for sign in sentence))
 
 
-def clashing(new: str, texts: Iterable[str]) -> dict[str, Clash]:
-    """Compare one text with many, without indexing those that share no word with it."""
-    ours = frozenset().union(*signs(new))
-    near = (text for text in texts if text == new or not all(map(ours.isdisjoint, signs(text))))
-    return Shelf(near).clashing(new)
+def clashing(new: str, texts: Collection[str]) -> dict[str, Clash]:
+    """As `Shelf.clashing`, for one new text: an index would cost more than it saves."""
+    overlaps = (
+        (text, len(theirs), len(ours), len(ours & theirs))
+        for ours in signs(new)
+        for text in texts
+        for theirs in signs(text)
+        if not ours.isdisjoint(theirs)
+    )
+    return _clashes(new, overlaps, is_held=new in texts)
+
+
+def _clashes(new: str, overlaps: Iterable[_Overlap], *, is_held: bool) -> dict[str, Clash]:
+    likeness = {new: 2.0} if is_held else {}
+    for text, theirs, ours, shared in overlaps:
+        if shared >= _SHARED * min(theirs, ours):
+            likeness[text] = max(likeness.get(text, 0), shared / (theirs + ours - shared))
+    nearest = nlargest(_NEAREST, sorted(likeness), key=likeness.__getitem__)
+    return {old: found for old in nearest if (found := clash(new, old))}
