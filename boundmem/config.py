@@ -4,7 +4,6 @@ A setting is a field `Annotated[type, rule, meaning]`; a section is a field `Ann
 Its JSON key is the field's name in camel case. `boundmem config` shows whatever is declared here.
 """
 
-import json
 import os
 import re
 import stat
@@ -203,6 +202,8 @@ def read_config(path: Path) -> bytes | None:
 
 
 def parse_config(data: bytes) -> dict[str, Any]:
+    import json
+
     if len(data) > MAX_BYTES:
         raise InvalidConfig("it is over 64 KiB")
     try:
@@ -291,6 +292,8 @@ def _wrong_value(key: str, expected: str, value: object) -> str:
 
 
 def _shown(value: object) -> str:
+    import json
+
     if isinstance(value, dict | list):
         return "an object" if isinstance(value, dict) else "a list"
     text = json.dumps(value)

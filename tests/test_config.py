@@ -89,9 +89,9 @@ def test_a_fifo_is_refused_without_waiting(path):
         load_config(path)
 
 
-def test_a_file_loads_no_more_modules_than_the_defaults(path):
+def test_reading_a_file_imports_only_json(path):
     script = (
-        "import pathlib, sys; from boundmem.config import load_config; before = set(sys.modules);"
+        "import json, pathlib, sys; from boundmem.config import load_config; before = set(sys.modules);"
         "load_config(pathlib.Path(sys.argv[1])); print(sorted(set(sys.modules) - before))"
     )
     path.write_bytes(b"\xef\xbb\xbf" + (ROOT / "config.example.json").read_bytes())

@@ -6,20 +6,28 @@ abbreviation ends nothing.
 """
 
 import re
+from functools import cache
 
 _NO_ABBREVIATION = (
     r"(?<!\b[Ee]\.g\.)(?<!\b[Ii]\.e\.)(?<!\b(?:vs|[DdMm]r|M[sx])\.)(?<!\b[Mm]rs\.)(?<!\b[Pp]rof\.)"
     r"(?!(?<=\betc\.) [a-z])"
 )
-# It matches the end of a sentence. Starting with the punctuation keeps the scan fast.
-_END = re.compile(rf"""[.!?]{_NO_ABBREVIATION}["'”’)]?(?=\s)|[。！？؟]+""")
+_STOPS = ".!?。！？؟"
 _CLAUSE_END = r"[,;:]\s+(?:and |but )?| and | but "
 
 
 def sentences(text: str) -> list[str]:
     """Return the sentences exactly as they stand in the text, without the space around them."""
-    lines = _END.sub(lambda end: end[0] + "\n", text).split("\n")
-    return [sentence for line in lines if (sentence := line.strip())]
+    # Many prompts are one sentence, and their hooks need not compile the pattern.
+    if any(map(text[:-1].__contains__, _STOPS)):
+        text = _sentence_end().sub(lambda end: end[0] + "\n", text)
+    return [sentence for line in text.split("\n") if (sentence := line.strip())]
+
+
+@cache
+def _sentence_end() -> re.Pattern[str]:
+    """Starting with the punctuation keeps the scan fast."""
+    return re.compile(rf"""[.!?]{_NO_ABBREVIATION}["'”’)]?(?=\s)|[。！？؟]+""")
 
 
 def statements(text: str) -> list[str]:

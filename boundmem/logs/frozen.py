@@ -3,16 +3,18 @@
 Only the most recently active sessions keep their prompt, or any other file in `sessions/`.
 """
 
-import json
 import os
 import re
 import time
 from contextlib import suppress
 from pathlib import Path
 
+import msgspec
+
 from boundmem import places
 from boundmem.disk.atomic import read_if_present, stage
 from boundmem.places import Home
+from boundmem.store.encoding import as_utf8
 
 KEPT_SESSIONS = 200
 
@@ -30,7 +32,7 @@ def keep_prompt(home: Home, session: str, prompt: str) -> str:
     with suppress(OSError):
         _make_room(home, session)
     path = home.session_file(places.KEPT_PROMPTS, session)
-    staged = stage(path, json.dumps({"v": 1, "prompt": prompt}, ensure_ascii=False).encode(), durable=False)
+    staged = stage(path, msgspec.json.encode({"v": 1, "prompt": prompt}), durable=False)
     try:
         os.link(staged.temp, path)
     except OSError:
@@ -51,7 +53,7 @@ def latest_prompt(home: Home) -> str | None:
 def prompt_in(data: bytes) -> str | None:
     """Return the prompt in a kept file's bytes, or None if they are damaged."""
     with suppress(ValueError, KeyError, TypeError):
-        prompt = json.loads(data)["prompt"]
+        prompt = msgspec.json.decode(as_utf8(data))["prompt"]
         if isinstance(prompt, str):
             return prompt
     return None

@@ -3,12 +3,14 @@
 What differs between them is a Dialect. The dialects stand here, which spares every hook an import.
 """
 
-import json
 import os
 from contextlib import suppress
 from typing import Any
 
+import msgspec
+
 from boundmem.config import CaptureConfig
+from boundmem.store.encoding import as_utf8
 
 # How every snapshot begins, in any release.
 _SNAPSHOT = b"You have long-term memory. Keep project knowledge"
@@ -78,7 +80,7 @@ class _ClaudeCode(Dialect):
 
     def is_scheduled(self, prompt: str, transcript: str) -> bool:
         """A scheduled prompt's event looks like a typed one's. Only the transcript tells them apart."""
-        field = b'"prompt":' + json.dumps(prompt, ensure_ascii=False).encode()
+        field = b'"prompt":' + msgspec.json.encode(prompt)
         with suppress(OSError, ValueError), open(transcript, "rb") as file:
             file.seek(max(os.path.getsize(transcript) - _SCHEDULE_REACH_BYTES, 0))
             return any(field in line and any(mark in line for mark in _SCHEDULE_MARKS) for line in file)
@@ -96,7 +98,7 @@ class _Codex(Dialect):
     def is_headless(self, transcript: str) -> bool:
         """The transcript's first record says how Codex was started."""
         with suppress(OSError, ValueError, RecursionError), open(transcript, "rb") as file:
-            match json.loads(file.readline(_HEADER_BYTES)):
+            match msgspec.json.decode(as_utf8(file.readline(_HEADER_BYTES))):
                 case {"payload": {"source": "exec"} | {"originator": "codex_exec"}}:
                     return True
         return False

@@ -5,12 +5,14 @@ runs. No reply holds a decision, so none can block a prompt, a stop or a compact
 stays in the transcript, so the memory check comes once, with the snapshot, and not with every turn.
 """
 
-import json
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
+
+import msgspec
 
 from boundmem.errors import BoundmemError, RefusedError, storage_errors
 from boundmem.hosts.hooks import DIALECTS, Dialect
@@ -61,8 +63,11 @@ class Hook:
             reply["hookSpecificOutput"] = {"hookEventName": self._call.event, **self._output}
         if self.notices:
             reply["systemMessage"] = self.said()
-        speaks = EVENTS[self._call.event].takes_reply
-        return json.dumps(reply, ensure_ascii=self._dialect.needs_ascii) + "\n" if reply and speaks else ""
+        if not (reply and EVENTS[self._call.event].takes_reply):
+            return ""
+        import json
+
+        return json.dumps(reply, ensure_ascii=self._dialect.needs_ascii) + "\n"
 
     def said(self) -> str:
         from boundmem.store.screen import printable
@@ -322,6 +327,11 @@ def _unmarked(*texts: str) -> str:
 def _parse(data: bytes) -> dict[str, Any]:
     if len(data) > MAX_PAYLOAD_BYTES:
         raise RefusedError(f"The event is over {MAX_PAYLOAD_BYTES // 2**20} MiB, and was ignored.")
+    with suppress(ValueError, RecursionError):
+        return msgspec.json.decode(data, type=dict[str, Any])
+    # json is slow to import, but takes what msgspec does not: raw control characters and lone surrogates.
+    import json
+
     text = as_utf8(data).decode("utf-8", "replace")
     try:
         payload = json.loads(text.strip() or "{}", strict=False)
