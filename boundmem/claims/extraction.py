@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from boundmem.language.instructions import is_for_the_moment, is_passing
 from boundmem.language.own_words import own_words
 from boundmem.language.reading import USER, read_claim
-from boundmem.language.sentences import statements
+from boundmem.language.sentences import sentences, statements
 from boundmem.logs.checkpoints.log import Extract, ExtractKind
 from boundmem.logs.turn import Turn, claiming_turns
 
@@ -49,7 +49,9 @@ _PROCEDURE = re.compile(
     r"(?: (?:is|are|goes):?|:))\s+"
 )
 _ITEM = re.compile(r"(?m)^[ \t]*[-*•] +|(?:^|(?<=\s))\d{1,2}[.)] +")
-_THEN = re.compile(r"(?i)[,;.]? (?:and )?(?:then|after that|finally),? |[,;.] (?:and |next,? )?| -> | → ")
+_THEN = re.compile(
+    r"(?i)[,;.]? (?:and )?(?:then|after that|finally),? |[,;.] next,? |[,;] (?:and )?| -> | → "
+)
 
 
 def findings_in(turns: Sequence[Turn]) -> list[Extract]:
@@ -114,7 +116,7 @@ def _procedure(text: str) -> tuple[str, list[str], str] | None:
         body = re.split(r"\n(?!\s*(?:\d{1,2}[.)]|[-*•]) )", body)[0]
         parts = _ITEM.split(body)
     else:
-        body = re.split(r"(?i)\n|(?<=[.!?]) (?!then|next|after that|finally)", body)[0]
+        body = _first_steps(body.partition("\n")[0])
         is_ordered = re.search(r"(?i)\bthen\b|->|→", body) or (":" in opening[0] and body.count(",") > 1)
         parts = _THEN.split(body) if is_ordered else []
     bare = (re.sub(r"(?i)^(?:(?:first|then|always|you|we|i),? )+", "", part) for part in parts)
@@ -123,3 +125,13 @@ def _procedure(text: str) -> tuple[str, list[str], str] | None:
     if is_bug_report or not 2 <= len(steps) <= MAX_STEPS:
         return None
     return (opening["goal"] or opening["name"]).strip(), steps, opening[0] + body
+
+
+def _first_steps(line: str) -> str:
+    """Return the first sentence with those that carry it on, exactly as they stand."""
+    end = 0
+    for sentence in sentences(line):
+        if end and not re.match(r"(?i)(?:then|next|after that|finally)\b", sentence):
+            break
+        end = line.index(sentence, end) + len(sentence)
+    return line[:end]

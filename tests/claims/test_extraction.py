@@ -145,3 +145,9 @@ def test_a_stored_finding_for_the_moment_is_no_claim():
 )
 def test_a_later_value_replaces_an_earlier_one_and_look_alikes_stay(older, newer, expected):
     assert relation(older, newer) == expected
+
+
+def test_a_procedure_runs_past_an_abbreviation_and_ends_with_its_last_step():
+    text = "To deploy the site, ask Dr. Lee. Then run rsync. The weather is fine."
+    (steps,) = (one.steps for one in findings_in([new_turn(text, session="s")]) if one.steps)
+    assert list(steps) == ["ask Dr. Lee", "run rsync"]

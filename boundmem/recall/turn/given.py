@@ -26,6 +26,7 @@ _CUT = "…"
 
 
 def noted(quote: str, hit: Hit) -> Recalled:
+    # Part of the stored format: the pieces are read back joined by spaces, so only a space may part them.
     sentences = re.split(r"(?<=[.!?]) ", quote.strip(_CUT))
     return Recalled(
         turn=hit.turn,
