@@ -18,7 +18,7 @@ _VERSION_SECONDS = 20
 
 
 def installer(host: str, home: Home) -> BaseInstaller:
-    return cast(BaseInstaller, host_module(host, "install").Installer(host, home))
+    return cast(BaseInstaller, host_module(host, "install").INSTALLER(host, home))
 
 
 def examine_all(home: Home, encoding: str | None = None) -> "list[Diagnosis]":

@@ -40,7 +40,7 @@ _OUR_WAIT = "29000"
 Replaced = dict[str, Any] | None
 
 
-class Installer(BaseInstaller):
+class ClaudeCodeInstaller(BaseInstaller):
     NOTE = "Claude Code loads boundmem at its next start."
     APPROVALS = (APPROVAL,)
     HAS_MEMORY = True
@@ -168,3 +168,6 @@ def _parts(home: Home) -> int:
         config = load_config(home.config_file)
     stores = config.memory_char_limit + config.user_char_limit + RULES_CAP
     return parts_needed(stores + config.context.budget + _OWN_CHARS)
+
+
+INSTALLER = ClaudeCodeInstaller

@@ -29,7 +29,7 @@ _LEAST_GRACE_MS = 3000
 _TRUST = "start Codex, type /hooks and trust boundmem's hooks"
 
 
-class Installer(BaseInstaller):
+class CodexInstaller(BaseInstaller):
     NOTE = "Codex loads boundmem at its next start."
     APPROVALS = (APPROVAL,)
 
@@ -114,3 +114,6 @@ def _skills() -> list[File]:
             policy = f"# {SIGNATURE}\npolicy:\n  allow_implicit_invocation: false\n"
             files.append(OwnFile(folder / "agents" / "openai.yaml", policy))
     return files
+
+
+INSTALLER = CodexInstaller

@@ -22,7 +22,7 @@ _STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*+"|(//[^\n]*|/\*[\s\S]*?\*/)')
 _HIDDEN_COMMENT = re.compile(r"\r\r(\t*)\r")
 
 
-class Installer(BaseInstaller):
+class GeminiInstaller(BaseInstaller):
     NOTE = "Gemini CLI loads boundmem at its next start, in the folders that you trust."
     APPROVALS = (APPROVAL,)
 
@@ -110,3 +110,6 @@ def _comments_hidden(text: str) -> tuple[str, list[str]]:
         return "\r\r" + "\t" * (len(comments) - 1) + "\r"
 
     return _STRING_OR_COMMENT.sub(hide, text), comments
+
+
+INSTALLER = GeminiInstaller

@@ -37,7 +37,7 @@ class _Record(msgspec.Struct, frozen=True):
         return dict(config.PROVIDER if self.stores == "kept" else config.OURS)
 
 
-class Installer(BaseInstaller):
+class HermesInstaller(BaseInstaller):
     NOTE = "Hermes loads boundmem at its next start. Its tools need no approval there, so none is granted."
     HAS_MEMORY = True
 
@@ -130,3 +130,6 @@ def _config_path() -> Path:
 
 def _target() -> Path:
     return hermes_home() / "plugins" / "boundmem"
+
+
+INSTALLER = HermesInstaller

@@ -6,7 +6,7 @@ from pathlib import Path
 from boundmem.hosts.typescript.adapter import AdapterInstaller
 
 
-class Installer(AdapterInstaller):
+class OpenCodeInstaller(AdapterInstaller):
     NOTE = "opencode loads boundmem at its next start. Its tools need no approval there, so none is granted."
     SOURCE = Path(__file__).parent / "plugin"
     LOADER = b"""\
@@ -18,3 +18,6 @@ export { Boundmem } from "./boundmem/index.ts";
         # opencode uses this folder on every platform, and reads it also when OPENCODE_CONFIG_DIR is set.
         config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config").absolute()
         return config / "opencode" / "plugins" / "boundmem"
+
+
+INSTALLER = OpenCodeInstaller

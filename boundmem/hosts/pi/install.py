@@ -7,7 +7,7 @@ from boundmem.hosts.typescript.adapter import AdapterInstaller
 from boundmem.places import agent_dir
 
 
-class Installer(AdapterInstaller):
+class PiInstaller(AdapterInstaller):
     NOTE = "pi loads boundmem at its next start, or on /reload."
     SOURCE = Path(__file__).parent / "extension"
 
@@ -19,3 +19,6 @@ class Installer(AdapterInstaller):
             f"{other} also offers a memory tool, and boundmem's stays off while pi loads it. {remedy}"
             for other, remedy in other_memory_extensions(agent_dir(), self.target())
         ]
+
+
+INSTALLER = PiInstaller

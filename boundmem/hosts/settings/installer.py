@@ -1,4 +1,4 @@
-"""The base of every host's installer, which is the class `Installer` in `hosts/<host>/install.py`."""
+"""The base of every host's installer, whose class is `INSTALLER` in `hosts/<host>/install.py`."""
 
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
