@@ -11,6 +11,7 @@ import msgspec
 
 from boundmem.errors import RefusedError
 from boundmem.hosts.lines import MAX_LINE_BYTES, TOO_LONG
+from boundmem.store.encoding import as_utf8
 
 PROTOCOL = 1
 
@@ -112,7 +113,7 @@ _DECODER: msgspec.json.Decoder[Request] = msgspec.json.Decoder(Request)
 def parse_request(line: bytes) -> Request:
     if len(line) > MAX_LINE_BYTES:
         raise RefusedError(TOO_LONG)
-    line = _ESCAPE.sub(lambda match: rb"\ufffd" if match[1] else match[0], line.removeprefix(b"\xef\xbb\xbf"))
+    line = _ESCAPE.sub(lambda match: rb"\ufffd" if match[1] else match[0], as_utf8(line))
     try:
         return _DECODER.decode(line)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:

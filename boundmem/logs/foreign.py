@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from boundmem.errors import RefusedError, storage_errors
+from boundmem.store.encoding import without_bom
 
 Value = TypeVar("Value")
 _SHOWN_LINES = 20
@@ -36,7 +37,7 @@ def read_objects(
 
 def parse_object(line: str) -> dict[str, Any] | None:
     """Return the line's object, or None for a blank line. A ValueError says what is wrong."""
-    text = line.strip().lstrip("\ufeff").rstrip("\x1a")
+    text = without_bom(line.strip()).rstrip("\x1a")
     return _object(text, has_end=line.endswith("\n")) if text else None
 
 

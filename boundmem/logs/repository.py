@@ -5,6 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from boundmem.store.encoding import as_utf8
+
 _ROOT_COMMIT = ("rev-list", "--max-parents=0", "--first-parent", "HEAD", "--")
 _GIT_SECONDS = 3
 _READ_BYTES = 256 * 1024
@@ -132,7 +134,7 @@ def _settings(config: str) -> dict[tuple[str, str], str]:
 def _text(path: Path) -> str:
     if os.path.isfile(path):
         with suppress(OSError), path.open("rb") as file:
-            return file.read(_READ_BYTES).decode("utf-8-sig", "surrogateescape").replace("\0", "")
+            return as_utf8(file.read(_READ_BYTES)).decode("utf-8", "surrogateescape").replace("\0", "")
     return ""
 
 

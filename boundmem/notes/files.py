@@ -20,6 +20,7 @@ from boundmem.notes.page import Page
 from boundmem.store.admission import MAX_ENTRY_CHARS, refuse_screened
 from boundmem.store.conflict import conflict_problem, has_markers
 from boundmem.store.copies import is_certain_copy
+from boundmem.store.encoding import without_bom
 from boundmem.store.format import LIST_ITEM, unix_lines
 from boundmem.store.screen import defused
 
@@ -81,7 +82,7 @@ def admitted(content: str) -> str:
         raise RefusedError(
             f"The content is over {MAX_ENTRY_CHARS:,} characters. Split it into several notes."
         )
-    text = unix_lines(content).removeprefix("\ufeff").rstrip().lstrip("\n")
+    text = without_bom(unix_lines(content)).rstrip().lstrip("\n")
     if not text:
         raise RefusedError("The content is empty. Give the text to save.")
     refuse_markers("The content", text)

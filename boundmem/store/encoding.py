@@ -58,6 +58,11 @@ def as_utf8(data: bytes) -> bytes:
     return data.removeprefix(BOM_UTF8)
 
 
+def without_bom(text: str) -> str:
+    """For text that was decoded elsewhere, such as a line of two files that were joined."""
+    return text.lstrip("\ufeff")
+
+
 def utf8_text(data: bytes) -> str:
     """Decode a file whose format allows only UTF-8, with or without a BOM."""
     if data.startswith(_UTF16_BOMS):

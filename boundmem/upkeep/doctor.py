@@ -30,7 +30,7 @@ from boundmem.places import Home
 from boundmem.store import portable
 from boundmem.store.conflict import conflict_problem
 from boundmem.store.copies import TOP_FILES, as_copy, copies_among, is_ours
-from boundmem.store.encoding import Content, encoding_problem
+from boundmem.store.encoding import Content, encoding_problem, without_bom
 from boundmem.store.entry import STORE_FILES, STORE_OF_FILE, Entry
 from boundmem.store.format import LIST_ITEM, parse, render
 from boundmem.store.merge import is_conflicted
@@ -303,7 +303,7 @@ def _decoded(data: bytes, encoding: str) -> str | None:
             text = data[: len(data) // 2 * 2].decode(encoding)
             keeps_lines = b"\n" not in data or "\n" in text
             is_wide = b"\0" in data and keeps_lines and "\n§".encode() not in data
-            return text.lstrip("\ufeff") if is_wide else None
+            return without_bom(text) if is_wide else None
         # A crash leaves NUL bytes at the end. Elsewhere they rule out a code page.
         if encoding == "utf-8" or b"\0" not in data.rstrip(b"\0"):
             return "".join(_decoded_line(line, encoding) for line in data.splitlines(keepends=True))
@@ -313,6 +313,6 @@ def _decoded(data: bytes, encoding: str) -> str | None:
 def _decoded_line(line: bytes, encoding: str) -> str:
     # Another program may have appended to a file that was UTF-8 until then.
     try:
-        return line.decode("utf-8-sig")
+        return without_bom(line.decode())
     except UnicodeDecodeError:
         return line.decode(encoding)

@@ -6,6 +6,7 @@ import sys
 
 from boundmem.disk.terminal import is_terminal
 from boundmem.errors import RefusedError
+from boundmem.store.encoding import without_bom
 
 VARIABLE = "BOUNDMEM_PASSPHRASE"
 
@@ -19,7 +20,8 @@ def passphrase(*, twice: bool = False) -> str:
         if given and twice and given != _asked("Once more: "):
             raise RefusedError("The two passphrases differ. Nothing was written.")
     else:
-        given = sys.stdin.buffer.readline(10_000).decode("utf-8-sig", "surrogateescape").rstrip("\r\n")
+        line = sys.stdin.buffer.readline(10_000).decode("utf-8", "surrogateescape")
+        given = without_bom(line).rstrip("\r\n")
     if not given:
         raise RefusedError(
             f"A passphrase is needed. Nothing was changed. Type it on a terminal, or set {VARIABLE}."
