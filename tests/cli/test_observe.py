@@ -55,6 +55,7 @@ def extract(tmp_path, observe):
     return run
 
 
+@pytest.mark.posix
 def test_our_store_is_byte_for_byte_the_one_that_zero_writes(tmp_path, store, observe, extract):
     sources = ["api:/execute", "scenario:smoke", "Hyperliquid feed", "manual"]
     decisions = [

@@ -56,7 +56,9 @@ def write(root, name, text):
 
 
 def files(root):
-    found = {str(path.relative_to(root)): path.read_bytes() for path in root.rglob("*") if path.is_file()}
+    found = {
+        path.relative_to(root).as_posix(): path.read_bytes() for path in root.rglob("*") if path.is_file()
+    }
     return {name: data for name, data in found.items() if not name.startswith(".pi")}
 
 

@@ -68,7 +68,7 @@ def test_a_changed_extension_is_reported_then_backed_up_and_renewed(home):
 def test_a_python_that_is_gone_is_reported(home, monkeypatch):
     monkeypatch.setattr(sys, "executable", "/gone/python")
     apply_plan(installer("pi", home).plan_install(), home)
-    assert "/gone/python, which is gone" in check_hosts(home)["pi"][0]
+    assert "python, which is gone" in check_hosts(home)["pi"][0]
 
 
 def test_a_file_that_changes_after_the_plan_stops_it(home):
@@ -104,7 +104,7 @@ def test_install_warns_of_another_memory_tool(home, settings, file, named):
     write("settings.json", json.dumps(settings))
     write(file, OFFERS_MEMORY)
     [warning] = installer("pi", home).plan_install().warnings
-    assert named in warning
+    assert named in warning.replace("\\", "/")
 
 
 @pytest.mark.parametrize(

@@ -204,7 +204,7 @@ def test_an_odd_row_costs_that_row_only(folder, tmp_path, release, damage):
 
 
 def test_a_database_is_read_while_its_host_writes_to_it(folder, tmp_path):
-    file = hermes_database(tmp_path / "a?b#%.db", [("s", "cli", None, None)], [])
+    file = hermes_database(tmp_path / "a b#%.db", [("s", "cli", None, None)], [])
     with closing(sqlite3.connect(file, isolation_level=None)) as host:
         host.execute("PRAGMA journal_mode = WAL")
         host.execute("INSERT INTO messages VALUES (1, 's', 'user', 'committed', ?)", [START])

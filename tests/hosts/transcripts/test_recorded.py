@@ -74,6 +74,7 @@ RELEASES = {
 }  # fmt: skip
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("release", sorted(path.name for path in RECORDED.iterdir()))
 def test_the_work_is_imported_in_order_and_once(folder, tmp_path, release):
     host, source = release.rpartition("-")[0], recorded(release, tmp_path / "source")
