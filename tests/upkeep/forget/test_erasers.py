@@ -177,6 +177,7 @@ def test_the_index_loses_the_text_and_is_not_built_again(memory, folder, monkeyp
     assert [passage.text for passage in added] == ["The numbat wakes."]
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("statement", ["BEGIN IMMEDIATE", "BEGIN"], ids=["a writer", "a reader"])
 def test_an_index_that_a_stopped_process_holds_is_deleted(memory, folder, monkeypatch, statement):
     monkeypatch.setattr("boundmem.disk.sqlite._PURGE_WAIT_SECONDS", 0.01)

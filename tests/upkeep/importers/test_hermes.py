@@ -25,6 +25,7 @@ def imported(*arguments):
     return json.loads(done.stdout)
 
 
+@pytest.mark.posix
 def test_what_hermes_itself_saved_joins_our_entries_once_and_can_be_undone(memory):
     notes = ["# Servers\n\nStaging is in Frankfurt.", "Prefers tabs.", "住在里斯本 § 4"]
     in_hermes(
@@ -76,6 +77,7 @@ def test_a_folder_without_stores_is_refused(theirs, folder):
         plan(folder, None)
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize(
     ("source", "root", "below"),
     [
