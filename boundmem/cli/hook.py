@@ -18,7 +18,14 @@ if TYPE_CHECKING:
     from boundmem.hosts.hooks.events import HookCall
 
 _DEFAULTS = {"--host": "claude-code", "--home": "", "--part": ""}
-_UNUSED = ("urllib.parse", "platform", "msgspec.inspect", "msgspec._json_schema")
+_UNUSED = (
+    "urllib.parse",
+    "platform",
+    "msgspec.inspect",
+    "msgspec._json_schema",
+    "msgspec.toml",
+    "msgspec.yaml",
+)
 
 
 def hook(arguments: list[str]) -> int:
@@ -107,11 +114,13 @@ def _import_libraries() -> None:
 
 
 class _Deferred(ModuleType):
-    """Stands in for a module, and imports it when one of its functions is called."""
+    """Stands in for a module, and imports it when a function is called, or at any later use."""
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__"):
             raise AttributeError(name)
+        if sys.modules.get(self.__name__) is not self:
+            return getattr(import_module(self.__name__), name)
 
         def call(*arguments: object, **options: object) -> object:
             if sys.modules.get(self.__name__) is self:

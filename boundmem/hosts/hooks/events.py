@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
@@ -25,7 +25,7 @@ _PART_SECONDS = 5
 COMMANDS = ("remember", "dream", "memory-review")
 
 
-class HookCall(NamedTuple):
+class HookCall(msgspec.Struct, frozen=True):
     """`part` is (number, count), for a host that limits what one hook may print."""
 
     event: str
@@ -269,13 +269,13 @@ class Hook:
         self._session.close()
 
 
-class _Step(NamedTuple):
+class _Step(msgspec.Struct, frozen=True):
     doing: str
     action: Callable[[Hook], None]
     seconds: float
 
 
-class Event(NamedTuple):
+class Event(msgspec.Struct, frozen=True):
     """`timeout` goes into the host's settings, in case the process hangs before our own limits apply."""
 
     steps: tuple[_Step, ...]

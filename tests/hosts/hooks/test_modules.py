@@ -42,3 +42,19 @@ def test_the_code_for_pages_is_imported_only_when_one_is_due_or_has_changed(tmp_
     assert "5433" in reply
     assert "boundmem.logs.sessions.page" not in loaded
     assert sum(name.startswith("boundmem") for name in loaded) <= 76
+
+
+def test_the_modules_that_a_hook_skips_still_work_when_they_are_used():
+    script = """
+import sys
+from boundmem.cli.hook import _UNUSED, _import_libraries
+_import_libraries()
+assert sys.modules.keys().isdisjoint([*_UNUSED, "typing_extensions"])
+import msgspec, pathlib, platform, typing_extensions, urllib.parse
+assert pathlib.Path("a b").absolute().as_uri().endswith("/a%20b")
+assert msgspec.json.schema(int) == {"type": "integer"}
+assert msgspec.toml.decode("a = 1") == {"a": 1}
+assert platform.__file__ and urllib.parse.__file__
+"""
+    done = subprocess.run([sys.executable, "-c", script], text=True, capture_output=True)
+    assert (done.returncode, done.stderr) == (0, "")
