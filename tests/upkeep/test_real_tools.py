@@ -59,7 +59,9 @@ def test_two_syncthing_devices_that_wrote_while_apart_end_with_every_entry(tmp_p
         lines = device.folder.read_text("topics/deploy.md").splitlines()
         assert sorted(lines) == ["Tell Walrus users.", "Then Walrus restarts.", "Walrus first."]
         assert not [name for name in device.files() if "conflict" in name]
-        assert device.cli("doctor").stdout == "All is well.\n"
+        # Both versions of Debian were kept, and that is all that is left to settle.
+        problem, remedy = device.cli("doctor").stdout.splitlines()
+        assert "1 contradiction" in problem and remedy.endswith("boundmem review")
     assert_no_plain_text()
 
 
