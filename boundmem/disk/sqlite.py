@@ -10,7 +10,9 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
+
+import msgspec
 
 from boundmem import places
 from boundmem.disk.atomic import open_private, rename
@@ -37,7 +39,7 @@ class StalledError(BusyError):
     """The writing process committed nothing during the whole wait, so it may be stopped. Do not retry."""
 
 
-class Schema(NamedTuple):
+class Schema(msgspec.Struct, frozen=True):
     """A database in the index's folder. The name of its file ends in ".sqlite"."""
 
     file: str

@@ -8,7 +8,9 @@ by a host's or a model's default. Patterns are compiled only once a hint is foun
 
 import re
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal
+
+import msgspec
 
 from boundmem.language import vocabulary
 from boundmem.language.sentences import sentences
@@ -19,7 +21,7 @@ NAME_CHARS = 48
 _READ_CHARS = 4_000
 
 
-class _Lead(NamedTuple):
+class _Lead(msgspec.Struct, frozen=True):
     # Whether the speaker names themselves or the other party.
     whom: Literal["self", "other"]
     # "plain" accepts any uncommon word as a name. "idiom" does too, except before "but" ("call me picky,

@@ -3,7 +3,8 @@
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+
+import msgspec
 
 from boundmem.store.encoding import as_utf8
 
@@ -12,7 +13,7 @@ _GIT_SECONDS = 3
 _READ_BYTES = 256 * 1024
 
 
-class Link(NamedTuple):
+class Link(msgspec.Struct, frozen=True):
     """The `.git` file of a worktree or a submodule. The repository that it points to may be gone."""
 
     folder: Path
@@ -36,7 +37,7 @@ class Link(NamedTuple):
         return Repository(git.parent.parent if git.parent.name == "worktrees" else git, None, None).top
 
 
-class Repository(NamedTuple):
+class Repository(msgspec.Struct, frozen=True):
     # The folder that all worktrees share: `.git` in the main one.
     common: Path
     remote: str | None

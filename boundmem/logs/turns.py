@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from itertools import dropwhile, islice
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from boundmem.logs.retention import Retention
 
 
-class TurnCounts(NamedTuple):
+class TurnCounts(msgspec.Struct, frozen=True):
     turns: int
     sessions: int
     projects: int

@@ -65,6 +65,12 @@ class Hook:
             reply["systemMessage"] = self.said()
         if not (reply and EVENTS[self._call.event].takes_reply):
             return ""
+        import msgspec
+
+        with suppress(UnicodeEncodeError):
+            if (line := msgspec.json.encode(reply)).isascii() or not self._dialect.needs_ascii:
+                return line.decode() + "\n"
+        # json is slow to import, but it escapes what is not ASCII, and takes lone surrogates.
         import json
 
         return json.dumps(reply, ensure_ascii=self._dialect.needs_ascii) + "\n"

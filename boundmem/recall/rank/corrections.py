@@ -13,6 +13,7 @@ from math import log
 from operator import mul
 from typing import NamedTuple
 
+import msgspec
 from msgspec.structs import replace
 
 from boundmem.language import vocabulary
@@ -54,7 +55,7 @@ _RARE = 8
 _FOLLOWED_WORDS = 8
 
 
-class Correction(NamedTuple):
+class Correction(msgspec.Struct, frozen=True):
     passage: Passage
     odds: float
 
