@@ -16,6 +16,7 @@ from boundmem.recall.rank.matches import Matches, find_matches
 from boundmem.recall.rank.query import Query
 from boundmem.recall.rank.ranking import Meaning, Ranked, rank
 
+_SEEDS = 50
 _DEPTH = 30
 _EXACT_PLACE = 4
 _FILLER = (vocabulary.STOP_WORDS | vocabulary.STEERING_WORDS) - vocabulary.DENIALS
@@ -48,11 +49,16 @@ class Finder(msgspec.Struct, frozen=True):
     folder: Folder
     models: ModelSteps | None = None
 
-    def find(self, query: Query, scope: Scope, limit: int, hidden: Sequence[range] = ()) -> Ranking:
-        """Return the best passages, from at least `limit` turns, entries or sections if there are so many."""
+    def find(
+        self, query: Query, scope: Scope, limit: int, hidden: Sequence[range] = (), *, hasty: bool = False
+    ) -> Ranking:
+        """Return the best passages, from at least `limit` turns, entries or sections if there are so many.
+
+        A `hasty` search scores fewer, since a prompt waits for it and only the very best are used.
+        """
         matches = find_matches(self.index, query, scope)
         meaning = self.models.meaning(self.index, query, matches, scope) if self.models else Meaning()
-        scored = rank(self.index, query, matches, meaning, limit, hidden)
+        scored = rank(self.index, query, matches, meaning, limit if hasty else max(_SEEDS, 2 * limit), hidden)
         found = _best(_with_exact_match(scored, matches), max(limit, _DEPTH))
         threads = {one.passage.address >> THREAD_SHIFT: one.passage for one in found}
         current = {thread for thread, passage in threads.items() if self.is_current(passage)}

@@ -75,8 +75,10 @@ class Matches(msgspec.Struct, frozen=True):
 
     def is_exact(self, held: frozenset[str]) -> bool:
         """Whether these are all of the terms, and one of them is rare."""
-        needed = [match for match in self.terms if not match.term.optional]
-        return all(one.term.text in held for one in needed) and any(one.is_rare for one in needed)
+        for one in self.terms:
+            if not (one.term.optional or one.term.text in held):
+                return False
+        return any(one.is_rare and not one.term.optional for one in self.terms)
 
 
 def find_matches(index: Index, query: Query, scope: Scope) -> Matches:
@@ -116,10 +118,12 @@ def between(addresses: list[int], start: int, stop: int) -> list[int]:
 
 
 def candidates(
-    index: Index, query: Query, matches: Matches, similar: Iterable[int], wanted: int, hidden: Sequence[range]
+    index: Index, query: Query, matches: Matches, similar: Iterable[int], count: int, hidden: Sequence[range]
 ) -> tuple[set[int], dict[int, Shape]]:
-    """Return the addresses to score, and the shapes of their exchanges. `similar` has the best first."""
-    count = max(_SEEDS, 2 * wanted)
+    """Return the addresses round the `count` likeliest passages, and the shapes of their exchanges.
+
+    `similar` has the best first.
+    """
     scores = _rough_scores(index, query, matches, hidden)
     seeds: list[int] = []
     taken: Counter[int] = Counter()

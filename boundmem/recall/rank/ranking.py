@@ -103,11 +103,11 @@ class Ranked(msgspec.Struct, frozen=True, gc=False):
 
 
 def rank(
-    index: Index, query: Query, matches: Matches, meaning: Meaning, wanted: int, hidden: Sequence[range]
+    index: Index, query: Query, matches: Matches, meaning: Meaning, seeds: int, hidden: Sequence[range]
 ) -> list[Ranked]:
     """Return passages by their score, and the newer of two equals first. `hidden` addresses are left out."""
     similar = [address for address, value in meaning.similarity.items() if value >= _LEAST_SIMILARITY]
-    addresses, shapes = candidates(index, query, matches, similar, wanted, hidden)
+    addresses, shapes = candidates(index, query, matches, similar, seeds, hidden)
     passages = index.passages(addresses)
     scorer = _Scorer(index, query, matches, meaning, passages, shapes)
     return sorted(

@@ -110,7 +110,7 @@ class Chooser:
         index = finder.index
         spans = _in_context(index, seen)
         said = [one for span in spans for one in index.within(span, last=_COMPARED_PASSAGES)]
-        ranking = finder.find(focus.query, scope, max(_CANDIDATES, 2 * self._config.lines), spans)
+        ranking = finder.find(focus.query, scope, max(_CANDIDATES, 2 * self._config.lines), spans, hasty=True)
         if not (good := passing(ranking, focus, _before(prompt, said))):
             return None
         known = [one.text for one in said]
