@@ -4,7 +4,7 @@ It has no way to the stores, notes or turns. A web page cannot read it: it sends
 refuses a Host that is not this machine's, which is how a page whose name is rebound to it would ask.
 """
 
-import os
+import errno
 import socket
 import sys
 
@@ -29,7 +29,7 @@ def listen(port: int) -> socket.socket:
     try:
         return socket.create_server((_ADDRESS, port))
     except OSError as error:
-        cause = os.strerror(error.errno or 0)
+        cause = "it is already in use" if error.errno == errno.EADDRINUSE else error.strerror
         raise RefusedError(
             f"Could not listen on {_ADDRESS}:{port}: {cause}. Choose another --port."
         ) from None

@@ -25,7 +25,9 @@ def on_a_terminal(*arguments, **variables):
 
 
 def test_entries_are_added_changed_and_taken_back():
-    assert run_cli("add", "-", stdin="Uses zsh\r\nat home\r\n").stdout == ""
+    # On Windows, writing to the pipe makes these line ends.
+    line_end = "\n" if os.name == "nt" else "\r\n"
+    assert run_cli("add", "-", stdin=f"Uses zsh{line_end}at home{line_end}").stdout == ""
     run_cli("add", "Prefers tabs", "--target", "user")
     run_cli("edit", "zsh", "fish")
     assert listed() == ["Uses fish\nat home"]
@@ -87,6 +89,7 @@ def test_a_mistake_gets_a_message_and_its_exit_code(arguments, code, said, memor
     assert "Traceback" not in result.stderr
 
 
+@pytest.mark.posix
 def test_a_closed_standard_input_is_empty():
     result = run_cli("add", "-", preexec_fn=lambda: os.close(0))
     assert (result.returncode, "content is empty" in result.stderr) == (1, True)

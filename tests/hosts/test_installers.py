@@ -1,6 +1,7 @@
 import json
 import sys
 import tomllib
+from pathlib import Path
 
 import pytest
 from ruamel.yaml import YAML
@@ -216,7 +217,7 @@ def test_what_the_person_added_to_our_server_survives_a_new_install(user_home, m
     monkeypatch.setattr(sys, "executable", "/new/python")
     install("codex")
     assert "startup_timeout_sec = 30  # slow disk" in path.read_text()
-    assert HookHost("codex", user_home).server["command"] == "/new/python"
+    assert HookHost("codex", user_home).server["command"] == str(Path("/new/python"))
 
 
 def test_a_broken_file_matters_to_doctor_only_if_it_names_us(user_home, home):
@@ -324,13 +325,13 @@ def test_claude_codes_variables_stay_the_persons(user_home, theirs):
 )
 def test_the_persons_own_command_of_our_name_is_left_alone(host, name, user_home):
     write(user_home, name, "Run boundmem remember.")
-    assert f"{name} is yours" in run_cli("install", host).stderr
+    assert f"{Path(name)} is yours" in run_cli("install", host).stderr
     uninstall(host)
     assert files(user_home) == {name: b"Run boundmem remember."}
 
 
 def test_hook_commands_need_no_posix_shell(user_home, monkeypatch):
-    monkeypatch.setattr(sys, "executable", "/Ana’s tools/it's $x/python")
+    monkeypatch.setattr(sys, "executable", str(Path("/Ana’s tools/it's $x/python")))
     install("claude-code")
     install("codex")
     [claude], [codex] = (HookHost(name, user_home).handlers("Stop") for name in ("claude-code", "codex"))
@@ -342,7 +343,8 @@ def test_hook_commands_need_no_posix_shell(user_home, monkeypatch):
         "hook",
         "Stop",
     ]
-    assert codex["commandWindows"].startswith("& '/Ana’’s tools/it''s $x/python' -P -m boundmem hook Stop ")
+    quoted = Path("/Ana’’s tools/it''s $x/python")
+    assert codex["commandWindows"].startswith(f"& '{quoted}' -P -m boundmem hook Stop ")
 
 
 def test_an_install_from_a_cache_is_refused(user_home, tmp_path, monkeypatch, capsys):

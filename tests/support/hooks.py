@@ -5,6 +5,7 @@ As they do, this starts all of an event's hooks at once. hook_hosts.py runs the 
 
 import json
 import os
+import shlex
 import subprocess
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
@@ -65,9 +66,13 @@ class HookHost:
 
         def run(handler):
             options = {"cwd": self.cwd, "env": env, "capture_output": True, "encoding": "utf-8"}
-            shell = "args" not in handler
-            command = handler["command"] if shell else [handler["command"], *handler["args"]]
-            done = subprocess.run(command, shell=shell, input=payload, timeout=120, **options)
+            command = [handler["command"], *handler["args"]] if "args" in handler else handler["command"]
+            if isinstance(command, str) and os.name == "nt":
+                # cmd.exe cannot read it. tests/systems gives the command for Windows to PowerShell.
+                command = shlex.split(command)
+            done = subprocess.run(
+                command, shell=isinstance(command, str), input=payload, timeout=120, **options
+            )
             assert done.returncode == 0, done.stderr
             return done.stdout
 

@@ -27,6 +27,7 @@ def find_files(
     """Yield the file at `path`, or the files below it whose names match."""
     if path.is_file():
         yield _transcript(path)
+        return
     for visit in walk(path, enter=enter):
         problems += filter(None, [visit.problem])
         for entry in visit.files:

@@ -1,4 +1,5 @@
 import itertools
+import json
 import os
 import shutil
 import signal
@@ -267,7 +268,7 @@ def test_the_files_of_the_first_release_still_open(folder):
     source = ROOT / "tests" / "fixtures" / "dream-v1"
     shutil.copytree(source, agent_dir())
     for path in [folder.home.root / "block.json", *stage_files(folder.home)]:
-        path.write_text(path.read_text().replace("AGENT_DIR", str(agent_dir())))
+        path.write_text(path.read_text().replace("AGENT_DIR/", json.dumps(f"{agent_dir()}{os.sep}")[1:-1]))
     assert last_dream(folder).at == datetime(2026, 3, 1, 10, tzinfo=UTC)
     assert "1 rule deleted from the block" in findings(folder)[0]
     # The record's digest covers this machine's path, so that alone can be out of date.

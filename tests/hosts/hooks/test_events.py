@@ -262,6 +262,8 @@ def test_input_that_never_ends_does_not_hold_up_the_host():
         assert b"Could not read the event within 1.2 s" in process.stderr.read()
 
 
+# On Windows the lock needs portalocker, which imports several of these.
+@pytest.mark.posix
 def test_a_turn_imports_nothing_heavy(memory, tmp_path):
     memory.apply([{"action": "add", "content": "Staging is in Frankfurt."}])
     memory.session(cwd=tmp_path).capture("The staging database runs on port 5544.")

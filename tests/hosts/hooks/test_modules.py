@@ -5,6 +5,8 @@ import subprocess
 import sys
 import time
 
+import pytest
+
 from boundmem import Memory
 from boundmem.disk.clock import is_settling, stamp_of
 from tests.support.basics import configure
@@ -24,6 +26,8 @@ def reply_and_modules(home, session, prompt):
     return done.stdout, done.stderr.split()
 
 
+# On Windows the lock needs portalocker, which imports json.
+@pytest.mark.posix
 def test_a_hook_with_nothing_to_say_does_not_import_json(tmp_path):
     reply, loaded = reply_and_modules(tmp_path / "home", "one", "yes, do that")
     assert (reply, "boundmem.logs.turns" in loaded, "json" in loaded) == ("", True, False)

@@ -13,6 +13,8 @@ from tests.support.hooks import HookHost
 from tests.support.mcp_client import connected
 
 FIXTURE = ROOT / "tests" / "fixtures" / "hook-install-v1"
+# The fixture's commands are for a POSIX shell.
+pytestmark = pytest.mark.posix
 
 
 @pytest.fixture(autouse=True)
