@@ -1,5 +1,6 @@
 """With the real models."""
 
+import os
 import shutil
 import string
 import sys
@@ -119,7 +120,7 @@ def test_a_turn_without_a_vector_yet_is_still_recalled(memory):
     [
         ("embeddingModel", "nobody/not-here", "keyword", "boundmem index download"),
         ("embeddingModel", "not a name", "keyword", "not downloaded"),
-        ("embeddingModel", "/no/such/folder", "keyword", "has no tokenizer.json"),
+        ("embeddingModel", os.path.abspath("/no/such/folder"), "keyword", "has no tokenizer.json"),
         ("rerankModel", "nobody/not-here", "semantic", "boundmem index download --mode deep"),
     ],
 )

@@ -253,7 +253,8 @@ main(["hook", "UserPromptSubmit"])
     loaded = done.stderr.split()
     assert ("5433" in done.stdout, "sqlite3" in loaded) == (prompt == QUESTION,) * 2
     assert 0 < sum(name.startswith("boundmem") for name in loaded) <= most
-    assert {"urllib.parse", "platform", "inspect"}.isdisjoint(loaded)
+    # On Windows the lock needs portalocker, which imports such modules.
+    assert sys.platform == "win32" or {"urllib.parse", "platform", "inspect"}.isdisjoint(loaded)
 
 
 def test_a_line_from_the_middle_of_a_turn_opens_with_an_ellipsis(memory):
