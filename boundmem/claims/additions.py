@@ -1,13 +1,12 @@
 """Flags for a batch's author: the entries that its new ones may contradict or repeat."""
 
-from contextlib import suppress
+from itertools import chain
 from typing import NamedTuple
 
-from boundmem.errors import StorageError
-from boundmem.folder.folder import Folder
+from boundmem.folder.commit import Committed
+from boundmem.folder.draft import readable_entries
 from boundmem.store.edits import Applied
-from boundmem.store.entry import STORE_FILES, Entry, Store
-from boundmem.store.format import parse
+from boundmem.store.entry import STORE_FILES, Entry, Store, without
 from boundmem.store.screen import objection
 
 _MOST_FLAGS = 10
@@ -22,8 +21,9 @@ class Flag(NamedTuple):
     entry: Entry
 
 
-def flags(folder: Folder, applied: Applied) -> list[Flag]:
+def flags(committed: Committed[Applied]) -> list[Flag]:
     """Compare each added entry with all that the stores hold after the batch. A pair is named once."""
+    applied = committed.value
     added = [(step.operation.target, step.new) for step in applied.steps if step.new and not step.old]
     if not added:
         return []
@@ -32,16 +32,15 @@ def flags(folder: Folder, applied: Applied) -> list[Flag]:
 
     stores = dict(applied.stores)
     for store, name in STORE_FILES.items():
-        if store not in stores:
-            with suppress(StorageError):
-                stores[store] = parse(folder.files.read(name).text(name) or "").entries
+        if store not in stores and name in committed.found:
+            stores[store] = readable_entries(name, committed.found[name].content)
     found: list[Flag] = []
     for position, (target, new) in enumerate(added):
         if new not in stores[target] or len(found) >= _MOST_FLAGS:
             continue
-        later = set(added[position:])
-        held = [(store, entry) for store in stores for entry in stores[store] if (store, entry) not in later]
-        for text, clash in clashing(new.text, [entry.text for _, entry in held]).items():
-            verb = _VERBS[clash.relation]
-            found += [Flag(new, verb, *one) for one in held if one[1].text == text and not objection(text)]
+        later = added[position:]
+        held = {store: without(stores[store], (one for to, one in later if to == store)) for store in stores}
+        for text, clash in clashing(new.text, [entry.text for entry in chain(*held.values())]).items():
+            holders = [store for store in held if Entry(text) in held[store] and not objection(text)]
+            found += [Flag(new, _VERBS[clash.relation], store, Entry(text)) for store in holders]
     return found[:_MOST_FLAGS]

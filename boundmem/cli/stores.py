@@ -59,7 +59,7 @@ def _change(action: Action, description: str, arguments: list[str], old: str = "
     (step,), entries = committed.value.steps, committed.value.stores[store]
     message = outcome([step], changed=committed.revision is not None)
     used = usage(size(entries), folder.cap(store))
-    flagged = flags(folder, committed.value)
+    flagged = flags(committed)
     if options.json:
         revision = committed.revision.number if committed.revision else None
         related = {"related_entries": list(map(flag_row, flagged))} if flagged else {}

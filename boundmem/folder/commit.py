@@ -1,13 +1,13 @@
 """The one write path: under the lock, read what is on disk now, apply a function, check, record, write."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from boundmem.errors import StorageError
 from boundmem.folder.draft import Draft
-from boundmem.folder.files import Files
+from boundmem.folder.files import Files, Found
 from boundmem.folder.history import Revision
 from boundmem.folder.journal import Heading, Journal, OutsideSave
 from boundmem.folder.pending import settle_pending
@@ -24,6 +24,8 @@ class Committed(Generic[Value]):
 
     value: Value
     revision: Revision | None
+    # The stores, and any other file that the change read, as they were before it.
+    found: Mapping[str, Found]
 
 
 def commit(
@@ -45,7 +47,7 @@ def commit(
         record_removals(draft, heading)
         contents = draft.changed()
         if not contents:
-            return Committed(value, None)
+            return Committed(value, None, draft.found)
         journal.record_outside({name: draft.found[name] for name in contents if name not in STORE_OF_FILE})
         try:
             revision = journal.write(heading, draft.found, contents)
@@ -54,7 +56,7 @@ def commit(
         with suppress(OSError):
             for before, after in draft.changed_stores().values():
                 settle_pending(files.home, without(after, before))
-        return Committed(value, revision)
+        return Committed(value, revision, draft.found)
     raise StorageError(
         f"Another program keeps saving {', '.join(contents)}. Nothing was changed. Try again in a moment."
     )

@@ -29,6 +29,7 @@ _EDGES = ",;:!?\"'`()“”«»¿¡。，、！？：；"
 _SIGN = re.compile(r"""(?<= )(?:(["'`])[^\w\n]{1,8}?\1|[,;:!?"'`]{1,3})(?=\.?(?: |$))""")
 _NAMED_FIRST = re.compile(r"(?i)(.{1,40}?) (?:is|are) (my .{1,40}?)\.?")
 _ATTRIBUTE = re.compile(r"(?i)(?:my |(?:the )?user's )[^,]{1,40}? (?:is|are) |[\w ]{1,30}: ")
+_ANY_REWORDING = "|".join(phrase for phrase, _ in vocabulary.REWORDINGS)
 
 
 @dataclass(frozen=True)
@@ -71,8 +72,10 @@ def gist(sentence: str) -> Gist:
     if turned := _NAMED_FIRST.fullmatch(text):
         text = f"{turned[2]} is {turned[1]}"
     attribute = bool(_ATTRIBUTE.match(text))
-    for pattern, plain in _rewordings():
-        text = pattern.sub(plain, text).strip(" ,:")
+    text = text.strip(" ,:")
+    # Most sentences need none, and one search for all is much faster than one for each.
+    for phrase, plain in vocabulary.REWORDINGS if _phrase(_ANY_REWORDING).search(text) else ():
+        text = _phrase(phrase).sub(plain, text).strip(" ,:")
     words: list[str] = []
     subject = 0
     tokens = _tokens(text)
@@ -87,11 +90,8 @@ def gist(sentence: str) -> Gist:
 
 
 @cache
-def _rewordings() -> list[tuple[re.Pattern[str], str]]:
-    return [
-        (re.compile(rf"(?:(?<![\w/.-])|(?=[' ]))(?:{pattern})(?![\w/-])", re.IGNORECASE), plain)
-        for pattern, plain in vocabulary.REWORDINGS
-    ]
+def _phrase(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"(?:(?<![\w/.-])|(?=[' ]))(?:{pattern})(?![\w/-])", re.IGNORECASE)
 
 
 def stem(word: str) -> str:

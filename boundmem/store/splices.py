@@ -10,8 +10,9 @@ _MAX_COMPARED_LINES = 3000
 
 
 def splices(old: str, new: str) -> list[Splice]:
-    if old.endswith("\n") and new.startswith(old):
-        return [(len(old), "", new[len(old) :])] if new != old else []
+    if new.startswith(old):
+        last_line = max(old.rfind("\n"), old.rfind("\r")) + 1
+        return [(last_line, old[last_line:], new[last_line:])] if new != old else []
     before, after = old.splitlines(keepends=True), new.splitlines(keepends=True)
     head = _common_length(before, after)
     tail = _common_length(before[head:][::-1], after[head:][::-1])

@@ -1,11 +1,13 @@
 """The `memory` tool. A refusal gives the model all that it needs for the next try to succeed."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import get_args
 
 from boundmem.claims.additions import Flag, flags
 from boundmem.errors import RefusedError
 from boundmem.folder.batches import apply_batch
+from boundmem.folder.commit import Committed
 from boundmem.store.admission import FullError
 from boundmem.store.edits import Action, Applied, Operation, Step
 from boundmem.store.entry import Store, size, usage, without
@@ -86,7 +88,7 @@ def run(caller: Caller, arguments: Arguments) -> Result:
         caller.refusals_in_a_row += 1
         return _no_match(error, caller.folder.cap(error.store), caller.refusals_in_a_row >= _GIVE_UP_AFTER)
     caller.refusals_in_a_row = 0
-    return _success(caller, committed.value, changed=committed.revision is not None)
+    return _success(caller, committed)
 
 
 def outcome(steps: Sequence[Step], *, changed: bool) -> str:
@@ -111,7 +113,8 @@ def _operation(arguments: Arguments, targets: Sequence[Store], default: Store) -
     )
 
 
-def _success(caller: Caller, applied: Applied, *, changed: bool) -> Result:
+def _success(caller: Caller, committed: Committed[Applied]) -> Result:
+    applied = committed.value
     usages = {store: usage(size(held), caller.folder.cap(store)) for store, held in applied.stores.items()}
     target = applied.steps[-1].operation.target
     result: Result = {
@@ -120,14 +123,14 @@ def _success(caller: Caller, applied: Applied, *, changed: bool) -> Result:
         "target": target,
         "usage": usages[target],
         "entry_count": len(applied.stores[target]),
-        "message": outcome(applied.steps, changed=changed),
+        "message": outcome(applied.steps, changed=committed.revision is not None),
     }
     if len(usages) > 1:
         result["usage_by_target"] = usages
-    kept = [entry for entries in applied.stores.values() for entry in entries]
-    if dropped := without((step.old for step in applied.steps if step.old), kept):
+    gone = [step.old for step in applied.steps if step.old]
+    if dropped := gone and without(gone, chain(*applied.stores.values())):
         result |= listing("dropped", dropped, room_for(sum(map(caller.folder.cap, usages))))
-    if flagged := flags(caller.folder, applied):
+    if flagged := flags(committed):
         result["message"] += f" {_SETTLE}"
         result["related_entries"] = list(map(flag_row, flagged))
     return result

@@ -1,10 +1,11 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 from boundmem.errors import RefusedError
-from boundmem.store.entry import Entry
-from boundmem.store.format import parse, render
-from tests.support.strategies import entry_lists, file_texts
+from boundmem.store.entry import SEPARATOR, Entry
+from boundmem.store.format import _any_layout, _plain_layout, parse, render
+from tests.support.strategies import PIECES, entry_lists, file_texts
 
 
 def texts(text):
@@ -87,3 +88,15 @@ def test_only_a_list_that_we_did_not_write_is_a_lone_list():
 def test_a_conflict_reads_as_both_sides_without_markers_or_ancestor():
     text = "A\n§\n<<<<<<< HEAD\nB\n||||||| base\nOld\n=======\nC\n>>>>>>> other\n"
     assert (texts(text), parse(text).conflicted) == (["A", "B", "C"], True)
+
+
+short_texts = st.lists(st.sampled_from(PIECES), max_size=4).map("".join)
+
+
+@given(st.lists(short_texts, min_size=1, max_size=4), st.sampled_from(["", "\n", " \n\n"]))
+@example(["a", "b", "a"], "\n")
+def test_the_quick_way_to_read_a_plain_store_agrees_with_the_general_one(pieces, end):
+    text = SEPARATOR.join(pieces) + end
+    quick, general = _plain_layout(text), _any_layout(text)
+    assert quick is None or (quick, list(quick.blocks)) == (general, list(general.blocks))
+    assert quick or not all(piece in ("a", "b") for piece in pieces)
