@@ -45,6 +45,11 @@ def recent_work(folder: Folder, project: str | None) -> list[BriefLine]:
             from boundmem.recall.index.catchup import catch_up_later
 
             catch_up_later(folder)
+        elif catalog.has_new_pages and folder.config.recall.lines:
+            from boundmem.recall.index.catchup import catch_up_briefly
+
+            # The code for pages is loaded now, so the first prompt is spared it.
+            catch_up_briefly(folder)
         checkpoints, room = Checkpoints(folder.home), _CHARS
         for number, id in enumerate(catalog.recent(project or "", _SESSIONS)):
             session, turns = catalog.session(id), catalog.turns(id, _LAST_TURNS)

@@ -1,8 +1,8 @@
 """A session's start and a prompt's hook with 5,000 session pages, beside none: python -m tests.bench.pages
 
-Both run as cold processes, in turns, and are compared by CPU time. Both homes have `capture.sync` on, and ten
-sessions of their own. The pages are another device's, spread evenly over `--projects`.
-With `--sessions FILE`, their text and the prompts come from real sessions (docs/benchmarks.md).
+Both run as cold processes, in turns, and the ratio is the median of the pairs' ratios of CPU time. Both homes
+have `capture.sync` on, and ten sessions of their own. The pages are another device's, spread evenly over
+`--projects`. With `--sessions FILE`, their text and the prompts come from real sessions (docs/benchmarks.md).
 """
 
 import argparse
@@ -29,7 +29,7 @@ from tests.bench.recall_replay import read_lines
 from tests.support.basics import configure
 
 PAGES = 5000
-ROUNDS = 15
+ROUNDS = 30
 OWN_SESSIONS = 10
 
 
@@ -49,7 +49,7 @@ def conversations(path):
 
 
 def write_page(directory, number, said, project):
-    at = datetime.now(UTC) - timedelta(hours=PAGES + ROUNDS - number)
+    at = datetime.now(UTC) - timedelta(hours=PAGES + 2 * ROUNDS - number)
     turns = [
         Turn(v=1, id="", session=f"far-{number}", project=project, role=role, at=at, text=text, host="pi")
         for role, text in said
@@ -75,29 +75,29 @@ def cpu(command, home, payload=None):
 def measure(homes, cwd, talks, arrive):
     times = defaultdict(list)
     for number in range(ROUNDS):
-        prompts = [text[:2000] for role, text in talks[-1 - number] if role == "user"]
-        for label, home in homes.items():
-            steps = [
-                ("start, a page arrived", "SessionStart", "one", ""),
-                ("prompt, a page arrived", "UserPromptSubmit", "one", prompts[0]),
-                ("start", "SessionStart", "two", ""),
-                ("prompt", "UserPromptSubmit", "two", prompts[-1]),
-            ]
-            if label == "pages":
-                arrive(number)
+        first, *_, last = [text[:2000] for role, text in talks[-1 - number] if role == "user"] * 2
+        steps = [
+            ("start, after a page arrived", "SessionStart", "one", ""),
+            ("prompt", "UserPromptSubmit", "one", first),
+            ("end", "SessionEnd", "one", ""),
+            ("start", "SessionStart", "two", ""),
+            ("prompt", "UserPromptSubmit", "two", last),
+            ("prompt, after a page arrived", "UserPromptSubmit", "two", first),
+            ("end", "SessionEnd", "two", ""),
+        ]
+        for step, event, session, prompt in steps:
+            if step.endswith("arrived"):
+                arrive(2 * number + (session == "two"))
                 time.sleep(0.05)
-            for step, event, session, prompt in steps:
-                payload = {"session_id": f"{session}-{number}", "cwd": str(cwd), "prompt": prompt}
-                took, printed = cpu(hook_command(event, "codex", home), home, payload)
-                assert label == "none" or event != "SessionStart" or "Asked: " in printed, printed
-                times[step, label].append(took)
-                if event == "UserPromptSubmit":
-                    times["end", label].append(
-                        cpu(hook_command("SessionEnd", "codex", home), home, payload)[0]
-                    )
-    for step in dict.fromkeys(step for step, _ in times):
-        none, pages = (median(times[step, label]) for label in homes)
-        print(f"{step:<24}{none:6.0f} ms with none {pages:6.0f} ms with pages {pages / none:5.2f}x")
+            payload = {"session_id": f"{session}-{number}", "cwd": str(cwd), "prompt": prompt}
+            (none, _), (pages, printed) = (
+                cpu(hook_command(event, "codex", home), home, payload) for home in homes.values()
+            )
+            assert event != "SessionStart" or "Asked: " in printed, printed
+            times[step].append((none, pages, pages / none))
+    for step, rows in times.items():
+        none, pages, ratio = map(median, zip(*rows, strict=True))
+        print(f"{step:<30}{none:6.0f} ms with none {pages:6.0f} ms with pages {ratio:5.2f}x")
 
 
 def main():

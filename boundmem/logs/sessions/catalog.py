@@ -26,7 +26,7 @@ from boundmem.store.screen import defused, preview
 
 Value = TypeVar("Value")
 
-_VERSION = 3
+_VERSION = 4
 _TABLES = (
     "TABLE cursor (only INTEGER PRIMARY KEY, value BLOB)",
     # `asker` is the origin of a request, and NULL for any other turn.
@@ -65,8 +65,8 @@ class Catalog:
         self._database = database
         self._folder = folder
         self._log = TurnLog(folder.home, folder.config.capture)
-        # Whether `catch_up` ran out of time before it had read every page.
-        self.lacks_pages = False
+        # Whether `catch_up` read any page, and whether it ran out of time before it had read them all.
+        self.has_new_pages = self.lacks_pages = False
         # The turns of the pages that were read last, by session and id.
         self._paged: dict[str, dict[str, Turn]] = {}
 
@@ -159,7 +159,9 @@ class Catalog:
         while self._step() == _STEP and time.monotonic() < deadline:
             pass
         follower = following.Follower(self._database, self._folder, self._put_page, self._logged)
+        changes = self._database.total_changes
         self.lacks_pages = not follower.catch_up(deadline, thorough=patience == inf)
+        self.has_new_pages = self._database.total_changes > changes
 
     def _put_page(self, name: str, turns: list[Turn]) -> None:
         self._database.execute("DELETE FROM turns WHERE page = ?", [name])

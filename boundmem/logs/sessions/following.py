@@ -1,16 +1,19 @@
 """Keeping an SQLite index in step with the pages that other devices wrote. This is a hot path.
 
 A quick check stats the folders and the newest pages. If a folder has changed, it is listed, and only pages
-with a new inode are checked: a sync client replaces files. A thorough check stats every page, and so also
-finds an old one that was edited in place.
+with a new name or inode are checked: a sync client replaces files. A thorough check stats every page, and so
+also finds an old one that was edited in place.
 """
 
 import os
 import sqlite3
 import time
+from binascii import crc32
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import NamedTuple
+
+import msgspec
 
 from boundmem import places
 from boundmem.disk.clock import Stamp, is_settling, stamp_of
@@ -21,9 +24,10 @@ from boundmem.folder.folder import Folder
 from boundmem.logs.turn import Turn
 
 # `session` is NULL for a folder, for this device's own page and for any other file; "" if it is unreadable.
+# `mark` is a checksum of the name and the inode. Thousands of those compare faster than as many names.
 TABLES = (
-    "TABLE pages (name TEXT PRIMARY KEY, inode INTEGER, stamp TEXT, changed INTEGER, session TEXT)",
-    "INDEX pages_by_change ON pages (changed)",
+    "TABLE pages (name TEXT PRIMARY KEY, mark INTEGER, stamp TEXT, changed INTEGER, session TEXT)",
+    "INDEX pages_by_change ON pages (changed, mark)",
     "INDEX pages_by_session ON pages (session)",
 )
 # As store.copies.PAGES, which a hook does not load.
@@ -88,28 +92,34 @@ class Follower(NamedTuple):
             rows = self.database.execute(statement, (_FOLDER, _NEWEST_CHECKED))
         stale = {name for name, stamp in rows if stamp != _stamp(self.folder, name).text}
         if thorough or moved:
-            statement = "SELECT name, inode FROM pages NOT INDEXED WHERE changed < ?"
-            held = dict(self.database.execute(statement, [_FOLDER]))
-            replaced = self._new_inodes(_TOP, held, folders)
-            stale.update(filter(self._differs, replaced), held)
+            statement = "SELECT json_group_array(mark) FROM pages WHERE changed < ?"
+            held = set(msgspec.json.decode(self.database.execute(statement, [_FOLDER]).fetchone()[0]))
+            stale.update(filter(self._differs, self._new_pages(_TOP, held, folders)))
+            if held:
+                statement = (
+                    "SELECT name FROM pages WHERE changed < ? AND mark IN (SELECT value FROM json_each(?))"
+                )
+                gone = self.database.execute(statement, (_FOLDER, str(list(held))))
+                stale.update(filter(self._differs, (name for (name,) in gone.fetchall())))
         changed = {name: stamp for name, stamp in folders.items() if stamp.text != known.get(name, "")}
         return sorted(stale), changed
 
-    def _new_inodes(self, prefix: str, held: dict[str, int], folders: dict[str, Stamp]) -> list[str]:
-        """Return the pages that lack the inode in `held`, and leave in `held` only those that are gone.
+    def _new_pages(self, prefix: str, held: set[int], folders: dict[str, Stamp]) -> list[str]:
+        """Return the pages whose marks `held` lacks, and leave in `held` only the marks that are gone.
 
         It does as little as it can for each of thousands of files, so it does not use `disk.walk`.
         """
         folders.setdefault(prefix, _stamp(self.folder, prefix))
-        new, names = [], []
-        with suppress(OSError), os.scandir(_path(self.folder, prefix)) as entries:
-            new = [entry for entry in entries if held.pop(prefix + entry.name, None) != entry.inode()]
-        for entry in new:
-            if entry.name[0] != "." and usable_name(name := prefix + entry.name) == name:
-                if name.endswith(".md"):
-                    names.append(name)
-                elif entry.is_dir(follow_symlinks=False):
-                    names += self._new_inodes(f"{name}/", held, folders)
+        listed, names, start = {}, [], crc32(os.fsencode(prefix))
+        with suppress(OSError), os.scandir(os.fsencode(_path(self.folder, prefix))) as entries:
+            listed = {crc32(one.name, start) << 31 ^ one.inode() % _FOLDER: one.name for one in entries}
+        new = [os.fsdecode(listed[mark]) for mark in listed.keys() - held]
+        held.difference_update(listed)
+        for name in (prefix + each for each in new if each[0] != "." and usable_name(each) == each):
+            if name.endswith(".md"):
+                names.append(name)
+            elif os.path.isdir(path := _path(self.folder, name)) and not os.path.islink(path):
+                names += self._new_pages(f"{name}/", held, folders)
         return names
 
     def _differs(self, name: str) -> bool:
@@ -144,7 +154,7 @@ class Follower(NamedTuple):
             # A file this new may change again and keep its stamp, so it is read once more.
             text = "?" if is_settling(stamp.changed) else stamp.text
             changed = _FOLDER if name[-1] == "/" else min(stamp.changed, _FOLDER - 1)
-            row = (name, inode % _FOLDER, text, changed, session)
+            row = (name, crc32(os.fsencode(name)) << 31 ^ inode % _FOLDER, text, changed, session)
             self.database.execute("REPLACE INTO pages VALUES (?, ?, ?, ?, ?)", row)
 
 

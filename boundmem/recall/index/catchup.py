@@ -8,6 +8,7 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from math import inf
 from pathlib import Path
 
@@ -15,10 +16,11 @@ from boundmem import places
 from boundmem.disk.atomic import overwrite
 from boundmem.disk.clock import Stamp
 from boundmem.disk.sqlite import BusyError, StalledError, index_folder
+from boundmem.errors import BoundmemError
 from boundmem.folder.folder import Folder
 from boundmem.places import Home
 from boundmem.recall.index.file_feed import feed_files, looks_current, survey
-from boundmem.recall.index.tables import Index
+from boundmem.recall.index.tables import Index, with_index
 from boundmem.recall.index.turn_feed import drop_erased, feed_turns, page_follower, turn_backlog, turn_cursor
 
 # Told what is being done, and how much of how much is done.
@@ -27,6 +29,7 @@ Progress = Callable[[str, int, int], None]
 _BYTES_PER_SECOND = 2_000_000
 _BYTES_PER_FILE = 1_000
 _STEP_SECONDS = 0.25
+_BRIEF_SECONDS = 0.1
 _MARK_SECONDS = 60
 
 
@@ -105,6 +108,14 @@ def worker_is_busy(home: Home) -> bool:
         return abs(time.time() - worker_mark(home).stat().st_mtime) < _MARK_SECONDS
     except OSError:
         return False
+
+
+def catch_up_briefly(folder: Folder) -> None:
+    """Index what is new, if that is quick. The next search does the rest, and reports any failure."""
+    if not worker_is_busy(folder.home):
+        with suppress(OSError, BoundmemError):
+            work = partial(catch_up, folder=folder, patience=_BRIEF_SECONDS, glance=True)
+            with_index(folder.home, work, wait=_BRIEF_SECONDS)
 
 
 def catch_up_later(folder: Folder, mode: str | None = None) -> None:

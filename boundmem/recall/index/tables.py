@@ -33,7 +33,7 @@ from boundmem.recall.index.passage import (
 Value = TypeVar("Value")
 
 # Raise it with any change to the tables, or to how a text becomes passages, words and traits.
-VERSION = 22
+VERSION = 23
 # The two sources that are no files of the memory directory. No file's name starts with a slash.
 TURN_LOG, OBSERVATIONS = "/turns", "/observations"
 

@@ -9,6 +9,7 @@ import pytest
 
 from boundmem import Memory
 from boundmem.disk.clock import is_settling, stamp_of
+from boundmem.recall.index import catchup
 from tests.support.basics import configure
 
 QUESTION = "which port does the staging database listen on?"
@@ -33,7 +34,10 @@ def test_a_hook_with_nothing_to_say_does_not_import_json(tmp_path):
     assert (reply, "boundmem.logs.turns" in loaded, "json" in loaded) == ("", True, False)
 
 
-def test_the_code_for_pages_is_imported_only_when_one_is_due_or_has_changed(tmp_path):
+@pytest.mark.parametrize("first", ["search", "start"])
+def test_the_code_for_pages_is_imported_only_when_one_is_due_or_has_changed(first, tmp_path, monkeypatch):
+    # A busy machine must not leave work for the hook.
+    monkeypatch.setattr(catchup, "_BRIEF_SECONDS", 30)
     home = configure(tmp_path / "home", capture={"sync": True})
     memory = Memory.open(home)
     with memory.session() as session:
@@ -41,7 +45,10 @@ def test_the_code_for_pages_is_imported_only_when_one_is_due_or_has_changed(tmp_
     [page] = home.glob("memory/sessions/*.md")
     while is_settling(stamp_of(page).changed):
         time.sleep(0.02)
-    memory.search(QUESTION)
+    if first == "search":
+        memory.search(QUESTION)
+    else:
+        memory.session(cwd=tmp_path).start()
     reply, loaded = reply_and_modules(home, "two", QUESTION)
     assert "5433" in reply
     assert "boundmem.logs.sessions.page" not in loaded
