@@ -146,9 +146,12 @@ class Fact:
                 return -_SURE
         return -_SURE if set(telling_words(new.text)) <= set(telling_words(old.text)) else odds
 
-    def signs(self, sentence: str, new: Passage) -> Signs:
-        said = words(sentence.lower())
+    def _signs(self, sentence: str, new: Passage) -> Signs | None:
+        """None for a sentence that has neither the fact's subject nor a rare word of it."""
+        said, subject = words(sentence.lower()), self._share_in(sentence)
         echoed = [word for word in self._rare if word in said]
+        if not (subject or echoed):
+            return None
         fresh = {
             sort
             for value, sort in self._values_in(sentence).items()
@@ -156,7 +159,7 @@ class Fact:
         }
         return Signs(
             prior=1,
-            subject=self._share_in(sentence),
+            subject=subject,
             opens=any(match_spans(word, self._weights) for word in _content(sentence)[:1]),
             echo=bool(echoed),
             disowns=vocabulary.has_phrase(
@@ -171,8 +174,7 @@ class Fact:
         )
 
     def _weigh(self, sentence: str, new: Passage) -> float:
-        signs = self.signs(sentence, new)
-        if not (signs.subject or signs.echo):
+        if not (signs := self._signs(sentence, new)):
             return -_SURE
         odds = float(sum(map(mul, signs, WEIGHTS)))
         if signs.subject == 1 and odds <= 0 and not (signs.length or signs.fact_length):

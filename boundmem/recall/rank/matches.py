@@ -7,7 +7,7 @@ choose from, a commoner term only adds to what is already found.
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from heapq import nlargest
 from math import log
 
@@ -37,6 +37,8 @@ _RARE = 20
 _SEEDS = 50
 _SEEDS_PER_EXCHANGE = 3
 _PLENTY = 2_000
+# Looking one address up takes as long as reading so many.
+_LOOK_UP_COST = 30
 # In a stretch of so many passages, it takes one more with a term to be as dense.
 _STRETCH_PASSAGES = 15
 
@@ -57,6 +59,12 @@ class Match(msgspec.Struct, frozen=True):
 
     def within(self, start: int, stop: int) -> list[int]:
         return between(self.passages, start, stop)
+
+    def among(self, addresses: Set[int]) -> Iterable[int]:
+        """Those of the addresses that hold the term. A few are looked up, which spares reading them all."""
+        if len(addresses) * _LOOK_UP_COST < len(self.passages):
+            return [address for address in addresses if self.within(address, address + 1)]
+        return set(addresses).intersection(self.passages)
 
 
 class Matches(msgspec.Struct, frozen=True):
@@ -154,7 +162,7 @@ def _rough_scores(index: Index, query: Query, matches: Matches, hidden: Sequence
         for address in _visible(new, hidden):
             if address not in scores:
                 scores[address] = stretches.get(address >> STRETCH_SHIFT, 0)
-        for address in scores.keys() & match.passages:
+        for address in match.among(scores.keys()):
             scores[address] += match.weight * shares[address & CHANGES]
     if len(scores) < _SEEDS:
         # Few words match, or none: "what did Ana say yesterday?"

@@ -160,7 +160,7 @@ class _Judge:
         self._parts = [_Part([terms[text] for text in part if text in terms], *needs[part]) for part in needs]
         used: dict[int, set[str]] = defaultdict(set)
         for text, match in terms.items():
-            for address in said.intersection(match.passages):
+            for address in match.among(said):
                 used[address & -EXCHANGE].add(text)
         # The terms that each of the session's exchanges holds.
         self._used = [*used.values()] or [set()]
