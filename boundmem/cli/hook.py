@@ -32,6 +32,7 @@ def hook(arguments: list[str]) -> int:
     # The process is too short-lived to gain from garbage collection.
     gc.disable()
     _import_libraries()
+    _spare_openssl()
     from boundmem.hosts.hooks.events import Hook
 
     try:
@@ -111,6 +112,25 @@ def _import_libraries() -> None:
     for name, stand_in in stand_ins.items():
         if sys.modules.get(name) is stand_in:
             sys.modules.pop(name, None)
+
+
+def _spare_openssl() -> None:
+    """Stand in for hashlib, which loads OpenSSL, with Python's own code for the digests that hooks use."""
+
+    def from_hashlib(name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        if sys.modules.get("hashlib") is stand_in:
+            del sys.modules["hashlib"]
+        return getattr(import_module("hashlib"), name)
+
+    stand_in = ModuleType("hashlib")
+    with suppress(ImportError):
+        sha256 = import_module("_sha2" if sys.version_info >= (3, 12) else "_sha256").sha256
+        vars(stand_in).update(
+            sha256=sha256, blake2b=import_module("_blake2").blake2b, __getattr__=from_hashlib
+        )
+        sys.modules.setdefault("hashlib", stand_in)
 
 
 class _Deferred(ModuleType):

@@ -1,8 +1,8 @@
 """The hooks as cold processes over 100,000 turns, beside bare Python: python -m tests.bench.hook
 
-Each round runs `python -c pass` and then one whole turn's hooks, as installed, so a busy machine slows all
-alike. Every prompt asks for a fact in the log, and the hook must recall it. A short follow-up comes
-after each. Bytecode is cached.
+`python -c pass` runs just before each hook, so a busy machine slows both alike, and their means are compared.
+Every prompt asks for a fact in the log, and the hook must recall it. A short follow-up comes after each.
+Bytecode is cached.
 """
 
 import json
@@ -16,7 +16,7 @@ import time
 from collections import defaultdict
 from pathlib import Path
 from pydoc_data.topics import topics
-from statistics import median
+from statistics import mean
 
 from boundmem import Memory
 from boundmem.config import CaptureConfig
@@ -62,6 +62,13 @@ def timed(command, payload=None):
 
 def measure(home, project, label, services):
     chance, times = random.Random(label), defaultdict(list)
+
+    def run(name, event, payload):
+        bare = timed([sys.executable, "-c", "pass"])[0]
+        took, printed = timed(hook_command(event, "codex", home), payload)
+        times[name].append((took, bare))
+        return printed
+
     for number, service in enumerate(services):
         payload = {
             "session_id": f"{label}-{number // SESSION_TURNS}",
@@ -69,20 +76,18 @@ def measure(home, project, label, services):
             "prompt": f"Which port does the {service} module listen on?",
             "last_assistant_message": chatter(chance),
         }
-        times["bare"].append(timed([sys.executable, "-c", "pass"])[0])
         ends = {0: ["SessionStart", *TURN], SESSION_TURNS - 1: [*TURN, "SessionEnd"]}
         for event in ends.get(number % SESSION_TURNS, TURN):
-            took, printed = timed(hook_command(event, "codex", home), payload)
+            printed = run(event, event, payload)
             assert event != "UserPromptSubmit" or str(FACTS[service]) in printed, printed
-            times[event].append(took)
             if event == "Stop":
                 follow_up = payload | {"prompt": "yes, do that"}
-                times["a short follow-up"].append(timed(hook_command(TURN[0], "codex", home), follow_up)[0])
-                timed(hook_command(event, "codex", home), follow_up)
-    bare = median(times.pop("bare"))
-    print(f"{label}: bare Python {bare:.1f} ms")
-    for event, each in times.items():
-        print(f"  {event:<18}{median(each):6.1f} ms {median(each) / bare:5.1f}x")
+                run("a short follow-up", TURN[0], follow_up)
+                run(event, event, follow_up)
+    print(label)
+    for name, pairs in times.items():
+        took, bare = map(mean, zip(*pairs, strict=True))
+        print(f"  {name:<18}{took:6.1f} ms, bare Python {bare:.1f} ms {took / bare:5.1f}x")
 
 
 def main():
@@ -97,6 +102,14 @@ def main():
         print(f"Tools {tools:,} + instructions {standing:,} = {tools + standing:,} characters")
 
         fill(home, project)
+        # One turn compiles the bytecode.
+        for event in ("SessionStart", *TURN, "SessionEnd"):
+            payload = {
+                "cwd": str(project),
+                "prompt": f"Where does {SERVICES[0]} listen?",
+                "session_id": "warm",
+            }
+            timed(hook_command(event, "codex", home), payload)
         measure(home, project, "no config file", SERVICES[::2])
         configure(home.root, memoryCharLimit=9000)
         measure(home, project, "with a config file", SERVICES[1::2])

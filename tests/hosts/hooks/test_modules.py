@@ -58,14 +58,21 @@ def test_the_code_for_pages_is_imported_only_when_one_is_due_or_has_changed(firs
 def test_the_modules_that_a_hook_skips_still_work_when_they_are_used():
     script = """
 import sys
-from boundmem.cli.hook import _UNUSED, _import_libraries
+from boundmem.cli.hook import _UNUSED, _import_libraries, _spare_openssl
 _import_libraries()
+_spare_openssl()
 assert sys.modules.keys().isdisjoint([*_UNUSED, "typing_extensions"])
 import msgspec, pathlib, platform, typing_extensions, urllib.parse
 assert pathlib.Path("a b").absolute().as_uri().endswith("/a%20b")
 assert msgspec.json.schema(int) == {"type": "integer"}
 assert msgspec.toml.decode("a = 1") == {"a": 1}
 assert platform.__file__ and urllib.parse.__file__
+import hashlib
+assert hashlib.sha256(b"abc").hexdigest().startswith("ba7816bf")
+assert "_hashlib" not in sys.modules
+import hmac
+assert hashlib.shake_128(b"").hexdigest(4) == "7f9c2ba4"
+assert hmac.new(b"", b"", hashlib.sha256).hexdigest().startswith("b613679a")
 """
     done = subprocess.run([sys.executable, "-c", script], text=True, capture_output=True)
     assert (done.returncode, done.stderr) == (0, "")
