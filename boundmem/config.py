@@ -10,7 +10,7 @@ import stat
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, Self, dataclass_transform
 
 from boundmem.errors import ConfigError
 from boundmem.store.encoding import NotTextError, utf8_text
@@ -75,7 +75,22 @@ def _is_below(path: str | os.PathLike[str], top: str) -> bool:
     return any(Path(inner).is_relative_to(outer) for inner, outer in pairs)
 
 
-class CaptureConfig(NamedTuple):
+@dataclass_transform(kw_only_default=True)
+class _Section:
+    """Settings, whose defaults are the class's attributes. A dataclass would slow the start of every hook."""
+
+    def __init__(self, **values: object) -> None:
+        vars(self).update(values)
+
+    def __eq__(self, other: object) -> bool:
+        names = type(self).__annotations__
+        return type(other) is type(self) and all(getattr(self, one) == getattr(other, one) for one in names)
+
+    def changed(self, **values: object) -> Self:
+        return type(self)(**vars(self) | values)
+
+
+class CaptureConfig(_Section):
     enabled: Annotated[bool, _FLAG, "whether turns are captured"] = True
     max_turns: Annotated[int | None, _integer(1, 100_000_000), "how many turns to keep; unset keeps all"] = (
         None
@@ -96,7 +111,7 @@ class CaptureConfig(NamedTuple):
         return next((f"capture.exclude holds {top}" for top in holders), None)
 
 
-class RecallConfig(NamedTuple):
+class RecallConfig(_Section):
     mode: Annotated[
         Literal["keyword", "semantic", "deep"],
         _choice("keyword", "semantic", "deep"),
@@ -114,11 +129,11 @@ class RecallConfig(NamedTuple):
     answer_checks: Annotated[bool, _FLAG, "warn of doubtful answers"] = False
 
 
-class ContextConfig(NamedTuple):
+class ContextConfig(_Section):
     budget: Annotated[int, _integer(0, 100_000), "characters of notes in the prompt at session start"] = 8000
 
 
-class DreamConfig(NamedTuple):
+class DreamConfig(_Section):
     promote_to: Annotated[
         Literal["auto", "system", "append", "snapshot"],
         _choice("auto", "system", "append", "snapshot"),
@@ -126,7 +141,7 @@ class DreamConfig(NamedTuple):
     ] = "auto"
 
 
-class ModelConfig(NamedTuple):
+class ModelConfig(_Section):
     base_url: Annotated[
         str,
         _matching("an http:// or https:// address", r"https?://[^ ]+"),
@@ -141,7 +156,7 @@ class ModelConfig(NamedTuple):
     timeout_seconds: Annotated[int, _integer(1, 600), "how long to wait for the endpoint"] = 60
 
 
-class Config(NamedTuple):
+class Config(_Section):
     directory: Annotated[str | None, _PATH, "the memory directory, which may be synced"] = None
     memory_char_limit: Annotated[int, _integer(1, 100_000), "the cap of MEMORY.md, in characters"] = 8800
     user_char_limit: Annotated[int, _integer(1, 100_000), "the cap of USER.md, in characters"] = 5500
@@ -179,7 +194,7 @@ def load_config(path: Path) -> Config:
 def settings_of(values: object, shape: Any = Config, prefix: str = "") -> Iterator[Setting]:
     """Every setting, in the order declared. Those of an absent section have their defaults."""
     for key, (name, rule, *meaning) in _fields(shape).items():
-        default = shape._field_defaults.get(name)
+        default = getattr(shape, name, None)
         value = getattr(values, name, default)
         if isinstance(rule, Rule):
             yield Setting(prefix + key, value, default, rule, *meaning)
@@ -265,7 +280,7 @@ def _section(shape: Any, given: dict[str, Any], prefix: str, causes: list[str]) 
     for key, (name, rule, *_) in fields.items():
         value = given.get(key)
         if key not in given:
-            if name not in shape._field_defaults:
+            if not hasattr(shape, name):
                 causes.append(f'"{prefix}{key}" is missing, and must be {rule.expected}')
         elif isinstance(rule, Rule) and rule.accepts(value):
             values[name] = tuple(value) if isinstance(value, list) else value

@@ -106,7 +106,7 @@ class Folder:
         self._config_stamp = stamp
         with suppress(ConfigError):
             if (directory := load_config(self.home.config_file).directory) != self.config.directory:
-                self._use(self.config._replace(directory=directory))
+                self._use(self.config.changed(directory=directory))
                 return True
         return False
 

@@ -80,7 +80,7 @@ def checked_directory(home: Home, path: str) -> Path:
 
 
 def _folder_at(folder: Folder, directory: Path) -> Folder:
-    return Folder(folder.home, folder.config._replace(directory=str(directory)))
+    return Folder(folder.home, folder.config.changed(directory=str(directory)))
 
 
 def _left_behind(folder: Folder, journal: Journal) -> Folder | None:

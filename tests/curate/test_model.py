@@ -35,7 +35,7 @@ def model(pauses):
 
 
 def colour(model, data="Which?", **settings):
-    return ask(ModelConfig(model.url, "m", **settings), "Answer in JSON.", data, Answer).colour
+    return ask(ModelConfig(base_url=model.url, name="m", **settings), "Answer in JSON.", data, Answer).colour
 
 
 @pytest.mark.parametrize(
@@ -194,10 +194,15 @@ def test_nothing_that_is_meant_for_openai_reaches_another_server(model, monkeypa
 
 def test_the_address_keeps_its_query_and_may_name_the_route(model):
     model.script(GOOD)
-    ask(ModelConfig(f"{model.url}/chat/completions/?api-version=1", "m"), "JSON.", "Which?", Answer)
+    ask(
+        ModelConfig(base_url=f"{model.url}/chat/completions/?api-version=1", name="m"),
+        "JSON.",
+        "Which?",
+        Answer,
+    )
     assert model.requests[0].path == "/v1/chat/completions?api-version=1"
 
 
 def test_an_address_that_is_none_is_named():
     with pytest.raises(EndpointError, match="baseUrl"):
-        ask(ModelConfig("http://127.0.0.1:port/v1", "m"), "JSON.", "Which?", Answer)
+        ask(ModelConfig(base_url="http://127.0.0.1:port/v1", name="m"), "JSON.", "Which?", Answer)
