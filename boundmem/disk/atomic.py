@@ -115,8 +115,7 @@ def overwrite(path: Path, data: bytes) -> None:
     descriptor = open_private(path, os.O_WRONLY)
     try:
         write_all(descriptor, data)
-        if os.fstat(descriptor).st_size > len(data):
-            os.ftruncate(descriptor, len(data))
+        os.ftruncate(descriptor, len(data))
     finally:
         os.close(descriptor)
 

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from boundmem import places
-from boundmem.disk.atomic import overwrite, read_if_present
+from boundmem.disk.atomic import overwrite, read_if_present, rename
 from boundmem.places import Home
 from boundmem.store.encoding import Content, decode
 from boundmem.store.entry import STORE_OF_FILE
@@ -66,13 +66,12 @@ class Ledger:
 
     def set_known(self, name: str, content: Content | None, *, back_up: bool = False) -> None:
         path = self._known_file(name)
-        # The backup comes first, so that recovery makes it again if this is cut short.
-        if back_up and name in STORE_OF_FILE and (data := read_if_present(path)) is not None:
-            with suppress(PermissionError):
-                overwrite(self.backup_file(name), data)
-        if content is None:
-            path.unlink(missing_ok=True)
-        else:
+        with suppress(FileNotFoundError):
+            if back_up and name in STORE_OF_FILE:
+                rename(path, self.backup_file(name))
+            elif content is None:
+                path.unlink()
+        if content is not None:
             overwrite(path, content.encode())
 
     def drop_known(self) -> None:

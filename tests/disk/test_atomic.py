@@ -89,3 +89,11 @@ def test_a_waiting_file_that_a_reader_holds_for_a_moment_costs_no_record(tmp_pat
     monkeypatch.setattr(os, "unlink", unlink)
     log.append(["next"])
     assert (list(log), blocks) == (["waited", "next"], [])
+
+
+def test_an_empty_mark_that_is_written_again_gets_a_new_time(tmp_path):
+    mark = tmp_path / "mark"
+    atomic.overwrite(mark, b"")
+    os.utime(mark, (1_000_000, 1_000_000))
+    atomic.overwrite(mark, b"")
+    assert mark.stat().st_mtime > 1_000_000
