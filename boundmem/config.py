@@ -75,7 +75,7 @@ def _is_below(path: str | os.PathLike[str], top: str) -> bool:
     return any(Path(inner).is_relative_to(outer) for inner, outer in pairs)
 
 
-@dataclass_transform(kw_only_default=True)
+@dataclass_transform(kw_only_default=True, frozen_default=True)
 class _Section:
     """Settings, whose defaults are the class's attributes. A dataclass would slow the start of every hook."""
 

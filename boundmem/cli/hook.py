@@ -116,38 +116,32 @@ def _import_libraries() -> None:
 
 def _spare_openssl() -> None:
     """Stand in for hashlib, which loads OpenSSL, with Python's own code for the digests that hooks use."""
-
-    def from_hashlib(name: str) -> Any:
-        if name.startswith("__"):
-            raise AttributeError(name)
-        if sys.modules.get("hashlib") is stand_in:
-            del sys.modules["hashlib"]
-        return getattr(import_module("hashlib"), name)
-
-    stand_in = ModuleType("hashlib")
+    stand_in = _StandIn("hashlib")
     with suppress(ImportError):
         sha256 = import_module("_sha2" if sys.version_info >= (3, 12) else "_sha256").sha256
-        vars(stand_in).update(
-            sha256=sha256, blake2b=import_module("_blake2").blake2b, __getattr__=from_hashlib
-        )
+        vars(stand_in).update(sha256=sha256, blake2b=import_module("_blake2").blake2b)
         sys.modules.setdefault("hashlib", stand_in)
 
 
-class _Deferred(ModuleType):
-    """Stands in for a module, and imports it when a function is called, or at any later use."""
+class _StandIn(ModuleType):
+    """Stands in for a module, and gives way to it when asked for a name that it lacks."""
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__"):
             raise AttributeError(name)
-        if sys.modules.get(self.__name__) is not self:
-            return getattr(import_module(self.__name__), name)
+        if sys.modules.get(self.__name__) is self:
+            del sys.modules[self.__name__]
+        return getattr(import_module(self.__name__), name)
 
-        def call(*arguments: object, **options: object) -> object:
-            if sys.modules.get(self.__name__) is self:
-                del sys.modules[self.__name__]
-            return getattr(import_module(self.__name__), name)(*arguments, **options)
 
-        return call
+class _Deferred(_StandIn):
+    """While it stands in, it gives way only when a function is called."""
+
+    def __getattr__(self, name: str) -> Any:
+        real = super().__getattr__
+        if name.startswith("__") or sys.modules.get(self.__name__) is not self:
+            return real(name)
+        return lambda *arguments, **options: real(name)(*arguments, **options)
 
 
 def _read_stdin(most: int) -> bytes:

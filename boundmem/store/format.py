@@ -123,7 +123,7 @@ def _layout(text: str) -> _Layout:
 
 
 def _plain_layout(text: str) -> _Layout | None:
-    """Read a store that is only entries and separators, as most are. It is ten times faster."""
+    """Read a store that is only entries and separators, as most are, without a pattern."""
     body = text.rstrip()
     texts = body.split(SEPARATOR)
     is_bare = text.count("§") == len(texts) - 1 and all(texts) and texts == list(map(str.strip, texts))

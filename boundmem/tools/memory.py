@@ -127,8 +127,7 @@ def _success(caller: Caller, committed: Committed[Applied]) -> Result:
     }
     if len(usages) > 1:
         result["usage_by_target"] = usages
-    gone = [step.old for step in applied.steps if step.old]
-    if dropped := gone and without(gone, chain(*applied.stores.values())):
+    if dropped := without((step.old for step in applied.steps if step.old), chain(*applied.stores.values())):
         result |= listing("dropped", dropped, room_for(sum(map(caller.folder.cap, usages))))
     if flagged := flags(committed):
         result["message"] += f" {_SETTLE}"

@@ -42,7 +42,12 @@ def test_a_new_home_is_well_and_no_store_is_created(home):
         (lambda d: d.save("USER.md", "<<<<<<< a\n=======\nb\n>>>>>>> b"), "conflict", "markers", "merge"),
         (lambda d: d.save("MEMORY.md", ""), "vanished", "Uses zsh", "merge --drop ID"),
         (lambda d: d.save(".USER.md.icloud", ""), "file", "placeholder", "Download Now"),
-        (lambda d: d.save("topics/x/.a.md.icloud", ""), "file", "a.md is an iCloud", "Download Now"),
+        (
+            lambda d: d.save("topics/x/.a.md.icloud", ""),
+            "file",
+            os.path.normpath("topics/x/a.md"),
+            "Download Now",
+        ),
         posix(lambda d: os.mkfifo(d.directory / "USER.md"), "file", "FIFO", "Move it away"),
         posix(lambda d: (d.directory / "MEMORY.md").chmod(0o666), "permissions", "Every user", "chmod o-w"),
         (lambda d: shutil.rmtree(d.directory), "directory", "is gone", "Mount"),

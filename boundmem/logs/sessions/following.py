@@ -24,7 +24,6 @@ from boundmem.folder.folder import Folder
 from boundmem.logs.turn import Turn
 
 # `session` is NULL for a folder, for this device's own page and for any other file; "" if it is unreadable.
-# `mark` is a checksum of the name and the inode. Thousands of those compare faster than as many names.
 TABLES = (
     "TABLE pages (name TEXT PRIMARY KEY, mark INTEGER, stamp TEXT, changed INTEGER, session TEXT)",
     "INDEX pages_by_change ON pages (changed, mark)",
@@ -110,9 +109,9 @@ class Follower(NamedTuple):
         It does as little as it can for each of thousands of files, so it does not use `disk.walk`.
         """
         folders.setdefault(prefix, _stamp(self.folder, prefix))
-        listed, names, start = {}, [], crc32(os.fsencode(prefix))
+        listed, names, start = {}, [], os.fsencode(prefix)
         with suppress(OSError), os.scandir(os.fsencode(_path(self.folder, prefix))) as entries:
-            listed = {crc32(one.name, start) << 31 ^ one.inode() % _FOLDER: one.name for one in entries}
+            listed = {_mark(start + one.name, one.inode()): one.name for one in entries}
         new = [os.fsdecode(listed[mark]) for mark in listed.keys() - held]
         held.difference_update(listed)
         for name in (prefix + each for each in new if each[0] != "." and usable_name(each) == each):
@@ -154,7 +153,7 @@ class Follower(NamedTuple):
             # A file this new may change again and keep its stamp, so it is read once more.
             text = "?" if is_settling(stamp.changed) else stamp.text
             changed = _FOLDER if name[-1] == "/" else min(stamp.changed, _FOLDER - 1)
-            row = (name, crc32(os.fsencode(name)) << 31 ^ inode % _FOLDER, text, changed, session)
+            row = (name, _mark(os.fsencode(name), inode), text, changed, session)
             self.database.execute("REPLACE INTO pages VALUES (?, ?, ?, ?, ?)", row)
 
 
@@ -179,6 +178,11 @@ def is_unchanged(database: sqlite3.Connection, folder: Folder, name: str) -> boo
     stamp = _stamp(folder, name)
     row = database.execute("SELECT stamp, changed FROM pages WHERE name = ?", [name]).fetchone()
     return bool(row) and (row[0] == stamp.text or row == ("?", stamp.changed))
+
+
+def _mark(name: bytes, inode: int) -> int:
+    """A checksum of a page's name and inode. Thousands of those compare faster than as many names."""
+    return crc32(name) << 31 ^ inode % _FOLDER
 
 
 def _stamp(folder: Folder, name: str) -> Stamp:

@@ -12,11 +12,10 @@ from boundmem.language.words import words
 from boundmem.recall.index.file_feed import is_unchanged
 from boundmem.recall.index.passage import ONLY_ASKS, THREAD_SHIFT, Passage
 from boundmem.recall.index.tables import TURN_LOG, Index, Scope
-from boundmem.recall.rank.matches import Matches, find_matches
+from boundmem.recall.rank.matches import SEEDS, Matches, find_matches
 from boundmem.recall.rank.query import Query
 from boundmem.recall.rank.ranking import Meaning, Ranked, rank
 
-_SEEDS = 50
 _DEPTH = 30
 _EXACT_PLACE = 4
 _FILLER = (vocabulary.STOP_WORDS | vocabulary.STEERING_WORDS) - vocabulary.DENIALS
@@ -58,7 +57,7 @@ class Finder(msgspec.Struct, frozen=True):
         """
         matches = find_matches(self.index, query, scope)
         meaning = self.models.meaning(self.index, query, matches, scope) if self.models else Meaning()
-        scored = rank(self.index, query, matches, meaning, limit if hasty else max(_SEEDS, 2 * limit), hidden)
+        scored = rank(self.index, query, matches, meaning, limit if hasty else max(SEEDS, 2 * limit), hidden)
         found = _best(_with_exact_match(scored, matches), max(limit, _DEPTH))
         threads = {one.passage.address >> THREAD_SHIFT: one.passage for one in found}
         current = {thread for thread, passage in threads.items() if self.is_current(passage)}

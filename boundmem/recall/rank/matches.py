@@ -34,7 +34,7 @@ _DATED_AT_MOST, _MENTIONS_AT_MOST = 10_000, 1_000
 _UNSEEN_PASSAGES = 50
 # A word in so few passages names one thing.
 _RARE = 20
-_SEEDS = 50
+SEEDS = 50
 _SEEDS_PER_EXCHANGE = 3
 _PLENTY = 2_000
 # Looking one address up takes as long as reading so many.
@@ -157,14 +157,14 @@ def _rough_scores(index: Index, query: Query, matches: Matches, hidden: Sequence
     shares = {REQUEST: 1, REPLIES: 1, CALLS: 0.6, CHANGES: 1.5 if query.paths else 0.3}
     scores: dict[int, float] = {}
     for match in terms:
-        is_plenty = len(scores) >= _SEEDS and len(scores) + len(match.passages) > _PLENTY
+        is_plenty = len(scores) >= SEEDS and len(scores) + len(match.passages) > _PLENTY
         new = (matches.dated and matches.dated.intersection(match.passages)) if is_plenty else match.passages
         for address in _visible(new, hidden):
             if address not in scores:
                 scores[address] = stretches.get(address >> STRETCH_SHIFT, 0)
         for address in match.among(scores.keys()):
             scores[address] += match.weight * shares[address & CHANGES]
-    if len(scores) < _SEEDS:
+    if len(scores) < SEEDS:
         # Few words match, or none: "what did Ana say yesterday?"
         threads = matches.their_threads[-5:]
         spoken = [thread + step * EXCHANGE for thread in threads for step in range(0, 40, 2)]
@@ -183,11 +183,11 @@ def _rough_scores(index: Index, query: Query, matches: Matches, hidden: Sequence
 def _rough_stretches(index: Index, rarest_first: list[Match]) -> dict[int, float]:
     scores: dict[int, float] = defaultdict(float)
     for match in rarest_first:
-        if len(scores) >= _SEEDS and len(match.passages) > _PLENTY:
+        if len(scores) >= SEEDS and len(match.passages) > _PLENTY:
             break
         for stretch, count in Counter([address >> STRETCH_SHIFT for address in match.passages]).items():
             scores[stretch] += match.weight * count / (count + 1)
-    best = [stretch << STRETCH_SHIFT for stretch in nlargest(_SEEDS, scores, key=scores.__getitem__)]
+    best = [stretch << STRETCH_SHIFT for stretch in nlargest(SEEDS, scores, key=scores.__getitem__)]
     return {stretch: 2 * value for stretch, value in densities(index, rarest_first, best).items()}
 
 
