@@ -27,7 +27,7 @@ from boundmem.notes.recency import stamp
 from boundmem.notes.topics import parse_topic
 
 # Raise it with any change to the tables, or to how a sentence is read.
-_VERSION = 3
+_VERSION = 4
 _TABLES = (
     "TABLE sources (name TEXT PRIMARY KEY, stamp TEXT, offset INTEGER) WITHOUT ROWID",
     """TABLE mentions (

@@ -1,6 +1,6 @@
 """The current claims for a query, or for a project's prompt.
 
-A query gets every claim of an entity that it names, and any other claim that is_current all of its words.
+A query gets every claim of an entity that it names, and any other claim that holds all of its words.
 A claim that a query returns counts as used, which keeps it out of the archive.
 """
 
@@ -84,7 +84,7 @@ def look_up(folder: Folder, query: str, project: str | None = None) -> list[Know
 
 
 def project_claims(folder: Folder, project: str) -> list[Standing]:
-    """Return what the person said in this project and what its topic is_current, if current. Newest first."""
+    """Return what the person said in this project and what its topic holds, if current. Newest first."""
     promoted = ClaimLog(folder.home, "promoted").times()
 
     def work(graph: Graph) -> list[Standing]:
@@ -106,7 +106,7 @@ def project_claims(folder: Folder, project: str) -> list[Standing]:
 def persons_claims(folder: Folder, unlogged: Sequence[Mention], patience: float) -> list[Standing]:
     """Return what the person said lately in any project, if no later claim replaces it. Newest first.
 
-    `unlogged` are mentions that no checkpoint is_current yet. `patience` is in seconds.
+    `unlogged` are mentions that no checkpoint holds yet. `patience` is in seconds.
     """
     if not (unlogged or Checkpoints(folder.home).files() or (folder.directory / TOPICS).is_dir()):
         return []
@@ -182,7 +182,7 @@ def _has_key(claim: Standing, keys: Collection[str]) -> bool:
 
 
 def _is_for_prompt(claim: Standing, project: str) -> bool:
-    """True for what the person said in this project, and for what its topic is_current."""
+    """True for what the person said in this project, and for what its topic holds."""
     mentions = [mention for one in (claim, *claim.replaced) for mention in one.mentions]
     is_here = any(mention.project == project or mention.entity == slug(project) for mention in mentions)
     return is_here and claim.latest.kind != "procedure" and bool(claim.noted or claim.latest.by == "user")

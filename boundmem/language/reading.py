@@ -66,7 +66,7 @@ _NO_NAME = _one_of("""it this that these those there here he she they you we i w
     when all one some each every\\w* nothing something any\\w* a an the my our your his her their its is are
     was were has have had will and or but not to of in on at for with now still also just""")
 _NO_THING = rf"(?:^(?!the |my |our )| ){_NO_NAME}(?![\w-])"
-_WORD = r"\w[\w.+#/-]*"
+_WORD = r"\w[\w.+#/-]*+"
 _THING = rf"(?P<thing>(?:the|my|our) {_WORD}(?: {_WORD}){{0,3}}?|{_WORD}(?: {_WORD}){{0,2}}?)"
 _NOW = r"(?: (?:now|still|currently|actually|also|always|just|recently|finally))?"
 _IS = rf"(?: is| are|'s|'m| am){_NOW}"
@@ -116,6 +116,11 @@ _FACTS = (
     ("", rf"{_WHO}{_NOW} (?P<whole>uses |has (?=\d|two|three|four)|owns? |speaks? |prefers |manages )\S.*"),
     ("shape", rf"{_THING}{_IS} {_VALUE}"),
 )  # fmt: skip
+# Every wording of a fact has one of these verbs. Most sentences have none, and need not be tried.
+_STATES_A_FACT = (
+    r"'[sm] | (?:is|are|am|ha[sv]e?|got|use|live|sits|listens|resides|run|happen|work|own|speak|prefers"
+    rf"|manages|reach|find|{_MOVED})"
+)
 _VERB_SLOTS = {"renamed": "name", "upgraded": "version", "downgraded": "version", "bumped": "version"}
 _SHAPES = [
     ("port", r"(?:^port |^:)(\d+)\b"),
@@ -174,9 +179,13 @@ _NO_TASTE = (
     r"(?:it|this|that|these|those|them|you|your|what|how|where|the (?:idea|new|first|second|last|look|way)"
     r"|said|asked|told|meant|knew|thought|got|get|saw|had|forget|wondered|\w+[^e]ed)\b"
 )
+# What a line about a known subject may leave out.
+_LEADS = ("", "the subject ", "the subject is ")
 
 # From here to `frozen_key`, rules may change: no digest rests on them.
 _SHORT_ADDRESS = r"(?<= )\.\d{1,3}\b"
+_SHORTEST_CLAUSE = 5
+_LACKS_IS = rf"(?:{_PLACED}|working) (?:at|on|in|under|for) |\d+ years old"
 _REWORDINGS = (
     (r"\b(my|our|the|\w+['’]s) (?:new|current|present) (?!is\b|are\b|friend|colleague)", r"\1 "),
     (rf"^i (?:switched|changed) (my {_ATTRIBUTE}){_FROM} to ", r"\1 is "),
@@ -206,15 +215,15 @@ def read_claim(sentence: str) -> Reading | None:
 @lru_cache(maxsize=4096)
 def reading_of(text: str, subject: str) -> Reading:
     """Read a claim that is known to be about a subject, and need not name it: "Lives in Porto"."""
-    # "In Python, always use ruff" does not say where the subject is.
-    if re.match(r"(?i)(?:at|on|in|under)(?: \S+){4}", text):
-        return Reading(text, subject=subject)
-    return _read_about(text, subject, read_claim)
+    # "In the attic" says where its subject is. "In Python, use ruff" is a whole sentence, and does not.
+    is_phrase = subject and len(text.split()) < _SHORTEST_CLAUSE and ", " not in text
+    lacks_is = is_phrase or _pattern(_LACKS_IS).match(text)
+    return _read_about(text, subject, read_claim, _LEADS if lacks_is else _LEADS[:-1])
 
 
 def frozen_key(text: str, subject: str) -> str:
     """The key that a claim's digest is made from."""
-    return _read_about(text, subject, _read).key
+    return _read_about(text, subject, _read, _LEADS).key
 
 
 @lru_cache(maxsize=4096)
@@ -223,8 +232,10 @@ def _read(sentence: str) -> Reading | None:
     return None if len(said) > 300 else _decision(said) or _preference(said) or _fact(said)
 
 
-def _read_about(text: str, subject: str, read: Callable[[str], Reading | None]) -> Reading:
-    reading = read(text) or read(f"the subject {text}") or read(f"the subject is {text}")
+def _read_about(
+    text: str, subject: str, read: Callable[[str], Reading | None], leads: tuple[str, ...]
+) -> Reading:
+    reading = next(filter(None, (read(lead + text) for lead in leads)), None)
     if reading is None:
         return Reading(text, subject=subject)
     # "Her sister lives in Porto" is not where Ana lives.
@@ -261,6 +272,8 @@ def _preference(said: str) -> Reading | None:
 
 
 def _fact(said: str) -> Reading | None:
+    if not _pattern(_STATES_A_FACT).search(said):
+        return None
     if _pattern(_NO_LONGER).search(said):
         was = _fact(_pattern(_NO_LONGER).sub("", said))
         return replace(was, value="", drops=was.value) if was and was.value else None

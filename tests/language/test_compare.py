@@ -11,6 +11,7 @@ from tests.support.findings import relation
 CORRECTS = [
     ("I hate semicolons.", "I like semicolons."),
     ("Lives in Porto.", "I live in Lisbon now."),
+    ("Based in Porto.", "Based in Lisbon."),
     ("My editor is Vim.", "The user's editor is Helix."),
     ("The NAS is at 10.0.0.20.", "We moved the NAS to 10.0.0.21."),
     ("We use Postgres.", "We use MySQL."),
@@ -34,6 +35,8 @@ UNSURE = [
     ("Deploys on Fridays.", "Deploys on Mondays."),
     ("Bay 1 holds a red disk.", "Bay 2 holds a red disk."),
     ("Config is in ~/Code.", "Config is in ~/code."),
+    ("In Python, use ruff.", "In Go, use ruff."),
+    ("Version 2 has the docs.", "Version 3 breaks the docs."),
 ]
 UNRELATED = [
     ("Never use npm.", "Never use yarn."),
@@ -48,6 +51,9 @@ UNRELATED = [
     ("The NAS is at 10.0.0.20.", "The printer is at 10.0.0.21."),
     ("The NAS is at 10.0.0.20.", "The NAS is in the basement."),
     ("Lives in Porto.", "In Python, always use ruff."),
+    ("Every PR needs a description.", "Every service needs a health check."),
+    ("Every Friday, summarise the week.", "Every morning, summarise the mail."),
+    ("A Makefile goes in every repo.", "A README goes in every repo."),
 ]
 SAME = [
     ("Prefers tabs.", "I prefer tabs"),
