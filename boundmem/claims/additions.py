@@ -1,12 +1,11 @@
 """Flags for a batch's author: the entries that its new ones may contradict or repeat."""
 
-from itertools import chain
 from typing import NamedTuple
 
 from boundmem.folder.commit import Committed
 from boundmem.folder.draft import readable_entries
 from boundmem.store.edits import Applied
-from boundmem.store.entry import STORE_FILES, Entry, Store, without
+from boundmem.store.entry import STORE_FILES, Entry, Store
 from boundmem.store.screen import objection
 
 _MOST_FLAGS = 10
@@ -30,17 +29,21 @@ def flags(committed: Committed[Applied]) -> list[Flag]:
 
     from boundmem.language.clashes import clashing
 
-    stores = dict(applied.stores)
-    for store, name in STORE_FILES.items():
-        if store not in stores and name in committed.found:
-            stores[store] = readable_entries(name, committed.found[name].content)
+    stores = {
+        store: readable_entries(name, committed.found[name].content)
+        for store, name in STORE_FILES.items()
+        if name in committed.found
+    }
+    held = {store: {entry.text for entry in entries} for store, entries in (stores | applied.stores).items()}
+    staying = [(target, new) for target, new in added if new.text in held[target]]
+    for target, new in staying:
+        held[target].discard(new.text)
     found: list[Flag] = []
-    for position, (target, new) in enumerate(added):
-        if new not in stores[target] or len(found) >= _MOST_FLAGS:
-            continue
-        later = added[position:]
-        held = {store: without(stores[store], (one for to, one in later if to == store)) for store in stores}
-        for text, clash in clashing(new.text, [entry.text for entry in chain(*held.values())]).items():
-            holders = [store for store in held if Entry(text) in held[store] and not objection(text)]
+    for target, new in staying:
+        for text, clash in clashing(new.text, set[str]().union(*held.values())).items():
+            holders = [store for store in held if text in held[store] and not objection(text)]
             found += [Flag(new, _VERBS[clash.relation], store, Entry(text)) for store in holders]
+        if len(found) >= _MOST_FLAGS:
+            break
+        held[target].add(new.text)
     return found[:_MOST_FLAGS]

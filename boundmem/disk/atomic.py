@@ -158,7 +158,7 @@ def write_all(descriptor: int, data: bytes) -> None:
         rest = rest[os.write(descriptor, rest) :]
 
 
-def sync_directory(path: Path) -> None:
+def sync_directory(path: str | Path) -> None:
     # Windows and some network file systems cannot sync a folder; the rename itself has happened.
     with suppress(OSError):
         descriptor = os.open(path, os.O_RDONLY)

@@ -14,6 +14,7 @@ from _thread import get_ident
 from binascii import crc32
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import BinaryIO, Generic, TypeVar
 
@@ -109,7 +110,7 @@ class JsonLines(Generic[Record]):
         self.key = key
         self._lock = lock
         self._waiting_folder = lock and os.path.splitext(lock)[0] + ".waiting"
-        self._decoder = msgspec.json.Decoder(shape)
+        self._decoder = _decoder(shape)
 
     def size(self) -> int:
         try:
@@ -283,6 +284,11 @@ class JsonLines(Generic[Record]):
         """Read them before the log: a file that is gone by now has been moved into it."""
         own = (file for file in self._waiting_files() if file.name.partition(".")[2] == self.path.name)
         return [line for file in own for line in (read_if_present(file) or b"").splitlines(keepends=True)]
+
+
+@cache
+def _decoder(shape: type[Record]) -> msgspec.json.Decoder[Record]:
+    return msgspec.json.Decoder(shape)
 
 
 def _encode(records: Iterable[object]) -> bytes:

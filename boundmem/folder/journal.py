@@ -7,6 +7,9 @@
 
 After a crash, recovery sweeps the staged files and finishes the last revision, but only where a file
 still has its old content: the file on disk wins.
+
+Everything is flushed to the drive, except a revision that only adds entries to one store. The store holds
+their text, so a power cut can at worst make them look like an outside edit.
 """
 
 import os
@@ -103,7 +106,8 @@ class Journal:
         try:
             for name, content in contents.items():
                 staged[name] = self._stage(name, content, found[name])
-            size = self._history.log.append([revision])
+            only_adds = len(changes) == 1 and changes[0].added and not changes[0].removed
+            size = self._history.log.append([revision], durable=not (only_adds and self._mark.size))
             if any(self._files.read_bytes(name) != found[name].data for name in contents):
                 raise OutsideSave
             for name, file in staged.items():
@@ -122,7 +126,7 @@ class Journal:
                 ) from error
             raise
         targets = (file.target if file else self._files.path(name) for name, file in staged.items())
-        for parent in {target.parent for target in targets}:
+        for parent in set(map(os.path.dirname, targets)):
             sync_directory(parent)
         # The write has happened. If the caches cannot follow, recovery rebuilds them.
         with suppress(OSError):

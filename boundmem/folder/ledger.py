@@ -66,12 +66,17 @@ class Ledger:
 
     def set_known(self, name: str, content: Content | None, *, back_up: bool = False) -> None:
         path = self._known_file(name)
-        with suppress(FileNotFoundError):
-            if back_up and name in STORE_OF_FILE:
-                rename(path, self.backup_file(name))
-            elif content is None:
-                path.unlink()
-        if content is not None:
+        if back_up and name in STORE_OF_FILE and os.path.exists(path):
+            # The two files swap names. Making and deleting one would take a tenth of a write's time.
+            backup, spare = self.backup_file(name), self._home.path(places.KNOWN_VERSIONS, "spare")
+            with suppress(FileNotFoundError):
+                rename(backup, spare)
+            rename(path, backup)
+            with suppress(FileNotFoundError):
+                rename(spare, path)
+        if content is None:
+            path.unlink(missing_ok=True)
+        else:
             overwrite(path, content.encode())
 
     def drop_known(self) -> None:

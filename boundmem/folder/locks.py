@@ -11,6 +11,7 @@ import stat
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
 
@@ -39,10 +40,14 @@ def _machine_locks(files: Files) -> list[Path]:
         os.path.realpath(files.directory),
         *(os.path.dirname(os.path.realpath(link)) for link in links),
     }
+    return _lock_files(_lock_folder(), *folders)
+
+
+@lru_cache(maxsize=8)
+def _lock_files(root: str, *folders: str) -> list[Path]:
     # Folded, because most desktops ignore letter case in paths. Sorted, so that no two writers deadlock.
     keys = sorted({hashlib.sha256(os.fsencode(folder.lower())).hexdigest()[:24] for folder in folders})
-    root = _lock_folder()
-    return [Path(f"{root}/{key}.lock") for key in keys]
+    return [Path(root, f"{key}.lock") for key in keys]
 
 
 def _lock_folder() -> str:

@@ -4,9 +4,11 @@
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Set
+from functools import lru_cache
 from heapq import nlargest
 from itertools import chain
+from threading import get_ident
 from typing import Literal, NamedTuple
 
 from boundmem.language.compare import Sign, compare, repeats, signs
@@ -14,8 +16,8 @@ from boundmem.language.compare import Sign, compare, repeats, signs
 _NEAREST = 5
 # The part of the shorter sentence that the two must share.
 _SHARED = 0.4
-# For two sentences: the old one's text, its count of signs, the new one's count, and how many they share.
-_Overlap = tuple[str, int, int, int]
+# How many texts that are no longer asked about a thread's shelf may hold.
+_MOST_STALE = 1000
 
 
 class Clash(NamedTuple):
@@ -34,55 +36,42 @@ def clash(new: str, old: str) -> Clash | None:
     return Clash("differs", sentence) if relation == "unsure" else None
 
 
-class Shelf:
-    """Texts, indexed by the words of their sentences."""
-
-    def __init__(self, texts: Iterable[str] = ()) -> None:
-        self._texts: set[str] = set()
-        # For each sentence: its text, and how many signs it has.
-        self._sentences: list[tuple[str, int]] = []
-        self._positions: dict[Sign, list[int]] = defaultdict(list)
-        for text in texts:
-            self.add(text)
-
-    def add(self, text: str) -> None:
-        if text not in self._texts:
-            self._texts.add(text)
-            for sentence in signs(text):
-                for sign in sentence:
-                    self._positions[sign].append(len(self._sentences))
-                self._sentences.append((text, len(sentence)))
-
-    def clashing(self, new: str) -> dict[str, Clash]:
-        """Return the texts that clash with the new one, the most alike first."""
-        overlaps = (
-            (*self._sentences[position], len(sentence), count)
-            for sentence in signs(new)
-            for position, count in self._sharing(sentence).items()
-        )
-        return _clashes(new, overlaps, is_held=new in self._texts)
-
-    def _sharing(self, sentence: frozenset[Sign]) -> Counter[int]:
-        """Count the signs that the sentence at each position shares with this one."""
-        return Counter(chain.from_iterable(self._positions.get(sign, ()) for sign in sentence))
-
-
-def clashing(new: str, texts: Collection[str]) -> dict[str, Clash]:
-    """As `Shelf.clashing`, for one new text: an index would cost more than it saves."""
-    overlaps = (
-        (text, len(theirs), len(ours), len(ours & theirs))
-        for ours in signs(new)
-        for text in texts
-        for theirs in signs(text)
-        if not ours.isdisjoint(theirs)
-    )
-    return _clashes(new, overlaps, is_held=new in texts)
-
-
-def _clashes(new: str, overlaps: Iterable[_Overlap], *, is_held: bool) -> dict[str, Clash]:
-    likeness = {new: 2.0} if is_held else {}
-    for text, theirs, ours, shared in overlaps:
-        if shared >= _SHARED * min(theirs, ours):
-            likeness[text] = max(likeness.get(text, 0), shared / (theirs + ours - shared))
+def clashing(new: str, texts: Set[str]) -> dict[str, Clash]:
+    """Return the texts that clash with the new one, the most alike first."""
+    if len(_shelf(get_ident()).texts) > len(texts) + _MOST_STALE:
+        _shelf.cache_clear()
+    shelf = _shelf(get_ident())
+    for text in texts - shelf.texts:
+        shelf.add(text)
+    likeness = {new: 2.0} if new in texts else {}
+    for ours in signs(new):
+        sharing = Counter(chain.from_iterable(shelf.positions.get(sign, ()) for sign in ours))
+        for position, shared in sharing.items():
+            text, theirs = shelf.sentences[position]
+            if shared >= _SHARED * min(theirs, len(ours)) and text in texts:
+                likeness[text] = max(likeness.get(text, 0), shared / (theirs + len(ours) - shared))
     nearest = nlargest(_NEAREST, sorted(likeness), key=likeness.__getitem__)
     return {old: found for old in nearest if (found := clash(new, old))}
+
+
+class _Shelf:
+    """The texts that were asked about so far, indexed by the signs of their sentences."""
+
+    def __init__(self) -> None:
+        self.texts: set[str] = set()
+        # For each sentence: its text, and how many signs it has.
+        self.sentences: list[tuple[str, int]] = []
+        self.positions: dict[Sign, list[int]] = defaultdict(list)
+
+    def add(self, text: str) -> None:
+        self.texts.add(text)
+        for sentence in signs(text):
+            for sign in sentence:
+                self.positions[sign].append(len(self.sentences))
+            self.sentences.append((text, len(sentence)))
+
+
+@lru_cache(maxsize=8)
+def _shelf(thread: int) -> _Shelf:
+    """One for each thread, so that none needs a lock."""
+    return _Shelf()

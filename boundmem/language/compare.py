@@ -10,7 +10,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -33,6 +32,8 @@ _MOVING = re.compile(r"(?i)\b(?:liv(?:es?|ing)|resides|based|moved|relocated|now
 _LONGEST_SENTENCE = 600
 _SENTENCES_AT_MOST = 200
 _RIVALS = tuple(frozenset(map(stem, rivals)) for rivals in RIVALS)
+# For each rival: the numbers of its groups.
+_GROUPS = {word: [n for n, group in enumerate(_RIVALS) if word in group] for one in _RIVALS for word in one}
 _CHOOSING = frozenset({"prefer", "like", "use", "want"})
 
 
@@ -48,7 +49,9 @@ def compare(new: str, old: str, subject: str = "") -> Comparison:
         return Comparison("same")
     doubted = ""
     for one, other in _differing_pairs(new, old):
-        if _corrects(one, other, subject):
+        # One new sentence meets many old ones. If it sets no value, they need not be read.
+        newer = reading_of(one, subject)
+        if (_corrects if newer.slot or newer.drops else _cannot_both_hold)(one, other, subject):
             return Comparison("corrects", other)
         if not doubted and _is_doubtful(one, other, subject):
             doubted = other
@@ -166,16 +169,14 @@ def _without_aside(sentence: str) -> str:
 def _signs(sentence: str) -> frozenset[Sign]:
     """Return the sentence's main words without their digits, and the groups of rivals among them."""
     words = set(_forms(sentence)[0].words) - LINKS - NEGATIONS
-    return frozenset(
-        [*map(_without_digits, words), *(place for place, rivals in enumerate(_RIVALS) if words & rivals)]
-    )
+    return frozenset([*map(_without_digits, words), *_groups(words)])
 
 
 @lru_cache(maxsize=CACHED)
 def _forms(sentence: str) -> tuple[Gist, ...]:
     """Return the stemmed sentence and what it implies: "use A over B" also says "do not use B"."""
     forms = dict.fromkeys([gist(sentence), gist(_without_aside(sentence))])
-    claims = [replace(form, words=tuple(map(stem, form.words))) for form in forms]
+    claims = [form._replace(words=tuple(map(stem, form.words))) for form in forms]
     words = claims[0].words
     if "over" in words[2:-1] and not claims[0].negated:
         cut = words.index("over", 2)
@@ -307,6 +308,10 @@ def _rearranged(new: Words, old: Words) -> bool:
 
 def _substituted(new: Words, old: Words, *, negated: bool) -> bool:
     """True if the sentences share a topic and swap one phrase, or only rivals."""
+    changed = (set(new) ^ set(old)) - WEAK
+    if len(changed) > len({*new} & {*old}) + 2 and not _are_rivals(set(new), set(old)):
+        return False
+
     from difflib import SequenceMatcher
 
     blocks = SequenceMatcher(None, new, old, autojunk=False).get_opcodes()
@@ -314,7 +319,7 @@ def _substituted(new: Words, old: Words, *, negated: bool) -> bool:
     swaps = [(set(new[a:b]), set(old[c:d])) for tag, a, b, c, d in blocks if tag == "replace"]
     swaps = [(came, went) for came, went in swaps if came - LINKS or went - LINKS]
     values = [(came, went) for came, went in swaps if _are_rivals(came, went)]
-    topic, changed = shared - WEAK, (set(new) ^ set(old)) - WEAK
+    topic = shared - WEAK
     if values and len(values) == len(swaps):
         counts = any(map(_is_number, changed))
         if shared & ADDITIVE and not topic - ADDITIVE and not counts:
@@ -325,7 +330,7 @@ def _substituted(new: Words, old: Words, *, negated: bool) -> bool:
     if len(swaps) != 1 or not topic or (shared & ADDITIVE and len(topic - ADDITIVE) < 2):
         return False
     # Only the value is shared: "keep functions short" and "keep answers short".
-    if len(topic) == 1 and any(topic <= rivals for rivals in _RIVALS):
+    if len(topic) == 1 and _groups(topic):
         return False
     came, went = swaps[0]
     # A different preposition starts a different phrase: "push on Fridays" and "push to main".
@@ -337,15 +342,18 @@ def _substituted(new: Words, old: Words, *, negated: bool) -> bool:
 def _are_rivals(came: set[str], went: set[str]) -> bool:
     if any(map(_is_number, came)) and any(map(_is_number, went)):
         return True
-    opposite = any(
-        a in (f"un{b}", f"dis{b}", f"non{b}") for x in came for y in went for a, b in ((x, y), (y, x))
-    )
-    return opposite or any(came & rivals and went & rivals for rivals in _RIVALS)
+    sides = ((came, went), (went, came))
+    opposite = any(no + word in other for one, other in sides for word in one for no in ("un", "dis", "non"))
+    return opposite or not _groups(came).isdisjoint(_groups(went))
+
+
+def _groups(words: set[str]) -> set[int]:
+    return {place for word in words & _GROUPS.keys() for place in _GROUPS[word]}
 
 
 def _is_number(word: str) -> bool:
-    return any(character.isdigit() for character in word)
+    return any(map(str.isdigit, word))
 
 
 def _without_digits(word: str) -> str:
-    return re.sub(r"[\d+.-]+", "", word) or word
+    return word if word.isalpha() else re.sub(r"[\d+.-]+", "", word) or word

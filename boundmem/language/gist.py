@@ -6,8 +6,8 @@ negation, numbers, symbols and names, because any of them could be the point of 
 
 import re
 import unicodedata
-from dataclasses import dataclass
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 from boundmem.language import vocabulary
 from boundmem.language.vocabulary import (
@@ -24,6 +24,7 @@ from boundmem.store.matching import folded
 # A dream compares every pair of entries, so the caches must hold both stores at their largest cap.
 CACHED = 32_768
 _UNSPACED = re.compile(r"([\u3040-\u30ff\u3400-\u9fff])")
+_HYPHENATED = re.compile(r"(?:[A-Za-z]{2,}|\d+)(?:-[a-z]{2,})+\W?")
 _EDGES = ",;:!?\"'`()“”«»¿¡。，、！？：；"
 # Punctuation that stands alone or in quotes is a value, as in `Separate with ","`.
 _SIGN = re.compile(r"""(?<= )(?:(["'`])[^\w\n]{1,8}?\1|[,;:!?"'`]{1,3})(?=\.?(?: |$))""")
@@ -32,8 +33,7 @@ _ATTRIBUTE = re.compile(r"(?i)(?:my |(?:the )?user's )[^,]{1,40}? (?:is|are) |[\
 _ANY_REWORDING = "|".join(phrase for phrase, _ in vocabulary.REWORDINGS)
 
 
-@dataclass(frozen=True)
-class Gist:
+class Gist(NamedTuple):
     words: tuple[str, ...]
     # How many of the words stand before "is" or a colon.
     subject: int = 0
@@ -44,7 +44,7 @@ class Gist:
 
     @property
     def negated(self) -> bool:
-        return any(word in NEGATIONS for word in self.words)
+        return not NEGATIONS.isdisjoint(self.words)
 
     def says_the_same(self, other: "Gist") -> bool:
         if not self.words or not other.words or abs(len(self.words) - len(other.words)) > 1:
@@ -116,13 +116,7 @@ def _singular(word: str) -> str:
 
 def _tokens(text: str) -> list[str]:
     tokens = _UNSPACED.sub(r" \1 ", unicodedata.normalize("NFKC", text)).split()
-    return [
-        part
-        for token in tokens
-        for part in (
-            token.split("-") if re.fullmatch(r"(?:[A-Za-z]{2,}|\d+)(?:-[a-z]{2,})+\W?", token) else [token]
-        )
-    ]
+    return [part for one in tokens for part in (one.split("-") if _HYPHENATED.fullmatch(one) else [one])]
 
 
 def _is_filler(word: str, previous: str, last: bool) -> bool:
@@ -144,6 +138,6 @@ def _levelled(word: str, previous: str, said: list[str]) -> str:
     if lower in NUMBERS:
         return NUMBERS[lower]
     # A name keeps its ending: Andrea is not Andreas.
-    if (said and word != lower and not lower.endswith("days")) or previous in COPULAS | {"me"}:
+    if (said and word != lower and not lower.endswith("days")) or previous in COPULAS or previous == "me":
         return lower
     return stem(lower) if said[:1] == ["not"] and len(said) < 3 else _singular(lower)

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 Encoding = Literal["utf-8", "utf-8-bom", "utf-16-le-bom", "utf-16-be-bom", "bytes"]
 
-# Each encoding's BOM and codec. The first whose BOM a file starts with is the file's.
+# Each encoding's BOM and codec.
 _CODECS: dict[Encoding, tuple[bytes, str]] = {
     "utf-8-bom": (BOM_UTF8, "utf-8"),
     "utf-16-le-bom": (BOM_UTF16_LE, "utf-16-le"),
@@ -19,6 +19,7 @@ _CODECS: dict[Encoding, tuple[bytes, str]] = {
     "utf-8": (b"", "utf-8"),
     "bytes": (b"", "latin-1"),
 }
+_BY_BOM = {bom: name for name, (bom, _) in _CODECS.items() if bom}
 _UTF16_BOMS = (BOM_UTF16_LE, BOM_UTF16_BE)
 
 
@@ -43,7 +44,7 @@ class Content(NamedTuple):
 
 def decode(data: bytes) -> Content:
     """Never fails: bytes that are not text get the encoding "bytes". `encode` gives the same bytes back."""
-    encoding = next(name for name, (bom, _) in _CODECS.items() if data.startswith(bom))
+    encoding = _BY_BOM.get(data[:3]) or _BY_BOM.get(data[:2], "utf-8")
     bom, codec = _CODECS[encoding]
     try:
         return Content(data[len(bom) :].decode(codec), encoding)

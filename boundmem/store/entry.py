@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from itertools import filterfalse
+from itertools import chain, filterfalse
 from typing import Literal, NamedTuple
 
 Store = Literal["memory", "user", "rules"]
@@ -22,7 +22,7 @@ class Entry(NamedTuple):
 
 def size(entries: Sequence[Entry]) -> int:
     """Count the code points of the entries joined by the separator. A cap limits this."""
-    return sum([len(entry.text) for entry in entries]) + len(SEPARATOR) * max(len(entries) - 1, 0)
+    return len(SEPARATOR.join(chain.from_iterable(entries)))
 
 
 def usage(used: int, cap: int) -> str:

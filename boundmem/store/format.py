@@ -15,6 +15,7 @@ What is written always reads back as the entries that were meant.
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain, islice
 from typing import NamedTuple
 
 from boundmem.errors import RefusedError
@@ -55,6 +56,8 @@ def trimmed(text: str) -> str:
 
 
 def usual_line_end(text: str) -> str:
+    if "\r" not in text:
+        return "\n"
     both = text.count("\r\n")
     counts = {"\n": text.count("\n") - both, "\r\n": both, "\r": text.count("\r") - both}
     return max(counts, key=counts.__getitem__)
@@ -95,16 +98,13 @@ def render(previous: str, entries: Sequence[Entry]) -> str:
 
 def _join(layout: _Layout, entries: Sequence[Entry]) -> str:
     leads = [lead for lead, _ in layout.blocks.values()]
-    spaced = sum("\n\n" in lead for lead in leads[1:]) * 2 >= len(leads) - 1 > 0
+    spaced = len([lead for lead in leads[1:] if "\n\n" in lead]) * 2 >= len(leads) - 1 > 0
     usual = "\n\n§\n\n" if spaced else SEPARATOR
-    first = next(iter(layout.blocks), None)
-    pieces = [_head(layout.preamble, leads[0] if leads else None, entries)]
-    for position, entry in enumerate(entries):
-        lead, raw = layout.blocks.get(entry.text, (usual, entry.text))
-        if position:
-            pieces.append(usual if entry.text == first else lead)
-        pieces.append(raw)
-    return "".join(pieces) + (layout.tail if leads else "\n")
+    # The old first entry has no delimiter before it, and the new one needs none.
+    blocks = layout.blocks | {text: (usual, raw) for text, (_, raw) in islice(layout.blocks.items(), 1)}
+    _, *pieces = chain.from_iterable([blocks.get(text) or (usual, text) for (text,) in entries])
+    head = _head(layout.preamble, leads[0] if leads else None, entries)
+    return "".join([head, *pieces, layout.tail if leads else "\n"])
 
 
 def _head(preamble: str, lead: str | None, entries: Sequence[Entry]) -> str:

@@ -68,3 +68,11 @@ def test_a_third_failed_match_in_a_row_tells_the_model_to_stop(memory):
     assert [stops(), stops()] == [False, False]
     related(session, add("Has a cat."))
     assert not stops()
+
+
+def test_an_entry_that_an_earlier_add_was_compared_with_is_not_quoted_once_it_is_gone(memory):
+    session = memory.session()
+    memory.apply([add("Lives in Porto.")])
+    assert related(session, add("Lives in Graz."))
+    memory.apply([{"action": "remove", "old_text": "Porto"}])
+    assert [row["text"] for row in related(session, add("Lives in Oslo."))] == ["Lives in Graz."]

@@ -11,7 +11,7 @@ import portalocker
 import pytest
 
 from boundmem import Memory, StorageError
-from boundmem.disk import lock
+from boundmem.disk import atomic, lock
 from boundmem.folder.history import History
 from tests.support.basics import ROOT, configure
 from tests.support.systems import posix
@@ -217,3 +217,51 @@ def test_an_outside_save_between_our_read_and_our_rename_is_kept(memory, folder,
     memory.apply(both("new"))
     assert stores(folder.home.root) == [["old", "by hand", "new"], ["old", "new"]]
     assert [revision.author for revision in History(folder.home).log] == ["python", "outside", "python"]
+
+
+def test_a_power_cut_that_loses_an_adds_revision_keeps_its_entry(memory, home):
+    memory.apply(both("old"))
+    flushed = home.history_file.read_bytes()
+    memory.apply([{"action": "add", "content": "new"}])
+    home.history_file.write_bytes(flushed)
+    assert stores(home.root) == [["old", "new"], ["old"]]
+    last = next(History(home).newest_first())
+    assert (last.author, last.number) == ("outside", 3)
+    memory.undo(3)
+    assert stores(home.root) == [["old"], ["old"]]
+
+
+@pytest.mark.posix
+@pytest.mark.parametrize(
+    ("batch", "is_flushed"),
+    [
+        ([{"action": "add", "content": "new"}], False),
+        (both("new"), True),
+        ([{"action": "replace", "old_text": "old", "content": "new"}], True),
+        ([{"action": "remove", "old_text": "old"}], True),
+    ],
+)
+def test_the_history_is_flushed_unless_one_store_only_gains(memory, home, monkeypatch, batch, is_flushed):
+    memory.apply(both("old"))
+    flushed = set()
+    monkeypatch.setattr(atomic, "_FULL_SYNC", None)
+    monkeypatch.setattr(os, "fsync", lambda descriptor: flushed.add(os.fstat(descriptor).st_ino))
+    memory.apply(batch)
+    assert {
+        path.stat().st_ino for path in (home.default_directory, home.default_directory / "MEMORY.md")
+    } <= flushed
+    assert (home.history_file.stat().st_ino in flushed) == is_flushed
+
+
+@pytest.mark.posix
+def test_after_a_kill_at_any_step_the_backup_is_the_store_before_its_latest_change(tmp_path):
+    for step in range(1, 100):
+        memory = Memory.open(home := tmp_path / str(step))
+        for text in ("one", "two"):
+            memory.apply(both(text))
+        code = subprocess.run([sys.executable, "-c", DIES_AT_STEP, home, str(step)], cwd=ROOT).returncode
+        *before, _ = stores(home)[0]
+        assert (home / "backups/MEMORY.md.bak").read_text() == "\n§\n".join(before) + "\n"
+        if code == 0:
+            break
+    assert step > 10

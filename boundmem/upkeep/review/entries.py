@@ -21,7 +21,7 @@ from boundmem.folder.folder import Folder
 from boundmem.folder.history import OUTSIDE
 from boundmem.folder.removals import Removals
 from boundmem.folder.settled import Settled, dated_record, pair_record, record_settled
-from boundmem.language.clashes import Clash, Shelf, clash
+from boundmem.language.clashes import Clash, clash, clashing
 from boundmem.logs.said import project_name
 from boundmem.notes.topics import draft_topic, supersede
 from boundmem.store.edits import Operation
@@ -70,14 +70,13 @@ class Stores:
 
 def pair_items(stores: Stores, patience: float) -> Iterator[Item]:
     """Yield the pairs of entries that clash. Stop after `patience` seconds of processor time."""
-    shelf, earlier = Shelf(), dict[str, list[Held]]()
+    earlier: dict[str, list[Held]] = {}
     deadline = time.thread_time() + patience
     for new in stores.held:
-        for text, found in shelf.clashing(new.entry.text).items():
+        for text, found in clashing(new.entry.text, earlier.keys()).items():
             for old in earlier[text]:
                 if pair_record(old.entry, new.entry) not in stores.settled and time.thread_time() < deadline:
                     yield _pair_item(stores, old, new, found)
-        shelf.add(new.entry.text)
         earlier.setdefault(new.entry.text, []).append(new)
         if time.thread_time() > deadline:
             return
@@ -89,9 +88,9 @@ def said_items(stores: Stores, unlogged: Sequence[Mention], patience: float) -> 
         return
     against: dict[Held, dict[str, Standing]] = {}
     claims = persons_claims(stores.folder, unlogged, patience)
-    shelf = Shelf(held.entry.text for held in stores.held if claims)
+    texts = {held.entry.text for held in stores.held}
     for claim in claims:
-        for text, found in shelf.clashing(claim.latest.reading.text).items():
+        for text, found in clashing(claim.latest.reading.text, texts).items():
             for held in stores.held if found.sentence else ():
                 if held.entry.text == text and _is_open(stores, held, claim):
                     against.setdefault(held, {}).setdefault(found.sentence, claim)
