@@ -128,12 +128,6 @@ class Home:
     def __init__(self, root: Path) -> None:
         self.root = root
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Home) and other.root == self.root
-
-    def __hash__(self) -> int:
-        return hash(self.root)
-
     @classmethod
     def locate(cls, root: str | os.PathLike[str] | None = None) -> "Home":
         return cls(_absolute(root or os.environ.get("BOUNDMEM_HOME") or agent_dir() / "config" / "pi-memory"))

@@ -30,7 +30,7 @@ def flags(committed: Committed[Applied]) -> list[Flag]:
     from boundmem.language.clashes import clashing
 
     stores = {
-        store: readable_entries(name, committed.found[name].content)
+        store: readable_entries(committed.found[name].content)
         for store, name in STORE_FILES.items()
         if name in committed.found
     }

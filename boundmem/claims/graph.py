@@ -4,6 +4,7 @@ It lies beside the search index and is deleted with it. It reads each checkpoint
 stopped, and a topic whenever its file has changed. `standing` works out which claims are current.
 """
 
+import json
 import sqlite3
 import time
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -40,6 +41,7 @@ _TABLES = (
     "VIRTUAL TABLE words USING fts5 (text, tokenize = 'porter unicode61 remove_diacritics 2')",
 )
 _CHUNK = 200
+_DECODER = msgspec.json.Decoder(Mention)
 
 
 class Graph:
@@ -73,7 +75,9 @@ class Graph:
             for entity in entities:
                 names += self._column("SELECT source FROM mentions WHERE entity = ? AND noted", entity)
         stamps = {name: stamp(f"{self._folder.directory}/{name}") for name in names}
-        changed = [name for name, now in stamps.items() if not now or now != self._source(name)[0]]
+        query = "SELECT name, stamp FROM sources WHERE name IN (SELECT value FROM json_each(?))"
+        known = dict(self._database.execute(query, [json.dumps(names)]))
+        changed = [name for name, now in stamps.items() if not now or now != known.get(name, "absent")]
         for start in range(0, len(changed), _CHUNK):
             with writing(self._database):
                 for name in changed[start : start + _CHUNK]:
@@ -89,8 +93,10 @@ class Graph:
             entity,
             msgspec.json.encode(wanted).decode(),
         )
-        stamped = (msgspec.json.decode(row, type=Mention) for row in rows)
-        dated = (msgspec.structs.replace(one, at=self._clock.when(one.at)) for one in stamped)
+        found = list(map(_DECODER.decode, rows))
+        if not found or self._clock.is_right_until(found[-1].at):
+            return found
+        dated = (msgspec.structs.replace(one, at=self._clock.when(one.at)) for one in found)
         return sorted(dated, key=lambda one: one.at)
 
     def has(self, entity: str) -> bool:
@@ -171,7 +177,7 @@ class Graph:
 
     def _source(self, name: str) -> tuple[str | None, int]:
         row = self._database.execute("SELECT stamp, offset FROM sources WHERE name = ?", [name]).fetchone()
-        return (row[0], row[1]) if row else ("absent", 0)
+        return row or (None, 0)
 
     def _column(self, query: str, *values: object) -> list[str]:
         return [row[0] for row in self._database.execute(query, values)]

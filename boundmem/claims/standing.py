@@ -32,6 +32,8 @@ class Standing:
 
     @cached_property
     def latest(self) -> Mention:
+        if len(self.mentions) == 1:
+            return self.mentions[0]
         # Within one day, prefer a checkpoint's mention: a topic records no time of day.
         return max(self.mentions, key=lambda one: (one.at.astimezone().date(), not one.note, one.at))
 
@@ -57,8 +59,9 @@ def current_claims(mentions: Sequence[Mention], promoted: Mapping[str, Sequence[
     """Return the current claims, newest first. `mentions` must be oldest first."""
     by_key: dict[str, Standing] = {}
     for mention in mentions:
-        by_key[mention.reading.key] = by_key.pop(mention.reading.key, Standing([]))
-        by_key[mention.reading.key].mentions.append(mention)
+        key = mention.reading.key
+        by_key[key] = by_key.pop(key, None) or Standing([])
+        by_key[key].mentions.append(mention)
     claims = sorted(by_key.values(), key=lambda claim: claim.latest.at)
     struck = [claim for claim in claims if _is_struck(claim)]
     current: list[Standing] = []

@@ -77,8 +77,7 @@ def _account(
     def gists(some: Sequence[Turn]) -> Iterator[str]:
         return (shortened(" ".join(_sentences(turn, checkpoint)), request_chars) for turn in some)
 
-    openings = list(gists(opening))
-    if first := next(filter(_says_much, openings), max(openings, key=len, default="")):
+    if first := next(filter(_says_much, gists(opening)), "") or max(gists(opening), key=len, default=""):
         yield f"Asked: {first}"
     last = next(filter(_says_much, gists([turn for turn in reversed(turns) if turn.by_person])), first)
     if last != first:
@@ -111,7 +110,7 @@ def _ending(exchange: Exchange, checkpoint: Checkpoint | None, chars: int, *, wi
 
 def _sentences(turn: Turn, checkpoint: Checkpoint | None) -> list[str]:
     """Split a message, leaving out code, tables and claims. Headings end in ":", list items in ";"."""
-    claims = [found.evidence for found in findings_in([turn]) if found.role == "user"] if checkpoint else []
+    claims = [found.evidence for found in findings_in([turn])] if checkpoint and turn.by_person else []
     text = _CODE_OR_TABLE.sub("\n", turn.text[:_READ_CHARS])
     text = _HEADING.sub(lambda heading: (heading[1] or heading[2] or "").removesuffix(":") + ":", text)
     text = _LIST_ITEM.sub(lambda item: item[1] + ";" * (item[1].rstrip("* ")[-1:] not in ".:;!?"), text)

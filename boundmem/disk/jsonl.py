@@ -147,9 +147,11 @@ class JsonLines(Generic[Record]):
         yield from (record for line in waiting if (record := self.decode(line)) is not None)
         with self._open() as file:
             for block in _blocks_from_the_end(file, reach):
-                for line in reversed(block.split(b"\n")) if containing in block else ():
-                    is_wanted = line and containing in line and line not in waiting
-                    if is_wanted and (record := self.decode(line)) is not None:
+                end = len(block)
+                while end > 0 and (found := block.rfind(containing, 0, end)) >= 0:
+                    start, stop = block.rfind(b"\n", 0, found) + 1, block.find(b"\n", found, end)
+                    line, end = block[start : end if stop < 0 else stop], start - 1
+                    if line and line not in waiting and (record := self.decode(line)) is not None:
                         yield record
 
     @contextmanager

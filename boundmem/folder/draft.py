@@ -19,7 +19,7 @@ from boundmem.store.format import parse, render, unix_lines
 from boundmem.store.splices import splices
 
 
-def readable_entries(name: str, content: Content | None) -> tuple[Entry, ...]:
+def readable_entries(content: Content | None) -> tuple[Entry, ...]:
     return () if content is None or not content.is_text else parse(content.text).entries
 
 
@@ -90,8 +90,8 @@ class Draft:
         """Return the entries before and after, for each store whose file changes."""
         return {
             STORE_OF_FILE[name]: (
-                readable_entries(name, self.found[name].content),
-                readable_entries(name, new),
+                readable_entries(self.found[name].content),
+                readable_entries(new),
             )
             for name, new in self.changed().items()
             if name in STORE_OF_FILE
@@ -100,7 +100,7 @@ class Draft:
     def check(self) -> None:
         for name, old, new in self._changes_to_check():
             if name in STORE_OF_FILE:
-                for entry in without(parse(new.text).entries, readable_entries(name, old)):
+                for entry in without(parse(new.text).entries, readable_entries(old)):
                     admit(entry.text)
             else:
                 for _, gone, came in splices(unix_lines(old.text if old else ""), unix_lines(new.text)):
@@ -111,7 +111,7 @@ class Draft:
     def check_caps(self) -> None:
         for name, old, new in self._changes_to_check():
             if store := STORE_OF_FILE.get(name):
-                refuse_overflow(store, readable_entries(name, old), parse(new.text).entries, self.cap(store))
+                refuse_overflow(store, readable_entries(old), parse(new.text).entries, self.cap(store))
 
     def _encoded(self, name: str | Path, text: str) -> Content:
         return Content(text, (self.content(name) or Content("")).encoding)

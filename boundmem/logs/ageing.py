@@ -61,6 +61,10 @@ class Clock(msgspec.Struct, kw_only=True, omit_defaults=True):
     def is_future(self, moment: float) -> bool:
         return moment > self.seen + _SLACK_SECONDS
 
+    def is_right_until(self, at: datetime) -> bool:
+        """True if no time up to this one needs correcting."""
+        return not (self.ahead or self.behind or self.is_future(at.timestamp()))
+
     def date(self, moment: float) -> float:
         """Return the time at which something stamped `moment` counts as said."""
         for span in self.behind:

@@ -98,7 +98,7 @@ def _erase_in_draft(job: Job, draft: Draft, planned: dict[str, _Erasure]) -> lis
             draft.put_verbatim(name, clean)
             gone += [f"{name}: {text}" for text in texts]
             if store := STORE_OF_FILE.get(original_name(name)):
-                went = without(readable_entries(name, content), readable_entries(name, clean))
+                went = without(readable_entries(content), readable_entries(clean))
                 removed.update((store, entry.id) for entry in went)
     with job.reporting("erase from the rules block"):
         gone += [f"the rules block: {rule}" for rule in erase_from_block(draft, job.needle.holds)]

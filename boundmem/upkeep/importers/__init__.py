@@ -76,7 +76,7 @@ def archived_entries(draft: Draft) -> Iterator[Entry]:
     """Yield the archive's entries. A file that cannot be read is passed over; `doctor` reports it."""
     for name in draft.files.names("archive"):
         with suppress(StorageError):
-            yield from readable_entries(name, draft.content(name))
+            yield from readable_entries(draft.content(name))
 
 
 def require_access(path: Path) -> None:

@@ -87,8 +87,8 @@ def add_files(draft: Draft, files: Sequence[tuple[str, Content]], tally: Tally) 
 
 
 def _add_entries(draft: Draft, name: str, content: Content, archived: list[Entry], tally: Tally) -> None:
-    here, store, theirs = draft.content(name), STORE_OF_FILE.get(name), readable_entries(name, content)
-    ours = readable_entries(name, here)
+    here, store, theirs = draft.content(name), STORE_OF_FILE.get(name), readable_entries(content)
+    ours = readable_entries(here)
     new, overflow = without(theirs, [*ours, *archived]), set()
     if here is None and new == theirs:
         draft.put_verbatim(name, content)

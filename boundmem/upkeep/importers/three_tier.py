@@ -214,5 +214,5 @@ def _entries(reader: MarkdownReader, where: str, texts: Sequence[str]) -> tuple[
 
 
 def _missing(draft: Draft, entries: Sequence[Entry]) -> tuple[Entry, ...]:
-    stored = (entry for name in STORE_FILES.values() for entry in readable_entries(name, draft.content(name)))
+    stored = (entry for name in STORE_FILES.values() for entry in readable_entries(draft.content(name)))
     return without(entries, [*stored, *archived_entries(draft)])
