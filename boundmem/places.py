@@ -107,6 +107,14 @@ def agent_dir() -> Path:
     return _absolute(os.environ.get("PI_CODING_AGENT_DIR") or "~/.pi/agent")
 
 
+def claude_folder() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser().absolute()
+
+
+def claude_state_file() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~").expanduser().absolute() / ".claude.json"
+
+
 def session_name(session: str) -> str:
     # Hashed, because a session id is a host's text and must not become a path.
     return hashlib.sha256(session.encode("utf-8", "replace")).hexdigest()[:24]

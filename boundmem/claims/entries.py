@@ -10,13 +10,14 @@ from functools import cached_property
 
 from boundmem.claims.mentions import noted_at
 from boundmem.errors import BoundmemError
+from boundmem.folder.authorship import origins
 from boundmem.folder.folder import Folder
-from boundmem.folder.history import OUTSIDE, History
+from boundmem.folder.history import OUTSIDE
 from boundmem.folder.settled import Settled
 from boundmem.language.compare import compare, surely_corrects
 from boundmem.notes.files import modified_at
 from boundmem.notes.index import Summary
-from boundmem.store.entry import Entry
+from boundmem.store.entry import Entry, Store
 from boundmem.store.screen import objection
 
 
@@ -51,9 +52,9 @@ class Entries:
         return False
 
     @cached_property
-    def _entries(self) -> list[Entry]:
+    def _entries(self) -> dict[Entry, Store]:
         states = self._folder.read_stores().values()
-        return [entry for state in states for entry in state.entries]
+        return {entry: state.store for state in states for entry in state.entries}
 
     @cached_property
     def _kept(self) -> list[tuple[Entry, datetime]]:
@@ -63,7 +64,6 @@ class Entries:
     def _saved_at(self, entry: Entry) -> datetime | None:
         """None for an edit by hand or by sync: the history knows only when that was noticed."""
         with suppress(OSError, BoundmemError):
-            for revision in History(self._folder.home).log.newest_first(containing=entry.id.encode()):
-                if not revision.undoes and any(entry.id in change.added for change in revision.changes):
-                    return None if revision.author == OUTSIDE else revision.at
+            for origin in origins(self._folder.home, [(self._entries[entry], entry.id)]).values():
+                return None if origin.author == OUTSIDE else origin.at
         return None

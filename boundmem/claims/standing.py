@@ -60,7 +60,7 @@ def current_claims(mentions: Sequence[Mention], promoted: Mapping[str, Sequence[
     by_key: dict[str, Standing] = {}
     for mention in mentions:
         key = mention.reading.key
-        by_key[key] = by_key.pop(key, None) or Standing([])
+        by_key[key] = by_key.pop(key) if key in by_key else Standing([])
         by_key[key].mentions.append(mention)
     claims = sorted(by_key.values(), key=lambda claim: claim.latest.at)
     struck = [claim for claim in claims if _is_struck(claim)]

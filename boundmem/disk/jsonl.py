@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import BinaryIO, Generic, TypeVar
+from typing import Any, BinaryIO, Generic, TypeVar
 
 import msgspec
 
@@ -39,6 +39,7 @@ Record = TypeVar("Record")
 STEP = 500
 _APPEND_WAIT_SECONDS = 0.1
 _CHUNK = 64 * 1024
+_decoder_of: Callable[[type], Any] = cache(msgspec.json.Decoder)
 _ERASED = b'{"erased":'
 # Each thread's locks, so that logs which share one can be used inside `locked`.
 _held: set[tuple[int, Path]] = set()
@@ -110,7 +111,7 @@ class JsonLines(Generic[Record]):
         self.key = key
         self._lock = lock
         self._waiting_folder = lock and os.path.splitext(lock)[0] + ".waiting"
-        self._decoder = _decoder(shape)
+        self._decoder: msgspec.json.Decoder[Record] = _decoder_of(shape)
 
     def size(self) -> int:
         try:
@@ -286,11 +287,6 @@ class JsonLines(Generic[Record]):
         """Read them before the log: a file that is gone by now has been moved into it."""
         own = (file for file in self._waiting_files() if file.name.partition(".")[2] == self.path.name)
         return [line for file in own for line in (read_if_present(file) or b"").splitlines(keepends=True)]
-
-
-@cache
-def _decoder(shape: type[Record]) -> msgspec.json.Decoder[Record]:
-    return msgspec.json.Decoder(shape)
 
 
 def _encode(records: Iterable[object]) -> bytes:

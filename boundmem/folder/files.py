@@ -205,9 +205,6 @@ class Files:
         tree = self.tree().whole()
         return [*tree.names, *tree.placeholders]
 
-    def temp_files(self) -> list[Path]:
-        return [self.path(name) for name in self.tree().temps]
-
     def spelt_on_disk(self, name: str) -> str:
         """Return the name in the letter case and Unicode form that its file or folders already have.
 

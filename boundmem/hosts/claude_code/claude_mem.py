@@ -15,6 +15,7 @@ from boundmem.errors import BoundmemError, RefusedError
 from boundmem.folder.folder import Folder
 from boundmem.hosts.claude_code import transcript
 from boundmem.hosts.transcripts.database import read_only
+from boundmem.places import claude_state_file
 from boundmem.recall.index.catchup import Progress, no_progress
 from boundmem.upkeep.importers import ImportPlan
 from boundmem.upkeep.importers.turns import plan_turns
@@ -119,9 +120,8 @@ class _Folders:
                 if first and first.cwd:
                     self._by_session[found.path.stem] = first.cwd
                     self._by_name.setdefault(PurePath(first.cwd).name, set()).add(first.cwd)
-        state = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~").expanduser() / ".claude.json"
         with suppress(OSError, ValueError, KeyError, TypeError):
-            for cwd in json.loads(state.read_bytes())["projects"]:
+            for cwd in json.loads(claude_state_file().read_bytes())["projects"]:
                 self._by_name.setdefault(PurePath(cwd).name, set()).add(cwd)
 
     def of(self, session: str, project: str) -> str | None:

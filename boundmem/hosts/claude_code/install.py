@@ -4,7 +4,6 @@ While its auto memory is switched off by us, boundmem/install.json records what 
 """
 
 import json
-import os
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -22,9 +21,9 @@ from boundmem.hosts.installing import HostFileChange, InstallPlan, read_host_fil
 from boundmem.hosts.mcp.settings import APPROVAL, with_json_server, without_json_server
 from boundmem.hosts.settings.file import SIGNATURE, File, OwnFile, SettingsFile
 from boundmem.hosts.settings.installer import BaseInstaller, HostMemory
-from boundmem.places import Home
+from boundmem.places import Home, claude_folder, claude_state_file
 from boundmem.store import json_text
-from boundmem.upkeep.importers.auto_memory import claude_folder, plan_auto_memory
+from boundmem.upkeep.importers.auto_memory import plan_auto_memory
 
 # Our instructions, the memory check, the frames and the warnings.
 _OWN_CHARS = 2500
@@ -101,11 +100,10 @@ class ClaudeCodeInstaller(BaseInstaller):
                 text = json_text.put(text, ["env", _WAIT], _OUR_WAIT)
             return json_text.put(text, [_AUTO_MEMORY], False) if switch_off else _restored(replaced, text)
 
-        servers = (folder if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
         add_server = partial(with_json_server, self.mcp_server, {"alwaysLoad": True})
         return [
             SettingsFile(folder / "settings.json", add_ours, partial(_without_ours, replaced)),
-            SettingsFile(servers, add_server, without_json_server),
+            SettingsFile(claude_state_file(), add_server, without_json_server),
             *commands.values(),
         ]
 

@@ -1,6 +1,5 @@
 """Claude Code's transcripts: `projects/<folder>/<session>.jsonl`, with a line for each block of a message."""
 
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,6 +11,7 @@ from boundmem.hosts.transcripts import Transcript
 from boundmem.hosts.transcripts.files import ForeignRecordError, find_files, read_lines
 from boundmem.hosts.transcripts.parts import Conversation, Label, ToolUse, call_of, text_of
 from boundmem.logs.turn import Role
+from boundmem.places import claude_folder
 from boundmem.upkeep.message import Message
 
 NAME = "Claude Code"
@@ -61,7 +61,7 @@ class _Line(msgspec.Struct, rename="camel"):
 
 
 def default_path() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser() / "projects"
+    return claude_folder() / "projects"
 
 
 def find(path: Path, problems: list[str]) -> Iterator[Transcript]:

@@ -1,5 +1,7 @@
 """Codex: hooks in hooks.json give the snapshot and the turns, an MCP server gives the tools."""
 
+import hashlib
+import json
 import os
 import re
 import shlex
@@ -10,10 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from boundmem.hosts.codex.config import with_server, without_server
-from boundmem.hosts.codex.trust import untrusted_events
+from boundmem.hosts.codex.transcript import default_path as codex_home
 from boundmem.hosts.hooks.commands import COMMAND_TEXTS
 from boundmem.hosts.hooks.events import EVENTS
-from boundmem.hosts.hooks.settings import Group, for_powershell, hook_command, with_hooks
+from boundmem.hosts.hooks.settings import Group, Handler, for_powershell, hook_command, our_hooks, with_hooks
 from boundmem.hosts.installing import InstallPlan
 from boundmem.hosts.mcp.settings import APPROVAL
 from boundmem.hosts.settings.file import SIGNATURE, File, OwnFile, SettingsFile
@@ -35,7 +37,7 @@ class CodexInstaller(BaseInstaller):
 
     def files(self) -> list[File]:
         config = SettingsFile(
-            _folder() / "config.toml",
+            codex_home() / "config.toml",
             lambda text: _with_grace(with_server(self.mcp_server, _SERVER_OPTIONS, text)),
             lambda text: _OUR_GRACE.sub("", without_server(text)),
         )
@@ -55,7 +57,7 @@ class CodexInstaller(BaseInstaller):
         ]
 
     def hindrances(self) -> list[str]:
-        path, settings, found = _folder() / "config.toml", _config(), []
+        path, settings, found = codex_home() / "config.toml", _config(), []
         features, grace = settings.get("features"), settings.get(_GRACE)
         if isinstance(features, dict) and features.get("hooks") is False:
             found.append(f"{path} turns features.hooks off, so Codex gets no snapshot. Turn it on.")
@@ -67,20 +69,16 @@ class CodexInstaller(BaseInstaller):
         events = (*_GIVING_TEXT, "Stop", "PreCompact", "SessionEnd")
         groups = {event: _group(event, self.home) for event in events}
         edit = partial(with_hooks, keep_positions=True)
-        return SettingsFile(_folder() / "hooks.json", partial(edit, groups), partial(edit, {}))
+        return SettingsFile(codex_home() / "hooks.json", partial(edit, groups), partial(edit, {}))
 
     def _untrusted(self) -> list[str]:
         """Return the events whose hooks Codex will not run, once they are installed."""
         hooks = self._hooks()
-        return untrusted_events(hooks.path, hooks.read(hooks.add_ours), _config())
-
-
-def _folder() -> Path:
-    return Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser().absolute()
+        return _untrusted_events(hooks.path, hooks.read(hooks.add_ours), _config())
 
 
 def _config() -> dict[str, Any]:
-    return SettingsFile(_folder() / "config.toml").read(tomllib.loads)
+    return SettingsFile(codex_home() / "config.toml").read(tomllib.loads)
 
 
 def _group(event: str, home: Home) -> Group:
@@ -106,7 +104,7 @@ def _with_grace(text: str) -> str:
 def _skills() -> list[File]:
     files: list[File] = []
     for name, command in COMMAND_TEXTS.items():
-        folder = _folder() / "skills" / name
+        folder = codex_home() / "skills" / name
         head = f"---\n# {SIGNATURE}\nname: {name}\ndescription: {command.description}\n---\n"
         files.append(skill := OwnFile(folder / "SKILL.md", f"{head}{command.text}\n"))
         if not skill.is_theirs():
@@ -114,6 +112,38 @@ def _skills() -> list[File]:
             policy = f"# {SIGNATURE}\npolicy:\n  allow_implicit_invocation: false\n"
             files.append(OwnFile(folder / "agents" / "openai.yaml", policy))
     return files
+
+
+def _untrusted_events(path: Path, hooks: str, config: dict[str, Any]) -> list[str]:
+    """The events for which a hook of ours, in that hooks.json, is untrusted, changed or disabled.
+
+    Only the person can trust a hook. Codex keeps its hash in `[hooks.state."FILE:event:group:index"]`.
+    """
+    states, found = _table(_table(config, "hooks"), "state"), []
+    for event in EVENTS:
+        name = re.sub(r"\B(?=[A-Z])", "_", event).lower()
+        for (group, index), handler in our_hooks(hooks, event).items():
+            # Codex may have resolved links on the way to its folder.
+            keys = [f"{file}:{name}:{group}:{index}" for file in (path, path.parent.resolve() / path.name)]
+            state = next((_table(states, key) for key in keys if key in states), {})
+            if state.get("trusted_hash") != _hash(name, handler) or state.get("enabled") is False:
+                found.append(event)
+    return found
+
+
+def _hash(event: str, handler: Handler) -> str:
+    plain: Handler = {"async": False, **handler}
+    for_windows = plain.pop("commandWindows", None)
+    if for_windows and os.name == "nt":
+        plain["command"] = for_windows
+    identity = {"event_name": event, "hooks": [plain]}
+    text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return "sha256:" + hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()
+
+
+def _table(parent: dict[str, Any], key: str) -> dict[str, Any]:
+    table = parent.get(key)
+    return table if isinstance(table, dict) else {}
 
 
 INSTALLER = CodexInstaller

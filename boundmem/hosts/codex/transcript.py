@@ -80,7 +80,7 @@ class _Item(msgspec.Struct):
 
 
 def default_path() -> Path:
-    return Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser()
+    return Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser().absolute()
 
 
 def find(path: Path, problems: list[str]) -> Iterator[Transcript]:

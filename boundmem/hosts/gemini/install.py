@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from boundmem.hosts.gemini.transcript import default_path
 from boundmem.hosts.hooks.commands import COMMAND_TEXTS
 from boundmem.hosts.hooks.events import EVENTS
 from boundmem.hosts.hooks.settings import Group, for_powershell, hook_command, with_hooks
@@ -65,7 +66,7 @@ def _read(path: Path, *keys: str) -> dict[str, Any]:
 
 
 def _folder() -> Path:
-    return Path(os.environ.get("GEMINI_CLI_HOME") or "~").expanduser().absolute() / ".gemini"
+    return default_path().parent.absolute()
 
 
 def _group(event: str, home: Home) -> Group:

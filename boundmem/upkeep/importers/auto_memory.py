@@ -18,7 +18,7 @@ from boundmem.notes.index import type_of
 from boundmem.notes.names import file_slug, project_folder, slug
 from boundmem.notes.outline import one_line, passages
 from boundmem.notes.page import Page
-from boundmem.places import agent_dir
+from boundmem.places import agent_dir, claude_folder
 from boundmem.store.screen import defused
 from boundmem.upkeep.importers import ImportPlan, require_access
 from boundmem.upkeep.importers.markdown import Addition, MarkdownReader, whole_note
@@ -28,10 +28,6 @@ _INDEX = "MEMORY.md"
 _POINTER = re.compile(r"\s*+[-*+] \[[^\]]*+\]\((?:\./)?([^)]+\.md)\)[\s:—–-]*+(.*)")
 _WANTED = "Claude Code's projects folder, or of one memory folder"
 _UNATTACHED = " (its project is not on this device; import that folder from inside the project to attach it)"
-
-
-def claude_folder() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser().absolute()
 
 
 def plan_claude_code(folder: Folder, path: Path | None) -> ImportPlan:

@@ -187,5 +187,5 @@ def _replace(folder: Folder, item: SurveyedFile, data: bytes | None, verdict: Ve
 
 def _sweep(folder: Folder) -> None:
     """Delete temp files, in which a killed write may have left plain text."""
-    for path in folder.files.temp_files():
+    for path in map(folder.files.path, folder.files.tree().temps):
         path.unlink()
