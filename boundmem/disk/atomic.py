@@ -22,6 +22,8 @@ _RENAME_PAUSES = (0.01, 0.05, 0.1, 0.3, 0.5, 1.0) if sys.platform == "win32" els
 # On macOS, fsync may leave the data in the drive's cache. This is fcntl.F_FULLFSYNC, which does not.
 _FULL_SYNC = 51 if sys.platform == "darwin" else None
 
+Work = Callable[[], object] | None
+
 
 class Staged(NamedTuple):
     """New content that is safely on disk, beside the file that it will replace."""
@@ -77,7 +79,10 @@ def sync(descriptor: int) -> None:
     os.fsync(descriptor)
 
 
-def stage(path: Path, data: bytes | Iterable[bytes], *, durable: bool = True) -> Staged:
+def stage(
+    path: Path, data: bytes | Iterable[bytes], *, durable: bool = True, meanwhile: Work = None
+) -> Staged:
+    """`meanwhile` runs while the drive takes the data."""
     target = _link_target(path)
     temp = target.with_name(f"{_temp_prefix(target)}{os.urandom(4).hex()}{TEMP_SUFFIX}")
     staged = Staged(temp, target)
@@ -88,6 +93,9 @@ def stage(path: Path, data: bytes | Iterable[bytes], *, durable: bool = True) ->
                 os.chmod(temp, stat.S_IMODE(target.stat().st_mode))
             for part in [data] if isinstance(data, bytes) else data:
                 write_all(descriptor, part)
+            if meanwhile:
+                _start_flush(descriptor)
+                meanwhile()
             if durable:
                 sync(descriptor)
         finally:
@@ -166,6 +174,13 @@ def sync_directory(path: str | Path) -> None:
             sync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def _start_flush(descriptor: int) -> None:
+    if sys.platform == "linux":
+        # This advice makes Linux start to write the file out, without waiting for it.
+        with suppress(OSError):
+            os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def _link_target(path: Path) -> Path:

@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from boundmem import places
-from boundmem.disk.atomic import BINARY, TEMP_SUFFIX, Staged, make_private_directory, overwrite, stage
+from boundmem.disk.atomic import BINARY, TEMP_SUFFIX, Staged, Work, make_private_directory, overwrite, stage
 from boundmem.errors import RefusedError, StorageError
 from boundmem.folder.seal.signs import MARKER, header_of, is_marker, key_file
 from boundmem.places import Home
@@ -148,7 +148,7 @@ class Files:
             return Found(data, content)
         return Found(data, *self._guard.read(name, data))
 
-    def stage(self, name: str, content: Content, found: Found) -> Staged:
+    def stage(self, name: str, content: Content, found: Found, meanwhile: Work = None) -> Staged:
         """Write the new content to a temp file beside the file. `found` is what it will replace."""
         inside, data = not os.path.isabs(name), content.encode()
         if inside and (header_of(content.text) or is_marker(name)):
@@ -164,7 +164,7 @@ class Files:
         if inside and found.data is None:
             make_private_directory(self.directory)
             self._mark_used()
-        return stage(self.path(name), data)
+        return stage(self.path(name), data, meanwhile=meanwhile)
 
     def replace(self, name: str, content: Content, found: Found) -> None:
         """Write a file that the history does not cover. The caller holds the lock."""

@@ -17,9 +17,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 
-from boundmem.disk.atomic import Staged, delete, sweep_temps, sync, sync_directory
+from boundmem.disk.atomic import Staged, Work, delete, sweep_temps, sync, sync_directory
 from boundmem.errors import StorageError
 from boundmem.folder.files import Files, Found
 from boundmem.folder.history import JOIN, OUTSIDE, SWITCHED, Change, History, Revision, describe
@@ -96,8 +97,14 @@ class Journal:
     def write(
         self, heading: Heading, found: Mapping[str, Found], contents: Mapping[str, Content | None]
     ) -> Revision:
-        changes = [describe(name, found[name].content, content) for name, content in contents.items()]
-        revision = self._next_revision(heading, changes)
+        @cache
+        def record() -> tuple[Revision, int]:
+            """Append the revision, once: while the last file is flushed, or else after it."""
+            changes = [describe(name, found[name].content, content) for name, content in contents.items()]
+            made = self._next_revision(heading, changes)
+            only_adds = len(changes) == 1 and changes[0].added and not changes[0].removed
+            return made, self._history.log.append([made], durable=not (only_adds and self._mark.size))
+
         self._ledger.set_mark(
             self._mark._replace(directory=str(self._files.directory), writing=tuple(contents))
         )
@@ -105,9 +112,9 @@ class Journal:
         published = 0
         try:
             for name, content in contents.items():
-                staged[name] = self._stage(name, content, found[name])
-            only_adds = len(changes) == 1 and changes[0].added and not changes[0].removed
-            size = self._history.log.append([revision], durable=not (only_adds and self._mark.size))
+                is_last = len(staged) == len(contents) - 1
+                staged[name] = self._stage(name, content, found[name], record if is_last else None)
+            revision, size = record()
             if any(self._files.read_bytes(name) != found[name].data for name in contents):
                 raise OutsideSave
             for name, file in staged.items():
@@ -170,9 +177,11 @@ class Journal:
             1, number, now, heading.author, heading.summary, tuple(changes), heading.undoes, heading.session
         )
 
-    def _stage(self, name: str, content: Content | None, found: Found) -> Staged | None:
+    def _stage(
+        self, name: str, content: Content | None, found: Found, meanwhile: Work = None
+    ) -> Staged | None:
         if content:
-            return self._files.stage(name, content, found)
+            return self._files.stage(name, content, found, meanwhile)
         self._files.prepare_deletion(name, found)
         return None
 

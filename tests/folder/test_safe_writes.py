@@ -265,3 +265,20 @@ def test_after_a_kill_at_any_step_the_backup_is_the_store_before_its_latest_chan
         if code == 0:
             break
     assert step > 10
+
+
+def test_a_store_that_cannot_be_flushed_takes_its_revision_back(memory, home, monkeypatch):
+    memory.apply(both("old"))
+    history = home.history_file.read_bytes()
+
+    def refuse(descriptor):
+        assert home.history_file.read_bytes() != history
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(atomic, "sync", refuse)
+        with pytest.raises(StorageError, match="No space"):
+            memory.apply([{"action": "add", "content": "new"}])
+    assert stores(home.root) == [["old"], ["old"]]
+    assert home.history_file.read_bytes() == history
+    assert temp_files(home.root) == []
