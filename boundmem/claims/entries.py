@@ -52,9 +52,13 @@ class Entries:
         return False
 
     @cached_property
-    def _entries(self) -> dict[Entry, Store]:
-        states = self._folder.read_stores().values()
-        return {entry: state.store for state in states for entry in state.entries}
+    def _entries(self) -> dict[Entry, list[Store]]:
+        """Each entry, with the stores that hold it."""
+        held: dict[Entry, list[Store]] = {}
+        for store, state in self._folder.read_stores().items():
+            for entry in state.entries:
+                held.setdefault(entry, []).append(store)
+        return held
 
     @cached_property
     def _kept(self) -> list[tuple[Entry, datetime]]:
@@ -64,6 +68,7 @@ class Entries:
     def _saved_at(self, entry: Entry) -> datetime | None:
         """None for an edit by hand or by sync: the history knows only when that was noticed."""
         with suppress(OSError, BoundmemError):
-            for origin in origins(self._folder.home, [(self._entries[entry], entry.id)]).values():
-                return None if origin.author == OUTSIDE else origin.at
+            found = origins(self._folder.home, [(store, entry.id) for store in self._entries[entry]])
+            if last := next(iter(found.values()), None):
+                return None if last.author == OUTSIDE else last.at
         return None

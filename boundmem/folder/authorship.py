@@ -17,9 +17,10 @@ class Origin:
 
 
 def origins(home: Home, wanted: Collection[tuple[Store, str]]) -> dict[tuple[Store, str], Origin]:
-    """Return who last added each (store, entry id), and when. An undo only brings an entry back."""
+    """Return who last added each (store, entry id), and when, newest first. An undo does not count."""
     missing, found = set(wanted), {}
-    hint = next(iter(missing))[1].encode() if len(missing) == 1 else b'"added"'
+    ids = {entry_id for _, entry_id in missing}
+    hint = ids.pop().encode() if len(ids) == 1 else b'"added"'
     for revision in History(home).log.newest_first(containing=hint) if missing else ():
         for change in () if revision.undoes else revision.changes:
             for key in missing.intersection((STORE_OF_FILE[change.file], added) for added in change.added):

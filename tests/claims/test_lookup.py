@@ -2,7 +2,9 @@ import shutil
 
 import pytest
 
+from boundmem.claims.entries import Entries
 from boundmem.claims.lookup import look_up
+from boundmem.folder.history import History
 from boundmem.recall.claim_hits import claim_hits
 from tests.support.basics import run_cli
 from tests.support.findings import converse
@@ -97,3 +99,11 @@ def test_status_reports_each_part_and_rebuilds(memory, home, changed):
     assert (status["sessions"]["checkpointed"], status["graph"]) == (2, {"entities": 2, "claims": 4})
     assert (status["search"]["holds"], status["topics"]["topics"]) == ({"turn": 4}, 0)
     assert status["dream"]["last"] is None
+
+
+def test_an_entry_in_two_stores_corrects_a_claim_from_when_it_was_last_added(memory, folder):
+    memory.apply([{"action": "add", "target": "user", "content": "The NAS is at 10.0.0.21."}])
+    latest = memory.apply([{"action": "add", "target": "memory", "content": "The NAS is at 10.0.0.21."}])
+    assert (
+        Entries(folder).corrected_at("The NAS is at 10.0.0.20.") == History(folder.home).revision(latest).at
+    )
