@@ -4,7 +4,6 @@ It lies beside the search index and is deleted with it. It reads each checkpoint
 stopped, and a topic whenever its file has changed. `standing` works out which claims are current.
 """
 
-import json
 import sqlite3
 import time
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -76,7 +75,7 @@ class Graph:
                 names += self._column("SELECT source FROM mentions WHERE entity = ? AND noted", entity)
         stamps = {name: stamp(f"{self._folder.directory}/{name}") for name in names}
         query = "SELECT name, stamp FROM sources WHERE name IN (SELECT value FROM json_each(?))"
-        known = dict(self._database.execute(query, [json.dumps(names)]))
+        known = dict(self._database.execute(query, [msgspec.json.encode(names).decode()]))
         changed = [name for name, now in stamps.items() if not now or now != known.get(name, "absent")]
         for start in range(0, len(changed), _CHUNK):
             with writing(self._database):

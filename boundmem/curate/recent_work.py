@@ -7,7 +7,7 @@ A sentence that became a claim is left out, since the claims section shows wheth
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import dropwhile
+from itertools import dropwhile, tee
 
 from boundmem.claims.extraction import findings_in
 from boundmem.curate.briefing_budget import BriefLine
@@ -77,7 +77,8 @@ def _account(
     def gists(some: Sequence[Turn]) -> Iterator[str]:
         return (shortened(" ".join(_sentences(turn, checkpoint)), request_chars) for turn in some)
 
-    if first := next(filter(_says_much, gists(opening)), "") or max(gists(opening), key=len, default=""):
+    openings, fallbacks = tee(gists(opening))
+    if first := next(filter(_says_much, openings), "") or max(fallbacks, key=len, default=""):
         yield f"Asked: {first}"
     last = next(filter(_says_much, gists([turn for turn in reversed(turns) if turn.by_person])), first)
     if last != first:

@@ -98,7 +98,7 @@ class Removals:
 
 
 def is_shared(files: Files) -> bool:
-    return files.configured or os.path.isdir(f"{files.directory}/{DEVICES}")
+    return files.configured or os.path.isdir(files.path(DEVICES))
 
 
 def record_removals(draft: Draft, heading: Heading) -> None:

@@ -80,8 +80,7 @@ def _after(entries: tuple[Entry, ...], step: Step) -> tuple[Entry, ...]:
 def _step(entries: Sequence[Entry], operation: Operation) -> Step:
     if operation.action == "add":
         new = admit(operation.content)
-        # Folding leaves an entry of plain ASCII as it is.
-        there = folded(new.text) in [text if text.isascii() else folded(text) for (text,) in entries]
+        there = folded(new.text) in (folded(entry.text) for entry in entries)
         return Step(operation, new=None if there else new)
     old = _find(entries, operation)
     if operation.action == "edit":
