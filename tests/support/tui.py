@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from unittest.mock import patch
 
 import msgspec
+from textual._context import visible_screen_stack
 
 from boundmem import Memory
 from boundmem.folder.history import History
@@ -29,8 +30,14 @@ class Driver:
         self.pilot, self.app = pilot, pilot.app
 
     @property
+    def strips(self):
+        # As the app does before each paint. Otherwise a dialog is drawn, and cached, with nothing behind it.
+        visible_screen_stack.set(self.app._background_screens)
+        return self.app.screen._compositor.render_strips()
+
+    @property
     def screen(self):
-        return "\n".join(strip.text.rstrip() for strip in self.app.screen._compositor.render_strips())
+        return "\n".join(strip.text.rstrip() for strip in self.strips)
 
     async def press(self, *keys):
         await self.pilot.press(*keys)

@@ -47,3 +47,13 @@ async def test_the_screen_is_as_recorded(name, theme, home, tmp_path, monkeypatc
             await tui.pilot.pause(1)
             path.write_text(timeless(), encoding="utf-8")
         await tui.until(lambda: timeless() == path.read_text(encoding="utf-8"))
+
+
+@pilot_test
+async def test_a_dialog_that_is_read_before_its_next_paint_keeps_the_pane_behind_it(home):
+    async with inspecting(home) as tui:
+        await tui.sees("q Quit")
+        await tui.press("?")
+        await tui.sees("Everywhere")
+        tui.app.screen.refresh()
+        assert "q Quit" in tui.screen

@@ -156,8 +156,7 @@ async def test_wide_and_right_to_left_text_keep_the_layout(home, store):
     store.write_text("\n§\n".join(text * 30 for text in ("请用中文", "🙂👨‍👩‍👧", "שלום ")), encoding="utf-8")
     async with inspecting(home) as tui:
         await tui.sees("outside")
-        strips = tui.app.screen._compositor.render_strips()
-        rows = [strip for strip in strips if "outside  " in strip.text]
+        rows = [strip for strip in tui.strips if "outside  " in strip.text]
         assert [(sum(each.cell_length for each in row), row.text[-1]) for row in rows] == [(80, "│")] * 3
 
 
