@@ -229,6 +229,25 @@ def test_each_other_device_confirms_an_unseal_before_it_trusts_plain_text(laptop
     assert texts(phone) == [*ENTRIES, "Added in the open."]
 
 
+def test_the_unseal_command_asks_on_each_device_and_changes_nothing_without_a_yes(
+    laptop, code, store, tmp_path, monkeypatch
+):
+    phone = device(tmp_path, "phone")
+    join(phone, code)
+    for folder, warning in ((laptop, "able to read all of it"), (phone, "unsealed from elsewhere")):
+        monkeypatch.setenv("BOUNDMEM_HOME", str(folder.home.root))
+        before = contents(folder.directory)
+        unconfirmed = run_cli("unseal")
+        assert (unconfirmed.returncode, contents(folder.directory)) == (1, before)
+        assert warning in unconfirmed.stderr
+        assert key_file(folder.home).exists()
+        run_cli("unseal", "--yes", check=True)
+        assert not key_file(folder.home).exists()
+        assert texts(folder) == ENTRIES
+        assert "is not sealed" in run_cli("unseal", check=True).stderr
+    assert ENTRIES[1] in store.read_text()
+
+
 def test_a_sealed_copy_that_arrives_after_unsealing_can_still_be_opened(laptop, code, store):
     late = store.read_bytes()
     unseal(laptop)
