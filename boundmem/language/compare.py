@@ -31,6 +31,8 @@ _HOME_TOWN = re.compile(r"(?i:\blives?|\bbased) in [A-Z]")
 _MOVING = re.compile(r"(?i)\b(?:liv(?:es?|ing)|resides|based|moved|relocated|now)\b")
 _LONGEST_SENTENCE = 600
 _SENTENCES_AT_MOST = 200
+# In words. Most longer texts after a label are statements.
+_LONGEST_VALUE = 3
 _RIVALS = tuple(frozenset(map(stem, rivals)) for rivals in RIVALS)
 # For each rival: the numbers of its groups.
 _GROUPS = {word: [n for n, group in enumerate(_RIVALS) if word in group] for one in _RIVALS for word in one}
@@ -249,12 +251,22 @@ def _excludes(new: Words, old: Words) -> bool:
 
 def _is_doubtful(new: str, old: str, subject: str) -> bool:
     """The test for "unsure". Sentences that fill different slots only look alike."""
+    new, old = _without_shared_label(new, old)
     if not any(_may_conflict(ours, theirs) for ours in _forms(new) for theirs in _forms(old)):
         return False
     slots = [reading_of(sentence, subject).slot for sentence in (new, old)]
     (one, attribute), (other, theirs) = (slot.rpartition(" ")[::2] for slot in slots)
     # "Is on 8081" is read as a place, which may stand for a port, a path or an address.
     return not all(slots) or (one == other and (attribute == theirs or "place" in (attribute, theirs)))
+
+
+def _without_shared_label(new: str, old: str) -> tuple[str, str]:
+    """A label before a value names the thing: "Editor: Vim". One before a statement does not: "Note: ..."."""
+    (label, _, ours), (other, _, theirs) = (text.replace("**", "").partition(": ") for text in (new, old))
+    if not (ours and theirs) or gist(label).words != gist(other).words:
+        return new, old
+    longest = max(len(gist(_without_aside(text)).words) for text in (ours, theirs))
+    return _without_shared_label(ours, theirs) if longest > _LONGEST_VALUE else (new, old)
 
 
 def _may_conflict(one: Gist, other: Gist) -> bool:

@@ -3,6 +3,7 @@
 import pytest
 
 from boundmem.language.compare import compare
+from boundmem.language.gist import gist
 from boundmem.notes.files import read_page
 from boundmem.notes.notebook import Notebook
 from boundmem.notes.topics import parse_topic
@@ -36,6 +37,8 @@ UNSURE = [
     ("Bay 1 holds a red disk.", "Bay 2 holds a red disk."),
     ("Config is in ~/Code.", "Config is in ~/code."),
     ("In Python, use ruff.", "In Go, use ruff."),
+    ("Test command: make test", "Test command: pytest -q (because make is gone)"),
+    ("Decision: deploys go out on Fridays.", "Decision: deploys go out on Mondays."),
     ("Version 2 has the docs.", "Version 3 breaks the docs."),
 ]
 UNRELATED = [
@@ -54,6 +57,9 @@ UNRELATED = [
     ("Every PR needs a description.", "Every service needs a health check."),
     ("Every Friday, summarise the week.", "Every morning, summarise the mail."),
     ("A Makefile goes in every repo.", "A README goes in every repo."),
+    ("Gotcha: the linter skips generated files.", "Gotcha: Docker needs sudo."),
+    ("**Decision:** ship once a week, on Mondays.", "**Decision**: keep uploads outside the database."),
+    ("shop: the docs live in the wiki.", "Shop: tests need a running Redis."),
 ]
 SAME = [
     ("Prefers tabs.", "I prefer tabs"),
@@ -95,6 +101,13 @@ def test_a_spoken_claim_replaces_only_what_it_corrects(old, new, expected):
         "not found",
         *(["replaces"] if expected == "corrects" else ["same", "adds"]),
     )
+
+
+@pytest.mark.parametrize("label", ["Note: ", "**Lesson:** ", "Project shop: "])
+def test_a_label_that_two_statements_share_raises_no_doubt(label):
+    statements = [pair for pair in UNRELATED if max(len(gist(text).words) for text in pair) > 3]
+    assert len(statements) > 5
+    assert {compare(label + new, label + old).relation for old, new in statements} == {"unrelated"}
 
 
 def test_the_sentence_that_differs_is_named():
