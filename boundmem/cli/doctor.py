@@ -43,7 +43,7 @@ def _print(findings: list[Diagnosis]) -> None:
         if fix:
             emit(f"  {fix}")
     if all(each.advisory for each in findings):
-        emit("All is well.", "green")
+        emit("Nothing else was found." if findings else "All is well.", "green")
 
 
 def _repair(found: Diagnosis, *, quiet: bool) -> bool:

@@ -29,6 +29,15 @@ def test_a_new_home_is_well_and_no_store_is_created(home):
     assert not home.default_directory.exists()
 
 
+def test_a_note_fails_nothing_but_is_not_followed_by_all_is_well(home):
+    run_cli("add", "Runs the tests with pytest before each commit")
+    run_cli("add", "Runs the tests with pytest before every commit")
+    done = run_cli("doctor")
+    assert done.returncode == 0
+    assert done.stdout.startswith("Note: Memory needs you")
+    assert done.stdout.endswith("boundmem review\nNothing else was found.\n")
+
+
 @pytest.mark.parametrize(
     ("harm", "check", "cause", "fix"),
     [
