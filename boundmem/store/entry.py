@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from itertools import chain, filterfalse
+from itertools import filterfalse
 from typing import Literal, NamedTuple
 
 Store = Literal["memory", "user", "rules"]
@@ -22,7 +22,7 @@ class Entry(NamedTuple):
 
 def size(entries: Sequence[Entry]) -> int:
     """Count the code points of the entries joined by the separator. A cap limits this."""
-    return len(SEPARATOR.join(chain.from_iterable(entries)))
+    return len(SEPARATOR.join([entry.text for entry in entries]))
 
 
 def usage(used: int, cap: int) -> str:
