@@ -111,7 +111,7 @@ class Session:
         """Messages for the person, not the model. The list grows; a host shows the new ones."""
         # News is told once, so it is gathered only for a host that asks, and only at the start.
         if self._greeting_due:
-            from boundmem.upkeep.notices import greeting
+            from boundmem.upkeep.greeting import greeting
 
             self._greeting_due = False
             told = greeting(self.folder, is_person=self._is_person)

@@ -1,4 +1,4 @@
-"""Lines that greet the person, and tell what syncing and editing did to the memory directory.
+"""Lines that tell the person what syncing and editing did to the memory directory. Nothing here merges.
 
 Something that needs the person is a warning until it is settled. An entry that arrived or vanished is news,
 told once, at the start of a session.
@@ -8,14 +8,12 @@ import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 
-from boundmem.curate.dream.health import block_findings
-from boundmem.curate.dream.schedule import has_just_joined, last_dream
 from boundmem.errors import BoundmemError
 from boundmem.folder.folder import Folder
 from boundmem.store.copies import PAGES, TOP_FILES, Copy, copies_among
 from boundmem.store.entry import STORE_FILES, Entry, Store
 from boundmem.store.screen import defused, preview
-from boundmem.store.snapshot import StoreState, counted, for_model, snapshot
+from boundmem.store.snapshot import StoreState, counted, for_model
 from boundmem.upkeep.watch import Watch
 
 _NAMED_AT_MOST = 5
@@ -107,18 +105,3 @@ def _named(entries: Sequence[tuple[Store, Entry]], total: int = 0) -> str:
         return "it was a while ago"
     more = (total or len(entries)) - len(shown)
     return ", ".join(shown) + (f" and {more:,} more" if more > 0 else "")
-
-
-def greeting(folder: Folder, *, is_person: bool = True) -> list[str]:
-    """Return all that the person is told as a session starts. A script or a guest hears of no review."""
-    from boundmem.upkeep.review.listing import daily_line
-
-    states = folder.read_stores()
-    block = block_findings(folder, states["rules"])
-    return [
-        *snapshot(states.values()).warnings,
-        *session_notices(folder),
-        *filter(None, [last_dream(folder).warning, daily_line(folder) if is_person else None]),
-        # On a new device, the rules come through the snapshot until the person wants a block.
-        *(block if block and not has_just_joined(folder) else ()),
-    ]

@@ -1,21 +1,18 @@
 """Codex: hooks in hooks.json give the snapshot and the turns, an MCP server gives the tools."""
 
-import hashlib
-import json
-import os
 import re
 import shlex
 import tomllib
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from boundmem.hosts.codex.config import with_server, without_server
 from boundmem.hosts.codex.transcript import default_path as codex_home
+from boundmem.hosts.codex.trust import untrusted_events
 from boundmem.hosts.hooks.commands import COMMAND_TEXTS
 from boundmem.hosts.hooks.events import EVENTS
-from boundmem.hosts.hooks.settings import Group, Handler, for_powershell, hook_command, our_hooks, with_hooks
+from boundmem.hosts.hooks.settings import Group, for_powershell, hook_command, with_hooks
 from boundmem.hosts.installing import InstallPlan
 from boundmem.hosts.mcp.settings import APPROVAL
 from boundmem.hosts.settings.file import SIGNATURE, File, OwnFile, SettingsFile
@@ -74,7 +71,7 @@ class CodexInstaller(BaseInstaller):
     def _untrusted(self) -> list[str]:
         """Return the events whose hooks Codex will not run, once they are installed."""
         hooks = self._hooks()
-        return _untrusted_events(hooks.path, hooks.read(hooks.add_ours), _config())
+        return untrusted_events(hooks.path, hooks.read(hooks.add_ours), _config())
 
 
 def _config() -> dict[str, Any]:
@@ -112,38 +109,6 @@ def _skills() -> list[File]:
             policy = f"# {SIGNATURE}\npolicy:\n  allow_implicit_invocation: false\n"
             files.append(OwnFile(folder / "agents" / "openai.yaml", policy))
     return files
-
-
-def _untrusted_events(path: Path, hooks: str, config: dict[str, Any]) -> list[str]:
-    """The events for which a hook of ours, in that hooks.json, is untrusted, changed or disabled.
-
-    Only the person can trust a hook. Codex keeps its hash in `[hooks.state."FILE:event:group:index"]`.
-    """
-    states, found = _table(_table(config, "hooks"), "state"), []
-    for event in EVENTS:
-        name = re.sub(r"\B(?=[A-Z])", "_", event).lower()
-        for (group, index), handler in our_hooks(hooks, event).items():
-            # Codex may have resolved links on the way to its folder.
-            keys = [f"{file}:{name}:{group}:{index}" for file in (path, path.parent.resolve() / path.name)]
-            state = next((_table(states, key) for key in keys if key in states), {})
-            if state.get("trusted_hash") != _hash(name, handler) or state.get("enabled") is False:
-                found.append(event)
-    return found
-
-
-def _hash(event: str, handler: Handler) -> str:
-    plain: Handler = {"async": False, **handler}
-    for_windows = plain.pop("commandWindows", None)
-    if for_windows and os.name == "nt":
-        plain["command"] = for_windows
-    identity = {"event_name": event, "hooks": [plain]}
-    text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
-    return "sha256:" + hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()
-
-
-def _table(parent: dict[str, Any], key: str) -> dict[str, Any]:
-    table = parent.get(key)
-    return table if isinstance(table, dict) else {}
 
 
 INSTALLER = CodexInstaller

@@ -14,7 +14,7 @@ from typing import Any, Literal
 import msgspec
 
 from boundmem.errors import RefusedError
-from boundmem.hosts.hermes import config
+from boundmem.hosts.hermes import config, skills
 from boundmem.hosts.installing import HostFileChange, InstallPlan, changes_to, read_host_file
 from boundmem.hosts.settings.file import SettingsFile
 from boundmem.hosts.settings.installer import BaseInstaller, HostMemory
@@ -25,20 +25,6 @@ _SOURCE = Path(__file__).parent / "plugin"
 # __init__.py comes last, so that Hermes never finds it without the rest.
 _FILES = ("plugin.yaml", "connection.py", "provider.py", "middleware.py", "__init__.py")
 _RECORD = "install.json"
-# Our commands as skills. The plugin knows their first line, and adds the live task.
-_SKILL = """\
----
-name: {name}
-description: {description}
----
-boundmem's /{name}. Its task follows at the end of the user's message.
-If none is there, tell the user to run `{command}` in a shell.
-"""
-_SKILLS = {
-    "remember": ("Save an instruction in long-term memory. For the user to type.", "boundmem remember TEXT"),
-    "dream": ("Plan how to tidy long-term memory. For the user to type.", "boundmem dream run"),
-    "memory-review": ("List what needs the user in memory. For the user to type.", "boundmem review"),
-}
 
 
 class _Record(msgspec.Struct, frozen=True):
@@ -65,7 +51,7 @@ class HermesInstaller(BaseInstaller):
         return None
 
     def plan_install(self) -> InstallPlan:
-        warnings, provider = _skill_clashes(hermes_home()), _memory_settings().get("provider")
+        warnings, provider = skills.clashes(hermes_home()), _memory_settings().get("provider")
         if provider not in (None, "", config.NAME):
             warnings.append(f"Hermes takes one provider, so {provider} is off until you uninstall.")
         return replace(super().plan_install(), warnings=warnings)
@@ -93,14 +79,14 @@ class HermesInstaller(BaseInstaller):
         }
         files = {_target() / _RECORD: json.dumps(record, indent=2, default=str).encode() + b"\n"}
         files |= {_target() / name: (_SOURCE / name).read_bytes() for name in _FILES}
-        return changes_to(files | _skill_files(hermes_home())) + SettingsFile(_config_path(), edit).install()
+        return changes_to(files | skills.files(hermes_home())) + SettingsFile(_config_path(), edit).install()
 
     def removals(self) -> list[HostFileChange]:
         if not (record := _record()):
             return []
         add = partial(config.with_ours, keys=record.keys)
         remove = partial(config.without_ours, record.replaced, keys=record.keys)
-        paths = [*(_target() / name for name in reversed((_RECORD, *_FILES))), *_skill_files(hermes_home())]
+        paths = [*(_target() / name for name in reversed((_RECORD, *_FILES))), *skills.files(hermes_home())]
         return SettingsFile(_config_path(), add, remove).uninstall(self.home) + changes_to(
             dict.fromkeys(paths)
         )
@@ -144,29 +130,6 @@ def _config_path() -> Path:
 
 def _target() -> Path:
     return hermes_home() / "plugins" / "boundmem"
-
-
-def _skill_files(root: Path) -> dict[Path, bytes | None]:
-    """Return each skill's file with its text, or with None if the person has a skill of that name."""
-    wanted = {}
-    for name, (description, command) in _SKILLS.items():
-        text = _SKILL.format(name=name, description=description, command=command).encode()
-        wanted[_skill_path(root, name)] = None if _namesake(root, name) else text
-    return wanted
-
-
-def _skill_clashes(root: Path) -> list[str]:
-    others = {name: path for name in _SKILLS if (path := _namesake(root, name))}
-    return [f"/{name} stays your own skill, {path}, so ours is left out." for name, path in others.items()]
-
-
-def _skill_path(root: Path, name: str) -> Path:
-    return root / "skills" / "boundmem" / name / "SKILL.md"
-
-
-def _namesake(root: Path, name: str) -> Path | None:
-    found = [*root.glob(f"skills/{name}/SKILL.md"), *root.glob(f"skills/[!.]*/{name}/SKILL.md")]
-    return next((path for path in found if path != _skill_path(root, name)), None)
 
 
 INSTALLER = HermesInstaller

@@ -9,7 +9,7 @@ from boundmem.curate.dream.advice import MANY_MESSAGES, advise, why_due
 from boundmem.curate.dream.run import next_dream
 from boundmem.curate.dream.schedule import dream_record
 from boundmem.session import Session
-from boundmem.upkeep.notices import greeting
+from boundmem.upkeep.greeting import greeting
 from tests.support.dreams import RULE, add, configured, said, stage, write_system
 
 
